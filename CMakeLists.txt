@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.18)
+project(fencepost VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(FENCEPOST_WERROR "Treat compiler warnings as errors" OFF)
+option(FENCEPOST_TESTS "Build the tests and the benchmark" OFF)
+set(FENCEPOST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+add_compile_definitions(_GNU_SOURCE FP_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra $<$<BOOL:${FENCEPOST_WERROR}>:-Werror>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-mpopcnt)
+endif()
+if(FENCEPOST_SANITIZE)
+  add_compile_options(-g -fsanitize=${FENCEPOST_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${FENCEPOST_SANITIZE})
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+include(GNUInstallDirs)
+
+# Static archives come first: loading shared libraries would take longer than analyzing a small trace.
+function(fencepost_find_library variable name)
+  find_library(${variable} NAMES lib${name}.a ${name} REQUIRED)
+endfunction()
+
+find_package(Threads REQUIRED)
+fencepost_find_library(ZSTD_LIBRARY zstd)
+fencepost_find_library(CJSON_LIBRARY cjson)
+
+add_subdirectory(tracefmt)
+add_subdirectory(lib)
+add_subdirectory(cmd)
+if(FENCEPOST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

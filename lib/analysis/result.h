@@ -1,0 +1,123 @@
+/* What the analysis of one trace found, as plain data in terms of the trace's own sites and launches. It is the same
+ * for any number of threads. Folding it by source line, and printing it, are the report's jobs. */
+#ifndef FP_LIB_ANALYSIS_RESULT_H
+#define FP_LIB_ANALYSIS_RESULT_H
+#include "tracefmt/record.h"
+#include "tracefmt/site.h"
+#include "tracefmt/support/memory.h"
+
+/* Worst first. */
+enum fp_severity { FP_ERROR, FP_WARNING, FP_NOTE, FP_SEVERITIES };
+
+/* Where conflicts between two places differ in kind at one severity, the first in this order names the finding. */
+enum fp_kind {
+    FP_KIND_MISSING_PROXY_FENCE,
+    FP_KIND_ASYNC_WAIT,
+    FP_KIND_ATOMIC_SCOPE,
+    FP_KIND_CROSS_STREAM,
+    FP_KIND_FENCE_SCOPE,
+    FP_KIND_LOCK_DISCIPLINE,
+    FP_KIND_MISSING_BARRIER,
+    FP_KIND_MISSING_FENCE,
+    FP_KIND_MISSING_SYNCWARP,
+    FP_KIND_MIXED_ATOMIC,
+    FP_KIND_STALE_READONLY,
+    FP_KIND_UNSYNCHRONIZED,
+    /* Always a note: an unordered trace cannot show whether fences or events order the pair. It went unchecked. */
+    FP_KIND_UNDECIDED,
+    FP_KINDS
+};
+
+#define FP_HOST_COPY UINT32_MAX
+
+/* One lane's part of one record, or a host copy. */
+struct fp_access {
+    uint32_t site;     /* FP_HOST_COPY: only `position` and `writes` apply */
+    uint32_t launch;   /* index */
+    uint64_t block;    /* linear */
+    uint64_t position; /* of the record in its block (see tracefmt/run.h), or of the copy in the trace's events */
+    uint16_t thread;   /* linear */
+    bool writes;
+};
+
+/* A fence or an atomic whose scope is too narrow, and the scope that it needs. */
+struct fp_blame {
+    uint32_t site;
+    enum fp_scope needs;
+};
+
+enum { FP_MAX_BLAMED = 8 };
+
+/* The races between two sites, as run by one pair of kernels. */
+struct fp_race {
+    enum fp_severity severity; /* the worst */
+    enum fp_kind kind;
+    uint32_t kinds; /* bit K: some conflict here is of kind K */
+    uint64_t count; /* accesses of one site that raced with an access of the other */
+    /* An example with that severity and kind: the first by fp_race_compare. */
+    struct fp_access accesses[2];
+    enum fp_space space;
+    uint64_t address;
+    bool same_instruction; /* lanes of one store */
+    bool volatile_data;    /* morally strong, so PTX allows it */
+    struct fp_blame blamed[FP_MAX_BLAMED];
+    uint32_t blamed_count;
+};
+
+/* Negative if `a` is the better example: by severity, kind, then its accesses' launch, block, position and thread. */
+int fp_race_compare(const struct fp_race *a, const struct fp_race *b);
+
+/* Why something must keep a scope. */
+enum fp_reason {
+    FP_REASON_RELEASE,         /* it releases earlier accesses to the strong write pair[0] */
+    FP_REASON_ACQUIRE,         /* it acquires for later accesses what the strong read pair[0] observes */
+    FP_REASON_STORE_BUFFERING, /* it separates pair[0] from an earlier strong access to another address */
+    FP_REASON_ATOMIC,          /* it is the atomic pair[0], whose address is shared at this scope */
+    FP_REASON_HOST_MEMORY,     /* the launch touches host, managed or peer memory */
+    FP_REASON_OTHER_STREAM,    /* the launch shares a strong address with one that may run beside it */
+    FP_REASONS
+};
+
+/* A condition on advice: at least one of these sites must keep `scope` or a wider one. Each has it now. */
+struct fp_need {
+    uint32_t *sites; /* ascending */
+    uint32_t site_count;
+    enum fp_scope scope;
+    enum fp_reason reason;
+    /* pair[1] is a strong access by another thread to pair[0]'s address, if there was one. */
+    struct fp_access pair[2];
+    uint32_t pair_count;
+    enum fp_space space;
+    uint64_t address;
+};
+
+/* How one kernel used a site that advice could name: a fence, or a strong access to global memory that is not
+ * volatile. */
+struct fp_use {
+    uint32_t site, kernel;
+    uint64_t executions; /* by warps */
+    /* Launches in which this site was the first of its source line to be counted: the sum over a line is exact. */
+    uint64_t launches;
+    /* With `speculative`, the widest scope that some launch needs (NONE: no fence at all)... */
+    enum fp_scope this_run;     /* ...for the conflicts of this run alone to keep their order */
+    enum fp_scope plain_reader; /* ...if volatile and atomic accesses by other blocks are also taken to need none */
+};
+
+struct fp_launch_result {
+    bool analyzed;    /* false: left to another shard, filtered out, untraced, or after the stop at the first race */
+    bool other_shard; /* why not, if that */
+};
+
+struct fp_result {
+    FP_VEC(struct fp_race) races; /* sorted by fp_race_compare */
+    FP_VEC(struct fp_need) needs; /* no two have the same sites and scope */
+    FP_VEC(struct fp_use) uses;   /* by site, then kernel */
+    /* `unsupported` sites that ran; `executions` says how often. */
+    FP_VEC(struct fp_use) unsupported;
+    struct fp_launch_result *launches; /* one for each launch of the trace */
+    uint64_t records;                  /* in the analyzed launches */
+};
+
+void fp_result_free(struct fp_result *result);
+
+#endif

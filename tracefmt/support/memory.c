@@ -1,0 +1,101 @@
+#include "tracefmt/support/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+void fp_out_of_memory(void)
+{
+    fputs("fencepost: out of memory\n", stderr);
+    _exit(2);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        fp_out_of_memory();
+    return memory;
+}
+
+void *fp_alloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size));
+}
+
+void *fp_resize(void *old, size_t count, size_t size)
+{
+    return checked(reallocarray(old, count ? count : 1, size));
+}
+
+char *fp_copy_string(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *fp_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}
+
+void *fp_vec_grow(void *at, size_t *capacity, size_t needed, size_t size)
+{
+    *capacity = FP_MAX(needed, *capacity ? 2 * *capacity : 8);
+    return fp_resize(at, *capacity, size);
+}
+
+struct fp_arena_slab {
+    struct fp_arena_slab *older;
+    max_align_t bytes[];
+};
+
+enum { FIRST_SLAB = 4096, LARGEST_SLAB = 4 << 20 };
+
+void *fp_arena_take(struct fp_arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)1 << 48)
+        fp_out_of_memory();
+    bytes = (bytes + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
+    if (bytes > arena->left || !arena->next) {
+        size_t usual = FP_MIN(FP_MAX(arena->total, FIRST_SLAB), LARGEST_SLAB), room = FP_MAX(bytes, usual);
+        struct fp_arena_slab *slab = fp_resize(NULL, 1, sizeof *slab + room);
+        slab->older = arena->slabs;
+        arena->slabs = slab;
+        arena->total += room;
+        if (room - bytes < arena->left)
+            return slab->bytes;
+        arena->next = (char *)slab->bytes;
+        arena->left = room;
+    }
+    void *taken = arena->next;
+    arena->next += bytes;
+    arena->left -= bytes;
+    return taken;
+}
+
+void *fp_arena_zeroed(struct fp_arena *arena, size_t count, size_t size)
+{
+    void *taken = fp_arena_take(arena, count, size);
+    return memset(taken, 0, count * size);
+}
+
+void *fp_arena_copy(struct fp_arena *arena, const void *bytes, size_t size)
+{
+    void *taken = fp_arena_take(arena, size, 1);
+    return size ? memcpy(taken, bytes, size) : taken;
+}
+
+void fp_arena_free(struct fp_arena *arena)
+{
+    while (arena->slabs) {
+        struct fp_arena_slab *slab = arena->slabs;
+        arena->slabs = slab->older;
+        free(slab);
+    }
+    *arena = (struct fp_arena){0};
+}
