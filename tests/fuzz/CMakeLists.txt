@@ -1,0 +1,12 @@
+# fencepost_fuzzer(NAME target...) builds the harness NAME.c against those libraries. Under tests/fuzz/run it is linked
+# with libFuzzer. In any other build it is a test that replays corpus/NAME.
+function(fencepost_fuzzer name)
+  if(FENCEPOST_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name} ${name}.c)
+    target_link_libraries(fuzz_${name} PRIVATE ${ARGN} -fsanitize=fuzzer)
+  else()
+    file(GLOB inputs CONFIGURE_DEPENDS corpus/${name}/*)
+    fencepost_c_test(fuzz_${name} SOURCES ${name}.c replay.c LIBRARIES ${ARGN} ARGS ${inputs})
+  endif()
+endfunction()
+
