@@ -11,7 +11,8 @@ extern const uint8_t fp_magic[FP_MAGIC_SIZE];
 /* One compressed piece of a launch. */
 struct fp_part {
     uint64_t offset, checksum;
-    uint32_t size, raw_size;
+    uint32_t size, raw_size, segments;
+    uint64_t records;
     struct fp_part *next;
 };
 

@@ -31,7 +31,7 @@ void *fp_vec_grow(void *at, size_t *capacity, size_t needed, size_t size) __attr
             ((vec).at = fp_vec_grow((vec).at, &(vec).capacity, needed, sizeof(__typeof__(*(vec).at))))))
 /* The new last element, as an lvalue with no value yet. */
 #define FP_PUSH(vec) (*(FP_RESERVE(vec, (vec).count + 1), &(vec).at[(vec).count++]))
-#define FP_EACH(item, vec) for (__typeof__((vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
+#define FP_EACH(item, vec) for (__typeof__(&*(vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
 #define FP_SORT(vec, compare) \
     ((vec).count > 1 ? qsort((vec).at, (vec).count, sizeof(__typeof__(*(vec).at)), compare) : (void)0)
 

@@ -1,0 +1,97 @@
+#include "tracefmt/frame.h"
+
+#include "tracefmt/layout.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum { LEVEL = 3 };
+
+/* Each thread keeps its contexts: making one costs more than a small launch does. */
+struct codec {
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+    fp_bytes compressed;
+};
+
+static pthread_key_t codec_key;
+
+static void free_codec(void *memory)
+{
+    struct codec *codec = memory;
+    ZSTD_freeCCtx(codec->compressor);
+    ZSTD_freeDCtx(codec->decompressor);
+    free(codec->compressed.at);
+    free(codec);
+}
+
+static void make_codec_key(void)
+{
+    if (pthread_key_create(&codec_key, free_codec) != 0)
+        fp_out_of_memory();
+}
+
+static struct codec *own_codec(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_codec_key);
+    struct codec *codec = pthread_getspecific(codec_key);
+    if (!codec && pthread_setspecific(codec_key, FP_NEW(codec, 1)) != 0)
+        fp_out_of_memory();
+    return codec;
+}
+
+void fp_frame_compress(const fp_bytes *raw, fp_bytes *frame)
+{
+    struct codec *codec = own_codec();
+    if (!codec->compressor && !(codec->compressor = ZSTD_createCCtx()))
+        fp_out_of_memory();
+    size_t bound = ZSTD_compressBound(raw->count);
+    FP_RESERVE(*frame, bound);
+    frame->count = ZSTD_compressCCtx(codec->compressor, frame->at, bound, raw->at, raw->count, LEVEL);
+    if (ZSTD_isError(frame->count))
+        fp_out_of_memory();
+}
+
+bool fp_damaged(const struct fp_trace *trace, uint64_t offset, const char *cause, struct fp_error *err)
+{
+    return fp_fail(err, "%s: damaged at byte %" PRIu64 ": %s", trace->name, offset, cause);
+}
+
+bool fp_read_at(const struct fp_trace *trace, uint64_t offset, void *bytes, size_t size, struct fp_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(trace->fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0 || errno != EINTR)
+            return fp_fail(err, "%s: cannot read byte %" PRIu64 ": %s", trace->name, offset + done,
+                           got ? strerror(errno) : "the file has shrunk");
+    }
+    return true;
+}
+
+bool fp_frame_read(const struct fp_trace *trace, const struct fp_part *frame, struct fp_arena *arena,
+                   struct fp_cursor *raw, struct fp_error *err)
+{
+    if (frame->raw_size > FP_MAX_FRAME_BYTES || frame->size > ZSTD_compressBound(FP_MAX_FRAME_BYTES))
+        return fp_damaged(trace, frame->offset, "a frame is over the limit of 16 MiB", err);
+    struct codec *codec = own_codec();
+    if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
+        fp_out_of_memory();
+    FP_RESERVE(codec->compressed, frame->size);
+    if (!fp_read_at(trace, frame->offset, codec->compressed.at, frame->size, err))
+        return false;
+    if (fp_hash(codec->compressed.at, frame->size) != frame->checksum)
+        return fp_damaged(trace, frame->offset, "the checksum of the frame that starts there is wrong", err);
+    uint8_t *bytes = fp_arena_take(arena, (size_t)frame->raw_size + FP_SLACK, 1);
+    size_t size = ZSTD_decompressDCtx(codec->decompressor, bytes, frame->raw_size, codec->compressed.at, frame->size);
+    if (size != frame->raw_size)
+        return fp_damaged(trace, frame->offset, "a frame does not decompress to its stated size", err);
+    memset(bytes + size, 0, FP_SLACK);
+    *raw = (struct fp_cursor){.at = bytes, .end = bytes + size};
+    return true;
+}
