@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(fencepost ${sources})
 set_target_properties(fencepost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(fencepost PRIVATE
+  input
   text
   tracefmt
 )

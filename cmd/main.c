@@ -14,7 +14,7 @@
     \
     /* stats */ \
     \
-    /* convert */
+    VERB(convert)
 
 // clang-format on
 

@@ -1,0 +1,111 @@
+/* fencepost convert */
+#include "cmd/cli.h"
+#include "lib/input/jsonl/jsonl.h"
+#include "lib/input/open.h"
+#include "lib/input/output.h"
+#include "tracefmt/run.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <getopt.h>
+#include <unistd.h>
+
+enum format { FPT, JSONL, BY_NAME };
+enum { FORMAT = CLI_LONG_ONLY, THREADS };
+
+static bool matches(const char *pattern, const char *path)
+{
+    return fnmatch(pattern, path, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+static enum format format_of(const char *path)
+{
+    if (matches("*.jsonl.@(zst|xz|gz)", path))
+        cli_usage_error("JSON Lines are written uncompressed; use '-o -' and pipe them to the compressor");
+    return matches("@(-|*.jsonl)", path) ? JSONL : FPT;
+}
+
+static bool check_launches(const struct fp_trace *trace, struct fp_error *err)
+{
+    for (uint32_t i = 0; i < trace->launches.count; i++) {
+        struct fp_run run;
+        if (!fp_run_load(trace, i, &run, err))
+            return false;
+        fp_run_free(&run);
+    }
+    return true;
+}
+
+static bool copy_binary(const struct fp_trace *trace, FILE *out, struct fp_error *err)
+{
+    char buffer[64 << 10];
+    ssize_t got = 0;
+    for (off_t at = 0; !ferror(out) && (got = pread(trace->fd, buffer, sizeof buffer, at)) > 0; at += got)
+        fwrite(buffer, 1, (size_t)got, out);
+    return got >= 0 || fp_fail(err, "%s: %s", trace->name, strerror(errno));
+}
+
+static int convert(const char *input, const char *path, enum format format)
+{
+    struct fp_error err;
+    struct fp_output output;
+    struct fp_trace *trace = NULL;
+    bool imported;
+    bool ok = fp_output_open(path, &output, &err) && fp_input_open_or_import(input, &trace, &imported, &err);
+    if (ok && format == JSONL) {
+        static char buffer[256 << 10];
+        setvbuf(output.file, buffer, _IOFBF, sizeof buffer);
+        ok = fp_jsonl_write(trace, output.file, &err);
+    } else if (ok) {
+        ok = (imported || check_launches(trace, &err)) && copy_binary(trace, output.file, &err);
+    }
+    int status = ok && fp_output_commit(&output, &err) ? CLI_CLEAN : cli_fail(&err);
+    if (ok && status == CLI_CLEAN && trace->cut_short) {
+        cli_message("%s is cut short, and so is its copy: %s", trace->name, trace->cut_short);
+        status = CLI_UNCHECKED;
+    }
+    fp_output_abandon(&output);
+    fp_trace_close(trace);
+    return status;
+}
+
+static int run(int argc, char **argv)
+{
+    static const char *const format_names[] = {"fpt", "jsonl"};
+    const char *output = NULL, *value;
+    enum format format = BY_NAME;
+    for (int key; (key = cli_next_option(argc, argv, &value));) {
+        if (key == 'o')
+            output = value;
+        else if (key == FORMAT)
+            format = cli_choice("--format", value, format_names, FP_COUNT(format_names));
+        else
+            cli_threads(value);
+    }
+    if (argc - optind != 1)
+        cli_usage_error("convert takes one trace");
+    if (!output)
+        cli_usage_error("name the output with -o FILE, or -o - for JSON Lines on standard output");
+    if (fp_output_replaces(output, argv[optind]))
+        cli_usage_error("%s is the input too; choose another name for the output", output);
+    return convert(argv[optind], output, format == BY_NAME ? format_of(output) : format);
+}
+
+static const struct cli_option options[] = {
+    {"output", 'o', "FILE", "where to write; JSON Lines if FILE ends in .jsonl or is -, else binary"},
+    {"format", FORMAT, "FORMAT", "fpt or jsonl, whatever FILE is called"},
+    {"threads", THREADS, "N", "worker threads (default: one for each processor)"},
+    {0},
+};
+
+const struct cli_verb cli_convert = {
+    .name = "convert",
+    .summary = "Write any trace as a .fpt file or as JSON Lines",
+    .operands = "TRACE -o FILE",
+    .examples = "  fencepost convert app.fpt -o - | jq -c 'select(.type == \"launch\")'\n"
+                "  fencepost convert traces/kernelslist.g -o app.fpt\n",
+    .details =
+        "FILE is replaced only when it is whole. A trace that is cut short stays so, and the exit status is 3.\n",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,14 @@
+/* Opens any TRACE argument. */
+#ifndef FP_LIB_INPUT_OPEN_H
+#define FP_LIB_INPUT_OPEN_H
+#include "tracefmt/trace.h"
+
+/* `path` is a .fpt file, JSON Lines, an Accel-Sim list, kernel file or folder, or "-"; its content tells which. All
+ * but a seekable .fpt file go through a temporary one in $TMPDIR, which has no name. On success the caller ends *out
+ * with fp_trace_close. */
+bool fp_input_open(const char *path, struct fp_trace **out, struct fp_error *err);
+
+/* The same. *imported tells whether the trace was made from text just now, and so cannot be damaged. */
+bool fp_input_open_or_import(const char *path, struct fp_trace **out, bool *imported, struct fp_error *err);
+
+#endif

@@ -1,0 +1,128 @@
+#include "lib/input/output.h"
+
+#include "tracefmt/support/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static char *beside(const char *path, const char *name)
+{
+    char *copy = fp_copy_string(path), *joined = fp_format("%s/%s", dirname(copy), name);
+    free(copy);
+    return joined;
+}
+
+static char *temporary_name(const char *target, int fd)
+{
+    char name[64];
+    snprintf(name, sizeof name, ".fencepost-%d-%lx-%d", (int)getpid(), (unsigned long)time(NULL), fd);
+    return beside(target, name);
+}
+
+/* A file without a name leaves nothing behind if the process is killed, but not every file system has them. */
+static int create_temporary(struct fp_output *output)
+{
+    char *folder = beside(output->target, ".");
+    int fd = access("/proc/self/fd", X_OK) == 0 ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666) : -1;
+    free(folder);
+    if (fd >= 0)
+        return fd;
+    char *name = temporary_name(output->target, -1);
+    fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    if (fd >= 0)
+        output->temporary = name;
+    else
+        free(name);
+    return fd;
+}
+
+static bool name_temporary(struct fp_output *output)
+{
+    char link[64], *name = temporary_name(output->target, fileno(output->file));
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fileno(output->file));
+    if (linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0) {
+        free(name);
+        return false;
+    }
+    output->temporary = name;
+    return true;
+}
+
+static bool give_up(struct fp_output *output, struct fp_error *err)
+{
+    fp_fail(err, "%s: cannot write it: %s", output->name, strerror(errno ? errno : EIO));
+    fp_output_abandon(output);
+    return false;
+}
+
+static int open_descriptor(const char *path, struct fp_output *output)
+{
+    struct stat earlier;
+    bool exists = stat(path, &earlier) == 0;
+    if (exists && !S_ISREG(earlier.st_mode))
+        return open(path, O_WRONLY | O_CLOEXEC);
+    if (exists && access(path, W_OK) != 0)
+        return -1;
+    /* Through a symbolic link it is the file that is replaced, not the link. */
+    output->target = exists ? realpath(path, NULL) : fp_copy_string(path);
+    int fd = output->target ? create_temporary(output) : -1;
+    if (fd >= 0 && exists)
+        fchmod(fd, earlier.st_mode & 0777);
+    return fd;
+}
+
+bool fp_output_open(const char *path, struct fp_output *output, struct fp_error *err)
+{
+    if (strcmp(path, "-") == 0) {
+        *output = (struct fp_output){.file = stdout, .name = "standard output"};
+        return true;
+    }
+    *output = (struct fp_output){.name = path};
+    int fd = open_descriptor(path, output);
+    if (fd < 0)
+        return give_up(output, err);
+    output->file = fdopen(fd, "w");
+    if (!output->file)
+        fp_out_of_memory();
+    return true;
+}
+
+bool fp_output_commit(struct fp_output *output, struct fp_error *err)
+{
+    /* A reader that has seen enough, such as head, is no failure. */
+    if ((fflush(output->file) != 0 || ferror(output->file)) && errno != EPIPE)
+        return give_up(output, err);
+    if (output->target && !output->temporary && !name_temporary(output))
+        return give_up(output, err);
+    FILE *file = output->file;
+    output->file = NULL;
+    if ((file != stdout && fclose(file) != 0) || (output->target && rename(output->temporary, output->target) != 0))
+        return give_up(output, err);
+    free(output->temporary);
+    free(output->target);
+    *output = (struct fp_output){.name = output->name};
+    return true;
+}
+
+void fp_output_abandon(struct fp_output *output)
+{
+    if (output->file && output->file != stdout)
+        fclose(output->file);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->target);
+    *output = (struct fp_output){.name = output->name};
+}
+
+bool fp_output_replaces(const char *output_path, const char *input_path)
+{
+    struct stat input, output;
+    int found = strcmp(input_path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(input_path, &input);
+    return found == 0 && strcmp(output_path, "-") != 0 && stat(output_path, &output) == 0 && S_ISREG(output.st_mode) &&
+           input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+}
