@@ -120,10 +120,7 @@ void cli_threads(const char *value)
 
 static void print_message(const char *format, va_list arguments)
 {
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        fp_out_of_memory();
-    char *safe = fp_terminal_text(text);
+    char *text = fp_vformat(format, arguments), *safe = fp_terminal_text(text);
     cli_progress_end();
     fprintf(stderr, "fencepost: %s\n", safe);
     free(safe);

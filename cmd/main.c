@@ -10,7 +10,11 @@
 #define EACH_VERB(VERB) \
     /* record */ \
     \
-    /* analyze */ \
+    VERB(analyze) \
+    VERB(explain) \
+    VERB(diff) \
+    VERB(merge) \
+    VERB(info) \
     \
     /* stats */ \
     \

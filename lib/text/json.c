@@ -42,13 +42,10 @@ cJSON *fp_json_add_text(cJSON *object, const char *key, const char *text)
 
 cJSON *fp_json_add_format(cJSON *object, const char *key, const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = fp_vformat(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        fp_out_of_memory();
     cJSON *value = fp_json_add_text(object, key, text);
     free(text);
     return value;

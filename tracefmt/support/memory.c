@@ -32,14 +32,19 @@ char *fp_copy_string(const char *text)
     return checked(strdup(text));
 }
 
-char *fp_format(const char *format, ...)
+char *fp_vformat(const char *format, va_list arguments)
 {
     char *text;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *fp_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = fp_vformat(format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return text;
 }
 
 void *fp_vec_grow(void *at, size_t *capacity, size_t needed, size_t size)

@@ -1,6 +1,7 @@
 /* Allocation, growable arrays and arenas. None returns NULL: without memory the process says so and exits with 2. */
 #ifndef FP_TRACEFMT_SUPPORT_MEMORY_H
 #define FP_TRACEFMT_SUPPORT_MEMORY_H
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ void *fp_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *fp_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *fp_copy_string(const char *text) __attribute__((returns_nonnull));
 char *fp_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *fp_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0), returns_nonnull));
 #define FP_NEW(pointer, count) ((pointer) = fp_alloc(count, sizeof(__typeof__(*(pointer)))))
 
 /* A growable array; all zeros is an empty one. The macros evaluate the vector more than once. */

@@ -1,0 +1,55 @@
+#include "cmd/checking.h"
+#include "cmd/reporting.h"
+#include "lib/input/open.h"
+
+#include <getopt.h>
+
+static bool add_trace(const struct cli_checking *checking, const char *path, struct fp_merger *merger,
+                      struct fp_error *err)
+{
+    struct fp_trace *trace;
+    if (!fp_input_open(path, &trace, err))
+        return false;
+    cJSON *draft;
+    bool ok = cli_check_trace(checking, trace, &draft, err) && fp_merger_add(merger, draft, path, err);
+    fp_trace_close(trace);
+    return ok;
+}
+
+static int run(int argc, char **argv)
+{
+    struct cli_checking checking = {0};
+    struct cli_reporting reporting = cli_reporting_defaults(CLI_JSON, CLI_FORMATS);
+    const char *value;
+    for (int key; (key = cli_next_option(argc, argv, &value));)
+        if (!cli_checking_option(&checking, key, value))
+            cli_reporting_option(&reporting, key, value);
+    if (optind == argc)
+        cli_usage_error("name a trace to analyze");
+    for (int i = optind; i < argc; i++)
+        cli_protect_input(&reporting, argv[i]);
+
+    struct fp_error err;
+    struct fp_merger merger = {0};
+    int status = CLI_FAILED;
+    bool ok = cli_reporting_start(&reporting, &err);
+    for (int i = optind; ok && i < argc; i++)
+        ok = add_trace(&checking, argv[i], &merger, &err);
+    ok = ok && cli_write_report(&reporting, &merger, NULL, &status, &err);
+    fp_merger_free(&merger);
+    cli_checking_free(&checking);
+    return cli_reporting_end(&reporting, ok, status, &err);
+}
+
+const struct cli_verb cli_analyze = {
+    .name = "analyze",
+    .summary = "Report data races, and fences that are wider than needed",
+    .operands = "TRACE...",
+    .examples = "  fencepost analyze --format text app.fpt\n"
+                "  fencepost analyze --baseline main.json -o new.json small.fpt large.fpt\n",
+    .details = "TRACE is a .fpt file, JSON Lines, an Accel-Sim list, kernel file or folder, or -.\n"
+               "Several traces give one report.\n" CLI_EXIT_STATUSES,
+    .options = cli_reporting_options,
+    .shared_options = cli_checking_options,
+    .run = run,
+};

@@ -1,0 +1,132 @@
+#include "cmd/checking.h"
+
+#include "lib/text/kernel.h"
+
+#include <fnmatch.h>
+
+enum { KERNEL = CLI_LONG_ONLY + 100, LAUNCH, SPACE, CATEGORY, FIRST, SPECULATIVE, CHECK_LANES, SHARD, THREADS };
+enum { MOST_SHARDS = 1000000 };
+
+const struct cli_option cli_checking_options[] = {
+    {"kernel", KERNEL, "GLOB", "check only kernels of that name; may be repeated"},
+    {"launch", LAUNCH, "RANGES", "check only these launches, from 0: 3 or 0-9,20-"},
+    {"space", SPACE, "global|shared", "report only races in that memory"},
+    {"category", CATEGORY, "race|advice", "report only races, or only advice"},
+    {"first", FIRST, NULL, "stop after the first launch with a race"},
+    {"speculative", SPECULATIVE, NULL, "add advice that may not be safe, marked as such"},
+    {"check-lanes", CHECK_LANES, NULL, "in Accel-Sim traces, report races within a warp too"},
+    {"shard", SHARD, "I/N", "do share I of N, for merge; I runs 0..N-1 or 1..N"},
+    {"threads", THREADS, "N", "use N threads (default: one for each processor)"},
+    {0}};
+
+static void add_launch_ranges(struct cli_checking *checking, const char *value)
+{
+    char *copy = fp_copy_string(value);
+    for (char *rest = copy, *last; (last = strsep(&rest, ","));) {
+        const char *first = strsep(&last, "-");
+        struct cli_launch_range range = {cli_number("--launch", first, 0, UINT32_MAX), UINT32_MAX};
+        if (!last || *last)
+            range.last = last ? cli_number("--launch", last, range.first, UINT32_MAX) : range.first;
+        FP_PUSH(checking->launches) = range;
+    }
+    free(copy);
+}
+
+/* Shard N is shard 0, so that a job array may count from 0 or from 1. */
+static void set_shard(struct fp_analysis_options *options, const char *value)
+{
+    const char *slash = strchr(value, '/');
+    if (!slash)
+        cli_usage_error("--shard takes I/N, such as 0/8, not '%s'", value);
+    char *index = fp_format("%.*s", (int)(slash - value), value);
+    options->shards = (uint32_t)cli_number("--shard's N", slash + 1, 1, MOST_SHARDS);
+    options->shard = (uint32_t)cli_number("--shard's I", index, 0, options->shards) % options->shards;
+    free(index);
+}
+
+bool cli_checking_option(struct cli_checking *checking, int key, const char *value)
+{
+    static const char *const categories[] = {"race", "advice"};
+    if (key == KERNEL)
+        FP_PUSH(checking->kernels) = value;
+    else if (key == LAUNCH)
+        add_launch_ranges(checking, value);
+    else if (key == SPACE)
+        checking->filters.space = cli_choice("--space", value, fp_space_names, FP_SPACE_LOCAL);
+    else if (key == CATEGORY)
+        checking->filters.category = categories[cli_choice("--category", value, categories, FP_COUNT(categories))];
+    else if (key == FIRST)
+        checking->options.first = true;
+    else if (key == SPECULATIVE)
+        checking->options.speculative = true;
+    else if (key == CHECK_LANES)
+        checking->options.check_lanes = true;
+    else if (key == SHARD)
+        set_shard(&checking->options, value);
+    else if (key == THREADS)
+        cli_threads(value);
+    else
+        return false;
+    return true;
+}
+
+static bool kernel_chosen(const struct cli_checking *checking, const char *symbol)
+{
+    if (!checking->kernels.count)
+        return true;
+    char *name = fp_kernel_name(symbol);
+    bool chosen = false;
+    FP_EACH (glob, checking->kernels)
+        chosen = chosen || fnmatch(*glob, symbol, 0) == 0 || fp_kernel_matches(*glob, name);
+    free(name);
+    return chosen;
+}
+
+static bool launch_chosen(const struct cli_checking *checking, size_t launch)
+{
+    FP_EACH (range, checking->launches)
+        if (range->first <= launch && launch <= range->last)
+            return true;
+    return !checking->launches.count;
+}
+
+static bool *launches_to_skip(const struct cli_checking *checking, const struct fp_trace *trace)
+{
+    bool *kernels = fp_alloc(trace->kernels.count, sizeof(bool)), *skip = fp_alloc(trace->launches.count, sizeof(bool));
+    for (size_t i = 0; i < trace->kernels.count; i++)
+        kernels[i] = kernel_chosen(checking, trace->kernels.at[i]);
+    for (size_t i = 0; i < trace->launches.count; i++)
+        skip[i] = !kernels[trace->launches.at[i].kernel] || !launch_chosen(checking, i);
+    free(kernels);
+    return skip;
+}
+
+static void show_progress(uint64_t done, uint64_t total)
+{
+    cli_progress("analyzing", done, total, "records");
+}
+
+bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, cJSON **draft,
+                     struct fp_error *err)
+{
+    bool *skip = launches_to_skip(checking, trace);
+    struct fp_analysis_options options = checking->options;
+    options.skip = skip;
+    options.no_advice = checking->filters.category && strcmp(checking->filters.category, "race") == 0;
+    options.progress = show_progress;
+    struct fp_result result;
+    bool ok = fp_analyze(trace, &options, &result, err);
+    if (ok) {
+        ok = fp_draft_report(trace, &options, &result, &checking->filters, draft, err);
+        fp_result_free(&result);
+    }
+    free(skip);
+    cli_progress_end();
+    return ok;
+}
+
+void cli_checking_free(struct cli_checking *checking)
+{
+    free(checking->kernels.at);
+    free(checking->launches.at);
+}

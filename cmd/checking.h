@@ -1,0 +1,27 @@
+/* What analyze and explain share: the options that say what to check, and checking one trace. */
+#ifndef FP_CMD_CHECKING_H
+#define FP_CMD_CHECKING_H
+#include "cmd/cli.h"
+#include "lib/describe/draft.h"
+
+struct cli_launch_range {
+    uint64_t first, last;
+};
+
+/* All zeros checks everything. */
+struct cli_checking {
+    struct fp_analysis_options options;
+    struct fp_filters filters;
+    FP_VEC(const char *) kernels;
+    FP_VEC(struct cli_launch_range) launches;
+};
+
+extern const struct cli_option cli_checking_options[];
+
+/* False if the key is not one of those options. */
+bool cli_checking_option(struct cli_checking *checking, int key, const char *value);
+bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, cJSON **draft,
+                     struct fp_error *err);
+void cli_checking_free(struct cli_checking *checking);
+
+#endif

@@ -1,0 +1,50 @@
+#include "lib/report/diff.h"
+#include "cmd/reporting.h"
+
+#include <getopt.h>
+
+static int run(int argc, char **argv)
+{
+    struct cli_reporting reporting = cli_reporting_defaults(CLI_JSON, CLI_TEXT + 1);
+    const char *value;
+    for (int key; (key = cli_next_option(argc, argv, &value));)
+        cli_reporting_option(&reporting, key, value);
+    if (argc - optind != 2)
+        cli_usage_error("name two reports: the old one, then the new one");
+    cli_protect_input(&reporting, argv[optind]);
+    cli_protect_input(&reporting, argv[optind + 1]);
+
+    struct fp_error err;
+    cJSON *old = NULL, *new = NULL;
+    int status = CLI_FAILED;
+    bool ok = cli_reporting_start(&reporting, &err) && fp_report_load(argv[optind], &old, &err) &&
+              fp_report_load(argv[optind + 1], &new, &err);
+    if (ok) {
+        cJSON *diff = fp_report_diff(old, new, reporting.fail_on);
+        if (reporting.format == CLI_TEXT)
+            fp_render_diff(&reporting.page, diff);
+        else
+            fp_json_print(reporting.page.out, diff);
+        status = cli_verdict(&reporting, fp_json_get(diff, "new"), diff);
+        cJSON_Delete(diff);
+    }
+    cJSON_Delete(old);
+    cJSON_Delete(new);
+    return cli_reporting_end(&reporting, ok, status, &err);
+}
+
+const struct cli_verb cli_diff = {
+    .name = "diff",
+    .summary = "List the findings that are new, fixed and unchanged between two reports",
+    .operands = "OLD.json NEW.json",
+    .examples = "  fencepost diff --format text main.json branch.json\n"
+                "  fencepost diff main.json branch.json | jq '.new[].fix'\n",
+    .details = "A finding that NEW could not have seen is listed as unverified, not as fixed.\n"
+               "Only new findings count for --fail-on.\n" CLI_EXIT_STATUSES,
+    .options = (const struct cli_option[]){{"format", CLI_FORMAT, "FORMAT", "json (the default) or text"},
+                                           CLI_OUTPUT_OPTION,
+                                           CLI_FAIL_ON_OPTION,
+                                           CLI_SOURCE_ROOT_OPTION,
+                                           {0}},
+    .run = run,
+};

@@ -1,0 +1,44 @@
+#include "cmd/reporting.h"
+#include "lib/describe/inventory.h"
+#include "lib/input/open.h"
+
+#include <getopt.h>
+
+static int run(int argc, char **argv)
+{
+    struct cli_reporting reporting = cli_reporting_defaults(CLI_TEXT, CLI_TEXT + 1);
+    const char *value;
+    for (int key; (key = cli_next_option(argc, argv, &value));)
+        cli_reporting_option(&reporting, key, value);
+    if (argc - optind != 1)
+        cli_usage_error("name one trace");
+    cli_protect_input(&reporting, argv[optind]);
+
+    struct fp_error err;
+    struct fp_trace *trace = NULL;
+    cJSON *inventory = NULL;
+    bool ok = cli_reporting_start(&reporting, &err) && fp_input_open(argv[optind], &trace, &err) &&
+              fp_take_inventory(trace, &inventory, &err);
+    cli_progress_end();
+    if (ok && reporting.format == CLI_TEXT)
+        fp_render_inventory(&reporting.page, inventory);
+    else if (ok)
+        fp_json_print(reporting.page.out, inventory);
+    int status = fp_json_first(fp_json_get(inventory, "unrecorded")) ? CLI_UNCHECKED : CLI_CLEAN;
+    cJSON_Delete(inventory);
+    fp_trace_close(trace);
+    return cli_reporting_end(&reporting, ok, status, &err);
+}
+
+const struct cli_verb cli_info = {
+    .name = "info",
+    .summary = "List a trace's launches, their sizes, and what went unrecorded",
+    .operands = "TRACE",
+    .examples = "  fencepost info app.fpt\n"
+                "  fencepost info --format json app.fpt | jq '.launches | max_by(.records)'\n",
+    .details = "Exit status: 0; 2 for bad usage or unreadable input; 3 if something went unrecorded.\n",
+    .options = (const struct cli_option[]){{"format", CLI_FORMAT, "FORMAT", "text (the default) or json"},
+                                           CLI_OUTPUT_OPTION,
+                                           {0}},
+    .run = run,
+};

@@ -1,0 +1,138 @@
+#include "cmd/reporting.h"
+
+#include "lib/render/phrases.h"
+#include "lib/report/diff.h"
+#include "lib/report/suppress.h"
+
+#include <unistd.h>
+
+const struct cli_option cli_reporting_options[] = {
+    {"format", CLI_FORMAT, "FORMAT", "json (the default), text, sarif or html"},
+    CLI_OUTPUT_OPTION,
+    CLI_FAIL_ON_OPTION,
+    {"baseline", CLI_BASELINE, "FILE", "fail only on findings that this report lacks"},
+    {"suppressions", CLI_SUPPRESSIONS, "FILE", "hide findings that its rules match; may be repeated"},
+    CLI_SOURCE_ROOT_OPTION,
+    {0}};
+
+struct cli_reporting cli_reporting_defaults(enum cli_format format, enum cli_format format_count)
+{
+    return (struct cli_reporting){.format = format, .format_count = format_count, .fail_on = FP_WARNING, .path = "-"};
+}
+
+void cli_reporting_option(struct cli_reporting *reporting, int key, const char *value)
+{
+    static const char *const formats[CLI_FORMATS] = {"json", "text", "sarif", "html"};
+    static const char *const levels[FP_SEVERITIES + 1] = {"error", "warning", "note", "never"};
+    if (key == CLI_FORMAT)
+        reporting->format = cli_choice("--format", value, formats, reporting->format_count);
+    else if (key == CLI_FAIL_ON)
+        reporting->fail_on = cli_choice("--fail-on", value, levels, FP_COUNT(levels));
+    else if (key == CLI_SOURCE_ROOT)
+        reporting->source_root = value;
+    else if (key == CLI_BASELINE)
+        reporting->baseline_path = value;
+    else if (key == CLI_SUPPRESSIONS)
+        FP_PUSH(reporting->suppression_paths) = value;
+    else if (key == 'o')
+        reporting->path = value;
+}
+
+void cli_protect_input(const struct cli_reporting *reporting, const char *path)
+{
+    if (fp_output_replaces(reporting->path, path))
+        cli_usage_error("%s is an input, and -o would replace it", reporting->path);
+}
+
+static bool wants_color(FILE *out)
+{
+    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return !(no_color && *no_color) && !(terminal && strcmp(terminal, "dumb") == 0) && isatty(fileno(out));
+}
+
+bool cli_reporting_start(struct cli_reporting *reporting, struct fp_error *err)
+{
+    if (reporting->suppression_paths.count)
+        reporting->suppressions = cJSON_CreateArray();
+    FP_EACH (path, reporting->suppression_paths) {
+        cli_protect_input(reporting, *path);
+        if (!fp_suppressions_load(*path, reporting->suppressions, err))
+            return false;
+    }
+    if (reporting->baseline_path && reporting->format != CLI_JSON)
+        cli_protect_input(reporting, reporting->baseline_path);
+    if ((reporting->baseline_path && !fp_report_load(reporting->baseline_path, &reporting->baseline, err)) ||
+        !fp_sources_open(reporting->source_root, &reporting->sources, err) ||
+        !fp_output_open(reporting->path, &reporting->output, err))
+        return false;
+    FILE *out = reporting->output.file;
+    reporting->page = (struct fp_page){.out = out, .sources = &reporting->sources, .color = wants_color(out)};
+    return true;
+}
+
+int cli_verdict(const struct cli_reporting *reporting, const cJSON *findings, const cJSON *document)
+{
+    const cJSON *unchecked = fp_json_first(fp_json_get(document, "unchecked"));
+    if (unchecked && (reporting->format != CLI_TEXT || reporting->output.file != stdout)) {
+        char *phrase = fp_phrase_unchecked(unchecked);
+        cli_message("the check is incomplete: %s%s", phrase, unchecked->next ? "; the report lists more" : "");
+        free(phrase);
+    }
+    if (fp_findings_reach(findings, reporting->fail_on))
+        return CLI_FINDINGS;
+    return unchecked ? CLI_UNCHECKED : CLI_CLEAN;
+}
+
+/* A shard sees only some findings, so it cannot tell. Text shows them itself. */
+static void warn_of_unused_suppressions(const struct cli_reporting *reporting, const cJSON *report)
+{
+    if (reporting->format == CLI_TEXT || fp_report_is_sharded(report))
+        return;
+    FP_JSON_EACH (rule, fp_json_get(report, "suppressions"))
+        if (!fp_json_count(rule, "matched"))
+            cli_message("%s:%" PRIu64 ": unused suppression: %s", fp_json_text(rule, "file"),
+                        fp_json_count(rule, "line"), fp_json_text(rule, "rule"));
+}
+
+static void render(struct cli_reporting *reporting, const cJSON *report, const cJSON *statistics)
+{
+    if (reporting->format == CLI_TEXT)
+        fp_render_text(&reporting->page, report);
+    else if (reporting->format == CLI_SARIF)
+        fp_render_sarif(&reporting->page, report);
+    else if (reporting->format == CLI_HTML)
+        fp_render_html(&reporting->page, report, statistics);
+    else
+        fp_json_print(reporting->page.out, report);
+    fflush(reporting->page.out);
+}
+
+bool cli_write_report(struct cli_reporting *reporting, struct fp_merger *merger, const cJSON *statistics, int *status,
+                      struct fp_error *err)
+{
+    cJSON *report = fp_merger_finish(merger);
+    if (reporting->suppressions)
+        fp_json_set(report, "suppressions", cJSON_Duplicate(reporting->suppressions, true));
+    bool ok = fp_report_suppress(report, err);
+    if (ok) {
+        if (reporting->baseline)
+            fp_mark_baseline(report, reporting->baseline, reporting->fail_on);
+        fp_report_summarize(report);
+        render(reporting, report, statistics);
+        warn_of_unused_suppressions(reporting, report);
+        *status = cli_verdict(reporting, fp_json_get(report, "findings"), report);
+    }
+    cJSON_Delete(report);
+    return ok;
+}
+
+int cli_reporting_end(struct cli_reporting *reporting, bool ok, int status, struct fp_error *err)
+{
+    ok = ok && fp_output_commit(&reporting->output, err);
+    fp_output_abandon(&reporting->output);
+    fp_sources_close(&reporting->sources);
+    cJSON_Delete(reporting->baseline);
+    cJSON_Delete(reporting->suppressions);
+    free(reporting->suppression_paths.at);
+    return ok ? status : cli_fail(err);
+}

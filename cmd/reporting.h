@@ -1,0 +1,55 @@
+/* What the verbs that write findings share: their options, the output, and the exit status. */
+#ifndef FP_CMD_REPORTING_H
+#define FP_CMD_REPORTING_H
+#include "cmd/cli.h"
+#include "lib/input/output.h"
+#include "lib/render/render.h"
+#include "lib/report/report.h"
+
+/* Verbs with fewer formats have the first two. */
+enum cli_format { CLI_JSON, CLI_TEXT, CLI_SARIF, CLI_HTML, CLI_FORMATS };
+
+enum { CLI_FORMAT = CLI_LONG_ONLY, CLI_FAIL_ON, CLI_SOURCE_ROOT, CLI_BASELINE, CLI_SUPPRESSIONS, CLI_OWN_KEYS };
+
+// clang-format off
+#define CLI_OUTPUT_OPTION {"output", 'o', "FILE", "write there, not to standard output"}
+#define CLI_FAIL_ON_OPTION {"fail-on", CLI_FAIL_ON, "LEVEL", "error, warning (the default), note or never"}
+#define CLI_SOURCE_ROOT_OPTION {"source-root", CLI_SOURCE_ROOT, "DIR", "quote source files from there (default: .)"}
+// clang-format on
+
+#define CLI_EXIT_STATUSES                                                                 \
+    "Exit status: 0 checked, and no finding reaches --fail-on; 1 a finding reaches it;\n" \
+    "2 bad usage or unreadable input; 3 no such finding, but something went unchecked.\n"
+
+struct cli_reporting {
+    enum cli_format format, format_count;
+    enum fp_severity fail_on; /* FP_SEVERITIES: never */
+    const char *path, *source_root, *baseline_path;
+    FP_VEC(const char *) suppression_paths;
+
+    cJSON *baseline, *suppressions;
+    struct fp_sources sources;
+    struct fp_output output;
+    struct fp_page page;
+};
+
+/* All of them. A verb that wants only some lists those itself. */
+extern const struct cli_option cli_reporting_options[];
+
+struct cli_reporting cli_reporting_defaults(enum cli_format format, enum cli_format format_count);
+void cli_reporting_option(struct cli_reporting *reporting, int key, const char *value);
+/* Ends with a usage error if the output would replace this input. */
+void cli_protect_input(const struct cli_reporting *reporting, const char *path);
+
+/* Reads the files that the options name and opens the output, so that a mistake there shows before any long work. */
+bool cli_reporting_start(struct cli_reporting *reporting, struct fp_error *err);
+/* Finishes the merge and writes it. `statistics` is for fp_render_html. */
+bool cli_write_report(struct cli_reporting *reporting, struct fp_merger *merger, const cJSON *statistics, int *status,
+                      struct fp_error *err);
+/* If `ok`, puts the output in place and returns `status`. Otherwise prints the error and returns CLI_FAILED. */
+int cli_reporting_end(struct cli_reporting *reporting, bool ok, int status, struct fp_error *err);
+
+/* For the findings that may fail a build, in a document with an "unchecked". */
+int cli_verdict(const struct cli_reporting *reporting, const cJSON *findings, const cJSON *document);
+
+#endif

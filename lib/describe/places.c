@@ -1,0 +1,228 @@
+#include "lib/describe/places.h"
+
+#include "lib/report/terms.h"
+#include "lib/text/kernel.h"
+#include "tracefmt/support/sort.h"
+
+#include <endian.h>
+#include <inttypes.h>
+
+/* Saved reports hold fingerprints: whatever feeds these hashes must stay as it is. */
+uint64_t fp_hash_number(uint64_t seed, uint64_t number)
+{
+    uint64_t words[] = {htole64(seed), htole64(number)};
+    return fp_hash(words, sizeof words);
+}
+
+uint64_t fp_hash_text(uint64_t seed, const char *text)
+{
+    return fp_hash_number(seed, fp_hash(text, strlen(text)));
+}
+
+cJSON *fp_fingerprint(uint64_t first, uint64_t second)
+{
+    char digits[17];
+    snprintf(digits, sizeof digits, "%016" PRIx64, fp_hash_number(FP_MIN(first, second), FP_MAX(first, second)));
+    return fp_json_string(digits);
+}
+
+static void name_functions(struct fp_places *places)
+{
+    struct fp_interner symbols = {0};
+    for (size_t i = 0; i < places->trace->sites.count; i++) {
+        const char *symbol = places->trace->sites.at[i].function;
+        places->sites[i].function = fp_intern(&symbols, symbol, strlen(symbol));
+        if (places->sites[i].function == places->functions.count) {
+            char *name = fp_kernel_name(symbol);
+            FP_PUSH(places->functions) = (struct fp_function){name, fp_kernel_stem(name)};
+        }
+    }
+    fp_interner_free(&symbols);
+}
+
+/* Ids mean nothing from one run to the next, but an unordered trace defines its sites as they first run, and its
+ * ids follow the code. */
+static void number_instructions(struct fp_places *places)
+{
+    const struct fp_trace *trace = places->trace;
+    struct fp_keyed *order = fp_alloc(trace->sites.count, sizeof *order);
+    for (size_t i = 0; i < trace->sites.count; i++)
+        order[i] = (struct fp_keyed){trace->header.unordered ? trace->sites.at[i].id : 0, i};
+    fp_sort_keyed(order, trace->sites.count);
+    struct fp_map seen = {0};
+    for (size_t i = 0; i < trace->sites.count; i++) {
+        struct fp_placed_site *site = &places->sites[order[i].value];
+        site->instruction = (*fp_map_slot(&seen, fp_hash_text(0, places->functions.at[site->function].name), 0))++;
+    }
+    fp_map_free(&seen);
+    free(order);
+}
+
+static void number_places(struct fp_places *places)
+{
+    struct fp_interner files = {0};
+    struct fp_map first_site = {0};
+    for (uint32_t i = 0; i < places->trace->sites.count; i++) {
+        const struct fp_frame *frame = fp_site_frame(&places->trace->sites.at[i]);
+        places->sites[i].place = i;
+        if (!frame)
+            continue;
+        uint32_t *first = fp_map_slot(&first_site, fp_intern(&files, frame->file, strlen(frame->file)), frame->line);
+        if (!*first)
+            *first = i + 1;
+        places->sites[i].place = *first - 1;
+    }
+    fp_map_free(&first_site);
+    fp_interner_free(&files);
+}
+
+/* One line within one function or family. */
+struct member {
+    uint64_t group, operations;
+    const char *file;
+    uint32_t line;
+    uint64_t from_top, from_bottom;
+};
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct member *a = *(const struct member *const *)left, *b = *(const struct member *const *)right;
+    if (a->group != b->group || a->operations != b->operations)
+        return a->group != b->group ? FP_COMPARE(a->group, b->group) : FP_COMPARE(a->operations, b->operations);
+    int order = strcmp(a->file, b->file);
+    return order ? order : FP_COMPARE(a->line, b->line);
+}
+
+static void count_peers(struct member *members, size_t count)
+{
+    struct member **sorted = fp_alloc(count, sizeof(struct member *));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &members[i];
+    qsort(sorted, count, sizeof(struct member *), compare_members);
+    for (size_t first = 0, end; first < count; first = end) {
+        const struct member *peer = sorted[first];
+        for (end = first; end < count && sorted[end]->group == peer->group;) {
+            if (sorted[end]->operations != peer->operations)
+                break;
+            end++;
+        }
+        uint64_t stem = fp_hash_number(peer->group, peer->operations);
+        for (size_t i = first; i < end; i++) {
+            sorted[i]->from_bottom = fp_hash_number(stem, 2 * (end - 1 - i));
+            sorted[i]->from_top = fp_hash_number(stem, 2 * (i - first) + 1);
+        }
+    }
+    free(sorted);
+}
+
+/* Not the opcode: widths and scopes change with compilers and with fixes. An exit moves between lines as well. */
+static uint64_t operation_bit(const struct fp_site *site)
+{
+    _Static_assert(FP_OPS <= 32, "further operations need bits of their own, and these must keep theirs");
+    return site->op == FP_OP_EXIT ? 0 : 1ULL << (site->op + (strstr(site->opcode, ".shared") ? 32 : 0));
+}
+
+enum grouping { BY_FAMILY, BY_FUNCTION };
+
+/* The caller frees the members, and member_of[site] is the index of each site's. */
+static struct member *find_members(const struct fp_places *places, enum grouping grouping, uint32_t *member_of)
+{
+    struct member *members = fp_alloc(places->trace->sites.count, sizeof *members);
+    struct fp_map numbers = {0};
+    uint32_t count = 0;
+    for (size_t i = 0; i < places->trace->sites.count; i++) {
+        const struct fp_site *site = &places->trace->sites.at[i];
+        const struct fp_frame *frame = fp_site_frame(site);
+        const struct fp_function *function = &places->functions.at[places->sites[i].function];
+        uint64_t group =
+            frame && grouping == BY_FAMILY ? fp_hash_text(0, function->stem) : fp_hash_text(1, function->name);
+        group = fp_hash_text(group, frame ? fp_base_name(frame->file) : site->opcode);
+        uint32_t *number = fp_map_slot(&numbers, group, places->sites[i].place);
+        if (!*number) {
+            members[count] = (struct member){.group = group,
+                                             .file = frame ? frame->file : "",
+                                             .line = frame ? frame->line : places->sites[i].instruction};
+            *number = ++count;
+        }
+        member_of[i] = *number - 1;
+        members[member_of[i]].operations |= operation_bit(site);
+    }
+    fp_map_free(&numbers);
+    count_peers(members, count);
+    return members;
+}
+
+static void set_anchors(struct fp_places *places)
+{
+    size_t count = places->trace->sites.count;
+    uint32_t *in_family = fp_alloc(count, sizeof *in_family), *in_function = fp_alloc(count, sizeof *in_function);
+    struct member *families = find_members(places, BY_FAMILY, in_family);
+    struct member *functions = find_members(places, BY_FUNCTION, in_function);
+    /* A place's number is that of its first site, so its home is set before any other site looks at it. */
+    uint32_t *home = fp_alloc(count, sizeof *home);
+    const struct fp_function *named = places->functions.at;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t place = places->sites[i].place;
+        if (place == i ||
+            strcmp(named[places->sites[i].function].stem, named[places->sites[home[place]].function].stem) < 0)
+            home[place] = i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct member *at_home = &families[in_family[home[places->sites[i].place]]];
+        uint64_t *anchors = places->sites[i].anchors;
+        anchors[FP_ANCHOR_HOME] = at_home->from_bottom;
+        anchors[FP_ANCHOR_HOME_TOP] = at_home->from_top;
+        anchors[FP_ANCHOR_FAMILY] = families[in_family[i]].from_bottom;
+        anchors[FP_ANCHOR_FUNCTION] = functions[in_function[i]].from_bottom;
+    }
+    free(home);
+    free(functions);
+    free(families);
+    free(in_function);
+    free(in_family);
+}
+
+const struct fp_placed_site *fp_placed(struct fp_places *places, uint32_t site)
+{
+    if (!places->sites) {
+        FP_NEW(places->sites, places->trace->sites.count);
+        name_functions(places);
+        number_instructions(places);
+        number_places(places);
+        set_anchors(places);
+    }
+    return &places->sites[site];
+}
+
+const char *fp_function_name(struct fp_places *places, uint32_t site)
+{
+    uint32_t function = fp_placed(places, site)->function;
+    return places->functions.at[function].name;
+}
+
+const char *fp_kernel_named(struct fp_places *places, uint32_t kernel)
+{
+    if (!places->kernels)
+        FP_NEW(places->kernels, places->trace->kernels.count);
+    if (!places->kernels[kernel])
+        places->kernels[kernel] = fp_kernel_name(places->trace->kernels.at[kernel]);
+    return places->kernels[kernel];
+}
+
+const char *fp_kernel_of(struct fp_places *places, uint32_t launch)
+{
+    return fp_kernel_named(places, places->trace->launches.at[launch].kernel);
+}
+
+void fp_places_free(struct fp_places *places)
+{
+    FP_EACH (function, places->functions) {
+        free(function->name);
+        free(function->stem);
+    }
+    for (size_t i = 0; places->kernels && i < places->trace->kernels.count; i++)
+        free(places->kernels[i]);
+    free(places->kernels);
+    free(places->functions.at);
+    free(places->sites);
+}

@@ -1,0 +1,222 @@
+#include "lib/describe/postmortem.h"
+
+#include "lib/describe/sites.h"
+#include "lib/describe/warp.h"
+
+#include <inttypes.h>
+
+enum { EXAMPLES_SHOWN = 4, NO_SITE = -1 };
+
+enum state { AT_BARRIER, SPINNING, RUNNING };
+static const char *const state_names[] = {"at-barrier", "spinning", "running"};
+
+/* Threads that stopped in the same way at one site. A spin's addresses and a barrier's numbers may differ. */
+struct group {
+    uint32_t site;
+    enum state state;
+    uint64_t warps, threads, last_warp;
+    cJSON *examples;
+};
+
+/* Accesses by one site that lie outside every allocation. */
+struct stray {
+    uint64_t count, address;
+    struct fp_access access;
+};
+
+struct lane {
+    int64_t site;
+    const struct fp_segment *segment;
+    const struct fp_step *step;
+    /* Its latest strong read, if it has done no more than fence and read since. */
+    uint32_t poll_site;
+    uint64_t poll_address, polls;
+    enum fp_space poll_space;
+};
+
+struct autopsy {
+    struct fp_places *places;
+    const struct fp_run *run;
+    const struct fp_allocations *live;
+    const struct fp_alloc *recent; /* most accesses fall in the same allocation as the one before */
+    FP_VEC(struct group) groups;
+    struct fp_map group_numbers;
+    struct stray *strays; /* by site */
+    uint64_t started, finished;
+};
+
+static bool allocated(struct autopsy *autopsy, uint64_t address, uint64_t size)
+{
+    if (!autopsy->recent || address - autopsy->recent->address >= autopsy->recent->size)
+        autopsy->recent = fp_allocation_at(autopsy->live, address);
+    return autopsy->recent && size <= autopsy->recent->size - (address - autopsy->recent->address);
+}
+
+static void check_bounds(struct autopsy *autopsy, const struct fp_warp_cursor *cursor, uint64_t block)
+{
+    struct fp_record record;
+    fp_step_record(autopsy->run, cursor->segment, cursor->step, &record);
+    FP_EACH_LANE (lane, record.mask) {
+        uint64_t address = fp_operand_at(&record.address, record.mask, lane);
+        uint64_t size = cursor->site->traits & FP_RANGED ? fp_operand_at(&record.values.value, record.mask, lane)
+                                                         : cursor->site->size;
+        struct stray *stray = &autopsy->strays[record.site];
+        if (allocated(autopsy, address, size) || stray->count++)
+            continue;
+        stray->address = address;
+        stray->access = (struct fp_access){record.site,
+                                           record.launch,
+                                           block,
+                                           cursor->position,
+                                           (uint16_t)(cursor->warp * 32 + lane),
+                                           cursor->site->traits & FP_WRITES};
+    }
+}
+
+static void follow_lanes(struct lane lanes[32], const struct fp_warp_cursor *cursor)
+{
+    const struct fp_site *site = cursor->site;
+    const struct fp_step *step = cursor->step;
+    bool strong_read = site->traits & FP_STRONG && site->traits & FP_READS && site->op != FP_OP_REDUCE;
+    struct fp_operand addresses = fp_step_address(cursor->segment, step);
+    FP_EACH_LANE (index, step->mask) {
+        struct lane *lane = &lanes[index];
+        lane->site = site->op == FP_OP_EXIT ? NO_SITE : (int64_t)step->site;
+        lane->segment = cursor->segment;
+        lane->step = step;
+        if (!strong_read) {
+            lane->polls = site->op == FP_OP_FENCE || site->op == FP_OP_WARP_COLLECTIVE ? lane->polls : 0;
+        } else if (!fp_warp_at_second_half(cursor)) {
+            uint64_t address = fp_operand_at(&addresses, step->mask, index);
+            lane->polls = lane->poll_address == address ? lane->polls + 1 : 1;
+            lane->poll_site = step->site;
+            lane->poll_address = address;
+            lane->poll_space = step->space;
+        }
+    }
+}
+
+static enum state state_of(const struct fp_trace *trace, const struct lane *lane)
+{
+    enum fp_op op = trace->sites.at[lane->site].op;
+    if (op == FP_OP_BARRIER || op == FP_OP_WARP_SYNC || op == FP_OP_CLUSTER_ARRIVE)
+        return AT_BARRIER;
+    return lane->polls > 2 || (lane->polls && trace->sites.at[lane->poll_site].polls) ? SPINNING : RUNNING;
+}
+
+static cJSON *describe_example(const struct autopsy *autopsy, const struct lane *lane, enum state state,
+                               const struct fp_access *who)
+{
+    cJSON *example = cJSON_CreateObject();
+    fp_add_coordinates(example, "block", autopsy->run->launch->grid, who->block);
+    fp_json_add_count(example, "warp", who->thread / 32);
+    if (state == SPINNING) {
+        fp_json_add_text(example, "space", fp_space_names[lane->poll_space]);
+        fp_json_add_address(example, "address", lane->poll_address);
+    } else if (autopsy->run->trace->sites.at[lane->site].op == FP_OP_BARRIER) {
+        struct fp_values values;
+        fp_step_values(lane->segment, lane->step, &values);
+        fp_json_add_count(example, "barrier", fp_operand_at(&values.value, lane->step->mask, who->thread % 32));
+    }
+    return example;
+}
+
+static void join_group(struct autopsy *autopsy, const struct lane *lane, const struct fp_access *who)
+{
+    enum state state = state_of(autopsy->run->trace, lane);
+    uint32_t site = state == SPINNING ? lane->poll_site : (uint32_t)lane->site;
+    uint32_t *number = fp_map_slot(&autopsy->group_numbers, site, state);
+    if (!*number) {
+        FP_PUSH(autopsy->groups) = (struct group){.site = site, .state = state, .examples = cJSON_CreateArray()};
+        *number = (uint32_t)autopsy->groups.count;
+    }
+    struct group *group = &autopsy->groups.at[*number - 1];
+    group->threads++;
+    if (group->last_warp == autopsy->started)
+        return;
+    group->last_warp = autopsy->started;
+    if (group->warps++ < EXAMPLES_SHOWN)
+        fp_json_append(group->examples, describe_example(autopsy, lane, state, who));
+}
+
+static void examine_warp(struct autopsy *autopsy, const struct fp_block *block, unsigned warp)
+{
+    struct lane lanes[32];
+    for (unsigned i = 0; i < 32; i++)
+        lanes[i] = (struct lane){.site = NO_SITE};
+    uint32_t seen = 0, exited = 0;
+    for (struct fp_warp_cursor cursor = fp_warp_start(autopsy->run, block, warp); fp_warp_next(&cursor);) {
+        seen |= cursor.step->mask;
+        exited |= cursor.site->op == FP_OP_EXIT ? cursor.step->mask : 0;
+        follow_lanes(lanes, &cursor);
+        if (cursor.step->space == FP_SPACE_GLOBAL && autopsy->live->any && !fp_warp_at_second_half(&cursor))
+            check_bounds(autopsy, &cursor, block->index);
+    }
+    autopsy->started += seen != 0;
+    autopsy->finished += exited == fp_warp_lanes(autopsy->run->launch, warp);
+    FP_EACH_LANE (lane, seen)
+        if (lanes[lane].site != NO_SITE)
+            join_group(autopsy, &lanes[lane],
+                       &(struct fp_access){.block = block->index, .thread = (uint16_t)(warp * 32 + lane)});
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct group *a = left, *b = right;
+    if (a->warps != b->warps)
+        return FP_COMPARE(b->warps, a->warps);
+    return a->site != b->site ? FP_COMPARE(a->site, b->site) : FP_COMPARE(a->state, b->state);
+}
+
+static void add_groups(struct autopsy *autopsy, cJSON *list)
+{
+    FP_SORT(autopsy->groups, compare_groups);
+    FP_EACH (group, autopsy->groups) {
+        cJSON *item = fp_json_append(list, cJSON_CreateObject());
+        fp_json_add_text(item, "state", state_names[group->state]);
+        fp_json_add(item, "site", fp_describe_site_fully(autopsy->places, group->site));
+        fp_json_add_count(item, "warps", group->warps);
+        fp_json_add_count(item, "threads", group->threads);
+        fp_json_add(item, "examples", group->examples);
+    }
+}
+
+static void add_strays(const struct autopsy *autopsy, cJSON *list)
+{
+    const struct fp_trace *trace = autopsy->run->trace;
+    for (uint32_t site = 0; site < trace->sites.count; site++) {
+        const struct stray *stray = &autopsy->strays[site];
+        if (!stray->count)
+            continue;
+        cJSON *item = fp_json_append(list, cJSON_CreateObject());
+        fp_json_add(item, "site",
+                    fp_add_accessor(fp_describe_site_fully(autopsy->places, site), trace, &stray->access));
+        fp_json_add_address(item, "address", stray->address);
+        fp_json_add_count(item, "count", stray->count);
+    }
+}
+
+cJSON *fp_describe_postmortem(struct fp_places *places, const struct fp_run *run, const struct fp_allocations *live)
+{
+    struct autopsy autopsy = {.places = places, .run = run, .live = live};
+    FP_NEW(autopsy.strays, run->trace->sites.count);
+    unsigned warps = (unsigned)(fp_volume(run->launch->block) + 31) / 32;
+    for (size_t block = 0; block < run->block_count; block++)
+        for (unsigned warp = 0; warp < warps; warp++)
+            examine_warp(&autopsy, &run->blocks[block], warp);
+
+    const struct fp_launch_end *end = run->trace->launches.at[run->index].end;
+    cJSON *object = cJSON_CreateObject();
+    fp_json_add_count(object, "launch", run->index);
+    fp_json_add_text(object, "kernel", fp_kernel_of(places, run->index));
+    fp_json_add_text(object, "error", end ? end->error : NULL);
+    fp_json_add(object, "warps", cJSON_CreateNumber((double)fp_volume(run->launch->grid) * warps));
+    fp_json_add_count(object, "started", autopsy.started);
+    fp_json_add_count(object, "finished", autopsy.finished);
+    add_groups(&autopsy, fp_json_add(object, "unfinished", cJSON_CreateArray()));
+    add_strays(&autopsy, fp_json_add(object, "outside_allocations", cJSON_CreateArray()));
+    free(autopsy.strays);
+    free(autopsy.groups.at);
+    fp_map_free(&autopsy.group_numbers);
+    return object;
+}

@@ -1,0 +1,145 @@
+/* The epochs of each warp around the accesses of one finding, or of the need that keeps a fence. */
+#include "lib/describe/sites.h"
+#include "lib/describe/warp.h"
+#include "lib/render/phrases.h"
+#include "lib/render/story.h"
+#include "lib/report/fix.h"
+#include "lib/report/terms.h"
+#include "lib/text/safe.h"
+
+/* A site's runs in one stretch of an epoch. */
+struct entry {
+    uint32_t site, lanes;
+    uint64_t times, address;
+    bool addressed; /* by the thread itself: `address` is its first */
+    bool marked;
+};
+
+struct listing {
+    struct fp_page *page;
+    struct fp_places *places;
+    unsigned lane;
+    FP_VEC(struct entry) entries;
+    struct fp_map numbers;
+};
+
+static uint64_t linear_index(const cJSON *xyz, const uint32_t dims[3])
+{
+    uint64_t index = 0;
+    for (int axis = 2; axis >= 0; axis--)
+        index = index * dims[axis] + fp_json_as_count(cJSON_GetArrayItem(xyz, axis));
+    return index;
+}
+
+static void print_entry(struct listing *listing, const struct entry *entry)
+{
+    FILE *out = listing->page->out;
+    cJSON *site = fp_describe_site(listing->places, entry->site);
+    char *raw = fp_short_place_name(site), *place = fp_terminal_text(raw);
+    char *opcode = fp_terminal_text(fp_json_text(site, "opcode"));
+    fprintf(out, "    %c %-32s %-26s lanes %08x", entry->marked ? '>' : ' ', place, opcode, entry->lanes);
+    if (entry->addressed)
+        fprintf(out, "  0x%" PRIx64, entry->address);
+    if (entry->times > 1)
+        fprintf(out, "  %" PRIu64 " times", entry->times);
+    fputs(entry->lanes >> listing->lane & 1 ? "\n" : "  (other lanes only)\n", out);
+    free(opcode);
+    free(place);
+    free(raw);
+    cJSON_Delete(site);
+}
+
+static void flush(struct listing *listing)
+{
+    FP_EACH (entry, listing->entries)
+        print_entry(listing, entry);
+    listing->entries.count = 0;
+    fp_map_free(&listing->numbers);
+}
+
+static struct entry *add_step(struct listing *listing, const struct fp_warp_cursor *cursor)
+{
+    const struct fp_step *step = cursor->step;
+    uint32_t *number = fp_map_slot(&listing->numbers, step->site, 0);
+    if (!*number) {
+        FP_PUSH(listing->entries) = (struct entry){.site = step->site};
+        *number = (uint32_t)listing->entries.count;
+    }
+    struct entry *entry = &listing->entries.at[*number - 1];
+    entry->lanes |= step->mask;
+    entry->times++;
+    struct fp_operand address = fp_step_address(cursor->segment, step);
+    if (!entry->addressed && address.present && step->mask >> listing->lane & 1) {
+        entry->addressed = true;
+        entry->address = fp_operand_at(&address, step->mask, listing->lane);
+    }
+    return entry;
+}
+
+/* `start` stands before the warp's first step. */
+static void list_epochs(struct listing *listing, const struct fp_warp_cursor *start, uint64_t position, uint64_t reach)
+{
+    struct fp_warp_cursor cursor = *start;
+    uint64_t target = 0, centre = 0, shown = UINT64_MAX;
+    while (fp_warp_next(&cursor) && cursor.position <= position) {
+        target = fp_warp_at_second_half(&cursor) ? target : cursor.position;
+        centre = cursor.epochs[listing->lane];
+    }
+    for (cursor = *start; fp_warp_next(&cursor) && cursor.epochs[listing->lane] <= centre + reach;) {
+        uint64_t epoch = cursor.epochs[listing->lane];
+        if (epoch + reach < centre || fp_warp_at_second_half(&cursor))
+            continue;
+        if (epoch != shown || cursor.position == target)
+            flush(listing);
+        if (epoch != shown)
+            fprintf(listing->page->out, "  epoch %" PRIu64 "\n", shown = epoch);
+        if ((add_step(listing, &cursor)->marked = cursor.position == target))
+            flush(listing);
+    }
+    flush(listing);
+}
+
+static void explain_access(struct fp_page *page, struct fp_places *places, const struct fp_run *run,
+                           const cJSON *access, uint64_t reach)
+{
+    uint64_t thread = linear_index(fp_json_get(access, "thread"), run->launch->block);
+    const struct fp_block *block = fp_run_block(run, linear_index(fp_json_get(access, "block"), run->launch->grid));
+    char *phrase = fp_phrase_access(access);
+    fprintf(page->out, "\nWarp %" PRIu64 ", lane %" PRIu64 ", around the ", thread / 32, thread % 32);
+    fp_put_terminal(page->out, phrase);
+    fputs(":\n", page->out);
+    free(phrase);
+    struct listing listing = {.page = page, .places = places, .lane = thread % 32};
+    struct fp_warp_cursor start = fp_warp_start(run, block, (unsigned)(thread / 32));
+    list_epochs(&listing, &start, fp_json_count(access, "position"), reach);
+    free(listing.entries.at);
+}
+
+bool fp_render_explanation(struct fp_page *page, const struct fp_trace *trace, const cJSON *item, uint64_t reach,
+                           struct fp_error *err)
+{
+    page->markup = &fp_text_markup;
+    (fp_json_get(item, "category") ? fp_tell_finding : fp_tell_kept)(page, item);
+    const cJSON *sides[2];
+    fp_race_sides(fp_json_get(item, "accesses") ? item : fp_json_get(item, "need"), sides);
+    struct fp_places places = {.trace = trace};
+    struct fp_run run;
+    bool ok = true, loaded = false;
+    for (int i = 0; ok && i < 2; i++) {
+        if (!fp_json_get(sides[i], "launch"))
+            continue;
+        uint32_t launch = (uint32_t)fp_json_count(sides[i], "launch");
+        if (loaded && run.index != launch) {
+            fp_run_free(&run);
+            loaded = false;
+        }
+        if (!loaded)
+            ok = loaded = fp_run_load(trace, launch, &run, err);
+        if (ok)
+            explain_access(page, &places, &run, sides[i], reach);
+    }
+    if (loaded)
+        fp_run_free(&run);
+    fp_places_free(&places);
+    return ok;
+}

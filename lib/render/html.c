@@ -1,0 +1,140 @@
+/* A report as one page that needs no other file. */
+#include "lib/render/html_assets.h"
+#include "lib/render/phrases.h"
+#include "lib/render/story.h"
+#include "lib/render/timeline.h"
+#include "lib/report/terms.h"
+#include "lib/text/safe.h"
+
+/* Past this many cards in a section a browser crawls, so findings get their title and fix only. */
+enum { MOST_IN_FULL = 1000 };
+
+static void put_between(FILE *out, const char *open, const char *text, const char *close)
+{
+    fputs(open, out);
+    fp_put_html(out, text);
+    fputs(close, out);
+}
+
+static void title(struct fp_page *page, const char *place, const char *level, const char *text, const char *tag)
+{
+    put_between(page->out, "<p class=\"title\"><span class=\"level\" data-level=\"", level, "\">");
+    put_between(page->out, "", level, "</span> ");
+    if (place)
+        put_between(page->out, "<code>", place, "</code> ");
+    fp_put_html(page->out, text);
+    if (tag)
+        put_between(page->out, " <span class=\"tag\">", tag, "</span>");
+    fputs("</p>\n", page->out);
+}
+
+static void note(struct fp_page *page, const char *place, const char *text)
+{
+    put_between(page->out, "<p class=\"note\"><code>", place, "</code> ");
+    put_between(page->out, "", text, "</p>\n");
+}
+
+static void remark(struct fp_page *page, const char *label, const char *text)
+{
+    fprintf(page->out, "<p class=\"%s\">", strcmp(label, "fix") == 0 ? "fix" : "remark");
+    put_between(page->out, "<span class=\"label\">", label, ":</span> ");
+    put_between(page->out, "", text, "</p>\n");
+}
+
+static void source_line(struct fp_page *page, uint64_t number, const char *text, bool marked)
+{
+    fprintf(page->out, "<div class=\"source%s\" data-line=\"%" PRIu64 "\">", marked ? " marked" : "", number);
+    put_between(page->out, "", text, "</div>\n");
+}
+
+static const struct fp_markup html_markup = {title, note, remark, source_line};
+
+static void put_head(FILE *out, const cJSON *report)
+{
+    fprintf(out,
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
+            "script-src 'unsafe-inline'\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<title>fencepost report</title>\n<style>\n%s</style>\n"
+            "<svg width=\"0\" height=\"0\" aria-hidden=\"true\"><marker id=\"arrow\" markerWidth=\"7\" "
+            "markerHeight=\"6\" refX=\"5\" refY=\"3\" orient=\"auto\"><path d=\"M0 0L6 3L0 6z\"/></marker></svg>\n"
+            "<h1>fencepost report</h1>\n",
+            fp_html_style);
+    char *findings = fp_phrase_findings(report), *coverage = fp_phrase_coverage(report);
+    put_between(out, "<p id=\"summary\"><b>", findings, "</b> ");
+    put_between(out, "", coverage, "</p>\n");
+    free(findings);
+    free(coverage);
+    FP_JSON_EACH (trace, fp_json_get(report, "traces")) {
+        put_between(out, "<p class=\"label\"><code>", fp_json_text(trace, "name"), "</code> ");
+        put_between(out, "", fp_json_text(trace, "device"), "</p>\n");
+    }
+}
+
+static void put_finding(struct fp_page *page, const cJSON *finding, bool in_full)
+{
+    bool advice = fp_is_advice(finding);
+    put_between(page->out, "<article data-level=\"", advice ? "advice" : fp_json_text(finding, "severity"), "\"");
+    put_between(page->out, " data-kind=\"", fp_json_text(finding, "kind"), "\">\n");
+    if (in_full) {
+        fp_tell_finding(page, finding);
+    } else {
+        fp_tell_title(page, finding);
+        remark(page, "fix", fp_json_text(finding, "fix"));
+        remark(page, "fingerprint", fp_json_text(finding, "fingerprint"));
+    }
+    if (fp_json_get(finding, "baseline"))
+        remark(page, "against the baseline", fp_json_text(finding, "baseline"));
+    if (in_full && !advice)
+        fp_draw_timeline(page->out, finding);
+    fputs("</article>\n", page->out);
+}
+
+static void put_findings(struct fp_page *page, const cJSON *findings)
+{
+    fputs("<section id=\"findings\">\n<h2>Findings</h2>\n<div id=\"filters\" hidden>"
+          "<select id=\"level\" aria-label=\"Severity\"><option value=\"\">any severity</option></select>"
+          "<select id=\"kind\" aria-label=\"Kind\"><option value=\"\">any kind</option></select>"
+          "<input id=\"search\" type=\"search\" aria-label=\"Search\" placeholder=\"kernel, file, source text\">"
+          "<span id=\"shown\"></span></div>\n",
+          page->out);
+    size_t count = 0;
+    FP_JSON_EACH (finding, findings)
+        put_finding(page, finding, count++ < MOST_IN_FULL);
+    if (count > MOST_IN_FULL)
+        fprintf(page->out, "<p>Only the first %d are shown in full.</p>\n", MOST_IN_FULL);
+    fputs(count ? "</section>\n" : "<p>None.</p></section>\n", page->out);
+}
+
+static void put_cards(struct fp_page *page, const char *open, const cJSON *items,
+                      void (*tell)(struct fp_page *, const cJSON *), const char *close)
+{
+    if (!fp_json_first(items))
+        return;
+    fputs(open, page->out);
+    FP_JSON_EACH (item, items) {
+        fputs("<article>", page->out);
+        tell(page, item);
+        fputs("</article>\n", page->out);
+    }
+    fputs(close, page->out);
+}
+
+void fp_render_html(struct fp_page *page, const cJSON *report, const cJSON *statistics)
+{
+    page->markup = &html_markup;
+    put_head(page->out, report);
+    FP_JSON_EACH (entry, fp_json_get(report, "unchecked"))
+        fp_tell_unchecked(page, entry);
+    fp_tell_unused_suppressions(page, report);
+    put_cards(page, "<section id=\"postmortems\"><h2>Launches that did not finish</h2>\n",
+              fp_json_get(report, "postmortems"), fp_tell_postmortem, "</section>\n");
+    put_findings(page, fp_json_get(report, "findings"));
+    put_cards(page, "<details id=\"kept\"><summary>Fences and atomics that keep their scope</summary>\n",
+              fp_json_get(report, "kept"), fp_tell_kept, "</details>\n");
+    put_cards(page, "<details id=\"suppressed\"><summary>Suppressed findings</summary>\n",
+              fp_json_get(report, "suppressed"), fp_tell_title, "</details>\n");
+    (void)statistics;
+    fprintf(page->out, "<script>\n%s</script>\n</html>\n", fp_html_script);
+}
