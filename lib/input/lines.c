@@ -105,7 +105,7 @@ static void parse_piece(const struct fp_line_reader *reader, struct batch *batch
         while (fp_is_blank(line.end[-1]))
             line.end--;
         FP_RESERVE(piece->items, piece->items.count + reader->item_size);
-        bool parsed = reader->parse(&line, piece->items.at + piece->items.count, &piece->lists);
+        bool parsed = reader->parse && reader->parse(&line, piece->items.at + piece->items.count, &piece->lists);
         piece->items.count += parsed ? reader->item_size : 0;
         FP_PUSH(piece->entries) = (struct entry){(uint32_t)(line.text - batch->text.at),
                                                  (uint32_t)(line.end - batch->text.at), piece->lines, parsed};

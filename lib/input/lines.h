@@ -18,7 +18,7 @@ struct fp_line {
 struct fp_line_reader {
     size_t item_size;
     /* Runs on any thread, in any order. Fills `item`, which may point into the line and into `lists`, or returns false
-     * to leave the line to `take`. */
+     * to leave the line to `take`. May be NULL. */
     bool (*parse)(const struct fp_line *line, void *item, struct fp_arena *lists);
     /* Runs for each line in order, with what `parse` made of it or NULL. Its message need not name the place. */
     bool (*take)(void *context, const struct fp_line *line, void *item, struct fp_error *err);

@@ -1,9 +1,9 @@
 #include "lib/input/open.h"
 
+#include "lib/input/accelsim/accelsim.h"
 #include "lib/input/jsonl/jsonl.h"
+#include "lib/input/scratch.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,39 +11,22 @@ enum { COPY_SIZE = 256 << 10 };
 
 /* The temporary .fpt file. */
 struct spool {
-    int fd;
-    char *name; /* for messages */
+    struct fp_scratch file;
+    struct fp_writer *writer; /* NULL if the input was binary already */
     char *cut_short;
-    bool imported;
 };
 
-static bool open_spool(struct spool *spool, struct fp_error *err)
+static struct fp_writer *start_writing(struct spool *spool)
 {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
-    spool->name = fp_format("a temporary file in %s (TMPDIR chooses the folder)", folder);
-    char *path = fp_format("%s/fencepost-XXXXXX", folder);
-    spool->fd = mkostemp(path, O_CLOEXEC);
-    if (spool->fd >= 0)
-        unlink(path);
-    else
-        fp_fail(err, "cannot create %s: %s", spool->name, strerror(errno));
-    free(path);
-    return spool->fd >= 0;
+    return spool->writer = fp_writer_open(spool->file.fd, spool->file.name, 1);
 }
 
-static bool copy_binary(struct fp_source *source, const struct spool *spool, struct fp_error *err)
+static bool copy_binary(struct fp_source *source, const struct fp_scratch *file, struct fp_error *err)
 {
     char *buffer = fp_resize(NULL, COPY_SIZE, 1);
     bool ok = true;
-    for (size_t got = COPY_SIZE; ok && got == COPY_SIZE;) {
-        ok = fp_source_read(source, buffer, COPY_SIZE, &got, err);
-        for (size_t done = 0; ok && done < got;) {
-            ssize_t wrote = TEMP_FAILURE_RETRY(write(spool->fd, buffer + done, got - done));
-            ok = wrote > 0 || fp_fail(err, "cannot write %s: %s", spool->name, strerror(errno));
-            done += (size_t)wrote;
-        }
-    }
+    for (size_t got = COPY_SIZE, offset = 0; ok && got == COPY_SIZE; offset += got)
+        ok = fp_source_read(source, buffer, COPY_SIZE, &got, err) && fp_scratch_write(file, buffer, got, offset, err);
     free(buffer);
     return ok;
 }
@@ -54,33 +37,38 @@ static bool starts_binary(const void *head, size_t size)
     return size && memcmp(head, fp_magic, FP_MIN(size, FP_MAGIC_SIZE)) == 0;
 }
 
-static bool import_text(struct fp_source *source, struct fp_writer *writer, char **cut_short, struct fp_error *err)
+static bool read_source(struct fp_source *source, struct spool *spool, struct fp_error *err)
 {
     if (!source->head_size)
         return fp_fail(err,
                        source->truncated ? "%s: its compressed data stops before anything can be read"
                                          : "%s: the file is empty",
                        source->name);
+    if (starts_binary(source->head, source->head_size))
+        return copy_binary(source, &spool->file, err);
     const char *start = source->head + strspn(source->head, " \t\r\n");
-    if (*start == '{' || start == source->head + source->head_size)
-        return fp_source_check_text(source, source->head, 2, err) && fp_jsonl_read(source, writer, cut_short, err);
+    if ((*start == '{' && start[1]) || start >= source->head + source->head_size - 1)
+        return fp_jsonl_read(source, start_writing(spool), &spool->cut_short, err);
+    if (fp_accelsim_recognizes(source))
+        return fp_accelsim_read(source, start_writing(spool), err);
+    if (source->head_size > 3 && !source->head[2] != !source->head[3] && memchr("\xff\xfe{-", source->head[0], 4))
+        return fp_fail(err, "%s: looks like UTF-16; save it as UTF-8", source->name);
     return fp_fail(err,
-                   "%s: not a trace: expected a .fpt file, JSON Lines in UTF-8, or an Accel-Sim list or kernel file",
+                   "%s: not a trace: expected a .fpt file, JSON Lines, or an Accel-Sim list, kernel file or folder",
                    source->name);
 }
 
+/* Takes over `fd`. */
 static bool fill_spool(int fd, const char *name, struct spool *spool, struct fp_error *err)
 {
-    struct fp_source source;
-    bool ok = fp_source_open(&source, fd, name, err) && open_spool(spool, err);
-    spool->imported = !starts_binary(source.head, source.head_size);
-    if (ok && spool->imported) {
-        struct fp_writer *writer = fp_writer_open(spool->fd, spool->name, 1);
-        ok = import_text(&source, writer, &spool->cut_short, err);
-        fp_writer_close(writer);
-    } else if (ok) {
-        ok = copy_binary(&source, spool, err);
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
+        close(fd);
+        return fp_scratch_open(&spool->file, err) && fp_accelsim_read_folder(name, start_writing(spool), err);
     }
+    struct fp_source source;
+    bool ok = fp_source_open(&source, fd, name, err) && fp_scratch_open(&spool->file, err) &&
+              read_source(&source, spool, err);
     fp_source_close(&source);
     return ok;
 }
@@ -103,17 +91,18 @@ bool fp_input_open_or_import(const char *path, struct fp_trace **out, bool *impo
     if (is_seekable_binary(fd))
         return fp_trace_open(fd, name, out, err);
 
-    struct spool spool = {.fd = -1};
+    struct spool spool = {0};
     bool ok = fill_spool(fd, name, &spool, err);
-    if (ok)
-        ok = fp_trace_open(spool.fd, name, out, err);
-    else if (spool.fd >= 0)
-        close(spool.fd);
+    *imported = spool.writer;
+    fp_writer_close(spool.writer);
+    if (ok) {
+        ok = fp_trace_open(spool.file.fd, name, out, err);
+        spool.file.fd = -1;
+    }
     if (ok && spool.cut_short)
         (*out)->cut_short = fp_arena_copy(&(*out)->arena, spool.cut_short, strlen(spool.cut_short) + 1);
-    *imported = spool.imported;
     free(spool.cut_short);
-    free(spool.name);
+    fp_scratch_close(&spool.file);
     return ok;
 }
 

@@ -36,27 +36,34 @@ static la_ssize_t read_stored(struct archive *archive, void *context, const void
 /* A decoder that fails after asking for more than the file holds has met a cut, not damage. */
 static bool stop(struct fp_source *source, struct fp_error *err)
 {
-    source->ended = true;
     source->truncated = source->input_ended;
     const char *cause = archive_error_string(source->archive);
     return source->truncated || fp_fail(err, "%s: cannot read it: %s", source->name, cause ? cause : "damaged data");
 }
 
-static bool decode_more(struct fp_source *source, struct fp_error *err)
+static bool next_block(struct fp_source *source, const void **bytes, size_t *size, struct fp_error *err)
 {
     la_int64_t offset;
+    int status = archive_read_data_block(source->archive, bytes, size, &offset);
+    source->stored_size = (uint64_t)archive_filter_bytes(source->archive, -1);
+    if (status != ARCHIVE_OK)
+        *bytes = NULL;
+    return status >= ARCHIVE_OK || stop(source, err);
+}
+
+static bool decode_more(struct fp_source *source, struct fp_error *err)
+{
     const void *bytes;
     size_t size;
-    int status = archive_read_data_block(source->archive, &bytes, &size, &offset);
-    if (status != ARCHIVE_OK) {
-        source->ended = true;
-        return status == ARCHIVE_EOF || stop(source, err);
-    }
+    bool ok = source->produce ? source->produce(source->producer, &bytes, &size, err)
+                              : next_block(source, &bytes, &size, err);
+    source->ended = !ok || !bytes;
+    if (source->ended)
+        return ok;
     source->pending = bytes;
     source->pending_size = size;
     source->expanded += size;
-    if (source->expanded > FP_FREE_EXPANSION &&
-        source->expanded / FP_MAX_EXPANSION > (uint64_t)archive_filter_bytes(source->archive, -1))
+    if (source->expanded > FP_FREE_EXPANSION && source->expanded / FP_MAX_EXPANSION > source->stored_size)
         return fp_fail(err,
                        "%s: expands more than %d times, like a decompression bomb; if you trust it, "
                        "decompress it first",

@@ -15,6 +15,12 @@ struct fp_source {
     size_t head_size;
     bool truncated; /* compressed data stopped in the middle; known once a read has come up short */
 
+    /* A caller with a decoder of its own sets these and the name, and neither opens nor closes the source. `produce`
+     * lends the next bytes, and sets *bytes to NULL at the end. */
+    bool (*produce)(void *producer, const void **bytes, size_t *size, struct fp_error *err);
+    void *producer;
+    uint64_t stored_size;
+
     int fd;
     struct archive *archive;
     char *stored;

@@ -83,8 +83,7 @@ static bool parse_stack(const struct parse *parse, const cJSON *value, struct fp
         return fp_fail(parse->err, "\"stack\" must be a list");
     struct fp_frame *frames = fp_arena_take(parse->arena, (size_t)cJSON_GetArraySize(value), sizeof *frames);
     site->stack = frames;
-    FP_JSON_EACH(item, value)
-    {
+    FP_JSON_EACH (item, value) {
         const cJSON *file = fp_json_get(item, "file");
         uint64_t line;
         if (!cJSON_IsString(file) || !as_integer(fp_json_get(item, "line"), UINT32_MAX, &line))
@@ -100,8 +99,7 @@ static bool parse_counters(const struct parse *parse, const cJSON *value, struct
         return fp_fail(parse->err, "\"counters\" must be an object");
     struct fp_counter *counters = fp_arena_take(parse->arena, (size_t)cJSON_GetArraySize(value), sizeof *counters);
     end->counters = counters;
-    FP_JSON_EACH(item, value)
-    {
+    FP_JSON_EACH (item, value) {
         struct fp_counter *counter = &counters[end->counter_count++];
         counter->name = item->string;
         if (!as_integer(item, UINT64_MAX, &counter->value))
