@@ -28,6 +28,7 @@ static int run(int argc, char **argv)
         cli_usage_error("name a trace to analyze");
     for (int i = optind; i < argc; i++)
         cli_protect_input(&reporting, argv[i]);
+    reporting.one_shard = checking.options.shards > 1;
 
     struct fp_error err;
     struct fp_merger merger = {0};

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_OPTIONS = 48, FIRST_PROGRESS_MS = 500, PROGRESS_INTERVAL_MS = 100 };
+enum { MAX_OPTIONS = 48, HELP_COLUMN = 29, FIRST_PROGRESS_MS = 500, PROGRESS_INTERVAL_MS = 100 };
 
 static struct {
     const struct cli_verb *verb;
@@ -66,7 +66,8 @@ static void print_help(void)
         const struct cli_option *option = cli.options[i];
         int width = option->key < CLI_LONG_ONLY ? printf("  -%c, ", option->key) : printf("      ");
         width += printf("--%s %s", option->name, option->argument ? option->argument : "");
-        printf("%*s%s\n", FP_MAX(29 - width, 1), "", option->help);
+        printf("%s%*s%s\n", width < HELP_COLUMN ? "" : "\n", HELP_COLUMN - (width < HELP_COLUMN ? width : 0), "",
+               option->help);
     }
     if (verb->details)
         printf("\n%s", verb->details);

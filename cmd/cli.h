@@ -14,7 +14,7 @@ enum { CLI_LONG_ONLY = 256 };
 struct cli_option {
     const char *name;     /* without the dashes; NULL ends a table */
     int key;              /* the short form's letter, or CLI_LONG_ONLY and up */
-    const char *argument; /* its name in the help, or NULL if it takes none */
+    const char *argument; /* its name in the help, or "a|b" for choices to complete; NULL if it takes none */
     const char *help;
 };
 

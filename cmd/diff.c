@@ -41,7 +41,7 @@ const struct cli_verb cli_diff = {
                 "  fencepost diff main.json branch.json | jq '.new[].fix'\n",
     .details = "A finding that NEW could not have seen is listed as unverified, not as fixed.\n"
                "Only new findings count for --fail-on.\n" CLI_EXIT_STATUSES,
-    .options = (const struct cli_option[]){{"format", CLI_FORMAT, "FORMAT", "json (the default) or text"},
+    .options = (const struct cli_option[]){{"format", CLI_FORMAT, "json|text", "the default is json"},
                                            CLI_OUTPUT_OPTION,
                                            CLI_FAIL_ON_OPTION,
                                            CLI_SOURCE_ROOT_OPTION,

@@ -37,8 +37,7 @@ const struct cli_verb cli_info = {
     .examples = "  fencepost info app.fpt\n"
                 "  fencepost info --format json app.fpt | jq '.launches | max_by(.records)'\n",
     .details = "Exit status: 0; 2 for bad usage or unreadable input; 3 if something went unrecorded.\n",
-    .options = (const struct cli_option[]){{"format", CLI_FORMAT, "FORMAT", "text (the default) or json"},
-                                           CLI_OUTPUT_OPTION,
-                                           {0}},
+    .options =
+        (const struct cli_option[]){{"format", CLI_FORMAT, "text|json", "the default is text"}, CLI_OUTPUT_OPTION, {0}},
     .run = run,
 };

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 const struct cli_option cli_reporting_options[] = {
-    {"format", CLI_FORMAT, "FORMAT", "json (the default), text, sarif or html"},
+    {"format", CLI_FORMAT, "json|text|sarif|html", "the default is json"},
     CLI_OUTPUT_OPTION,
     CLI_FAIL_ON_OPTION,
     {"baseline", CLI_BASELINE, "FILE", "fail only on findings that this report lacks"},
@@ -73,7 +73,7 @@ bool cli_reporting_start(struct cli_reporting *reporting, struct fp_error *err)
 int cli_verdict(const struct cli_reporting *reporting, const cJSON *findings, const cJSON *document)
 {
     const cJSON *unchecked = fp_json_first(fp_json_get(document, "unchecked"));
-    if (unchecked && (reporting->format != CLI_TEXT || reporting->output.file != stdout)) {
+    if (unchecked && !reporting->one_shard && (reporting->format != CLI_TEXT || reporting->output.file != stdout)) {
         char *phrase = fp_phrase_unchecked(unchecked);
         cli_message("the check is incomplete: %s%s", phrase, unchecked->next ? "; the report lists more" : "");
         free(phrase);

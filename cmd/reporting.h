@@ -13,7 +13,7 @@ enum { CLI_FORMAT = CLI_LONG_ONLY, CLI_FAIL_ON, CLI_SOURCE_ROOT, CLI_BASELINE, C
 
 // clang-format off
 #define CLI_OUTPUT_OPTION {"output", 'o', "FILE", "write there, not to standard output"}
-#define CLI_FAIL_ON_OPTION {"fail-on", CLI_FAIL_ON, "LEVEL", "error, warning (the default), note or never"}
+#define CLI_FAIL_ON_OPTION {"fail-on", CLI_FAIL_ON, "error|warning|note|never", "the default is warning"}
 #define CLI_SOURCE_ROOT_OPTION {"source-root", CLI_SOURCE_ROOT, "DIR", "quote source files from there (default: .)"}
 // clang-format on
 
@@ -26,6 +26,7 @@ struct cli_reporting {
     enum fp_severity fail_on; /* FP_SEVERITIES: never */
     const char *path, *source_root, *baseline_path;
     FP_VEC(const char *) suppression_paths;
+    bool one_shard; /* the user knows that the other shards are missing */
 
     cJSON *baseline, *suppressions;
     struct fp_sources sources;

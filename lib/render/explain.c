@@ -7,7 +7,7 @@
 #include "lib/report/terms.h"
 #include "lib/text/safe.h"
 
-/* A site's runs in one stretch of an epoch. */
+/* A site's runs in one stretch of an epoch: either those with the thread, or those without it. */
 struct entry {
     uint32_t site, lanes;
     uint64_t times, address;
@@ -60,7 +60,7 @@ static void flush(struct listing *listing)
 static struct entry *add_step(struct listing *listing, const struct fp_warp_cursor *cursor)
 {
     const struct fp_step *step = cursor->step;
-    uint32_t *number = fp_map_slot(&listing->numbers, step->site, 0);
+    uint32_t *number = fp_map_slot(&listing->numbers, step->site, step->mask >> listing->lane & 1);
     if (!*number) {
         FP_PUSH(listing->entries) = (struct entry){.site = step->site};
         *number = (uint32_t)listing->entries.count;

@@ -159,7 +159,7 @@ void fp_draw_timeline(FILE *out, const cJSON *race)
     fprintf(out, "<path class=\"missing\" marker-end=\"url(#arrow)\" d=\"M%d %dV%dH%dV%d\"/>", from, first.y + 9,
             middle, to, second.y - 11);
     char *label = fp_format("no order: %s", fp_json_text(race, "kind"));
-    put_text(out, "missing", from + 8, middle + 15, label);
+    put_text(out, "missing", from + 8, middle - 5, label);
     free(label);
     fputs("</svg>\n", out);
 }

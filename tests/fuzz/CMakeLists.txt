@@ -10,3 +10,4 @@ function(fencepost_fuzzer name)
   endif()
 endfunction()
 
+fencepost_fuzzer(suppressions report)
