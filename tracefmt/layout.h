@@ -25,7 +25,6 @@ enum {
     FP_MAX_PATTERN_STEPS = 1 << 16,
     FP_MAX_PART_STEPS = 1 << 20, /* in its patterns */
     FP_MAX_PART_SEGMENTS = 1 << 18,
-    FP_MAX_RANGE_BYTES = 1 << 20, /* of one lane's bulk copy */
 };
 
 /* The byte that says what all steps of a column carry. */

@@ -14,6 +14,8 @@ enum fp_agree { FP_AGREE_UNKNOWN, FP_AGREE_YES, FP_AGREE_NO };
 
 /* A shared address holds the owning block's rank in its cluster from this bit up. */
 enum { FP_RANK_SHIFT = 24 };
+/* The most that one lane of a bulk copy or a wgmma may name. */
+enum { FP_MAX_RANGE_BYTES = 1 << 20 };
 
 /* Loops over the lanes of a mask, ascending. */
 #define FP_EACH_LANE(lane, mask)                                                                               \

@@ -48,7 +48,7 @@ struct fp_blame {
 
 enum { FP_MAX_BLAMED = 8 };
 
-/* The races between two sites, as run by one pair of kernels. */
+/* The races between two sites in one space, as run by one pair of kernels. */
 struct fp_race {
     enum fp_severity severity; /* the worst */
     enum fp_kind kind;
@@ -64,7 +64,7 @@ struct fp_race {
     uint32_t blamed_count;
 };
 
-/* Negative if `a` is the better example: by severity, kind, then its accesses' launch, block, position and thread. */
+/* Negative if `a` is the better example: by severity, kind, its accesses' launches, then their threads. */
 int fp_race_compare(const struct fp_race *a, const struct fp_race *b);
 
 /* Why something must keep a scope. */
@@ -108,12 +108,14 @@ struct fp_launch_result {
     bool other_shard; /* why not, if that */
 };
 
+typedef FP_VEC(struct fp_use) fp_uses;
+
 struct fp_result {
     FP_VEC(struct fp_race) races; /* sorted by fp_race_compare */
     FP_VEC(struct fp_need) needs; /* no two have the same sites and scope */
-    FP_VEC(struct fp_use) uses;   /* by site, then kernel */
+    fp_uses uses;                 /* by site, then kernel */
     /* `unsupported` sites that ran; `executions` says how often. */
-    FP_VEC(struct fp_use) unsupported;
+    fp_uses unsupported;
     struct fp_launch_result *launches; /* one for each launch of the trace */
     uint64_t records;                  /* in the analyzed launches */
 };

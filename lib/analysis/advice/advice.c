@@ -1,0 +1,198 @@
+#include "lib/analysis/advice/advice.h"
+
+#include "lib/analysis/advice/needs.h"
+#include "lib/analysis/check/check.h"
+
+fp_ranges fp_outside_memory(const struct fp_trace *trace)
+{
+    fp_ranges outside = {0};
+    FP_EACH (event, trace->events)
+        if (event->type == FP_EVENT_ALLOC && event->alloc.memory != FP_MEMORY_DEVICE && event->alloc.size)
+            FP_PUSH(outside) = fp_range_at(event->alloc.address, event->alloc.size);
+    fp_ranges_normalize(&outside);
+    return outside;
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+    return FP_COMPARE(((const struct fp_use *)a)->site, ((const struct fp_use *)b)->site);
+}
+
+static bool has_uses(unsigned contents)
+{
+    return contents & (FP_HAS_FENCE | FP_HAS_GLOBAL_STRONG | FP_HAS_UNSUPPORTED);
+}
+
+fp_uses fp_find_uses(const struct fp_subject *subject)
+{
+    const struct fp_run *run = &subject->run;
+    fp_uses uses = {0};
+    struct fp_map numbers = {0};
+    for (size_t i = 0; i < run->pattern_count; i++)
+        for (uint32_t n = 0; has_uses(subject->digests[i].contents) && n < run->patterns[i]->step_count; n++) {
+            const struct fp_step *step = &run->patterns[i]->steps[n];
+            const struct fp_site *site = &subject->sites[step->site];
+            if (!fp_is_advisable(step, site) && site->op != FP_OP_UNSUPPORTED)
+                continue;
+            uint32_t *number = fp_map_slot(&numbers, step->site, 0);
+            if (!*number) {
+                FP_PUSH(uses) = (struct fp_use){
+                    step->site, run->trace->launches.at[run->index].kernel, 0, 1, site->scope, site->scope};
+                *number = (uint32_t)uses.count;
+            }
+            uses.at[*number - 1].executions += run->patterns[i]->uses;
+        }
+    fp_map_free(&numbers);
+    FP_SORT(uses, compare_sites);
+    FP_EACH (use, uses)
+        for (const struct fp_use *earlier = uses.at; earlier < use && use->launches; earlier++)
+            use->launches = !fp_sites_share_line(&subject->sites[use->site], &subject->sites[earlier->site]);
+    return uses;
+}
+
+void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope most, enum fp_reason reason,
+            struct fp_findings *findings)
+{
+    FP_EACH (use, *uses) {
+        uint32_t site = use->site;
+        enum fp_scope scope = FP_MIN(subject->sites[site].scope, most);
+        /* Host memory concerns the system scope alone. */
+        if (scope != FP_SCOPE_NONE && (reason != FP_REASON_HOST_MEMORY || scope == FP_SCOPE_SYS))
+            fp_findings_add_need(findings, &(struct fp_need){.sites = &site,
+                                                             .site_count = 1,
+                                                             .scope = scope,
+                                                             .reason = reason,
+                                                             .pair = {{.launch = subject->run.index}}});
+    }
+}
+
+static bool touches(const struct fp_subject *subject, const fp_ranges *memory)
+{
+    bool near = false;
+    FP_EACH (site, subject->global_sites)
+        near |= fp_ranges_hit(memory, site->hull);
+    for (size_t i = 0; near && i < subject->run.segment_count; i++) {
+        const struct fp_segment *segment = &subject->run.segments[i];
+        const struct fp_digest *digest = fp_digest_of(subject, segment);
+        FP_EACH_GLOBAL_ACCESS (step, subject, segment) {
+            struct fp_range bytes[32];
+            if (!fp_ranges_hit(memory, fp_slot_bytes(&digest->extents[step->slot], segment->bases[step->slot])))
+                continue;
+            fp_lane_bytes(segment, step, &subject->sites[step->site], bytes);
+            FP_EACH_LANE (lane, step->mask)
+                if (fp_ranges_hit(memory, bytes[lane]))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static void add_clauses(const struct fp_clauses *clauses, bool with_unfirm, struct fp_findings *findings)
+{
+    FP_EACH (clause, clauses->all) {
+        bool moot =
+            !clauses->forced_order && (clause->firmness == FP_IF_FORCED || clause->firmness == FP_IF_FORCED_AND_USED);
+        if (!fp_clause_is_firm(clauses, clause) && (moot || !with_unfirm))
+            continue;
+        struct fp_need need = clause->example;
+        need.sites = (uint32_t *)fp_set_members(clauses, clause->sites, &need.site_count);
+        fp_findings_add_need(findings, &need);
+    }
+}
+
+/* The first two clusters that run each of the sites. */
+static void add_first_users(struct fp_scene *scene, const struct fp_subject *subject)
+{
+    enum { USERS = 2 };
+    struct fp_map users = {0};
+    uint8_t *pattern_users = FP_NEW(pattern_users, subject->run.pattern_count);
+    for (size_t cluster = 0; cluster < subject->cluster_count; cluster++) {
+        const struct fp_block *block = &subject->run.blocks[subject->by_cluster[subject->cluster_starts[cluster]]];
+        bool wanted = false;
+        for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
+             segment++) {
+            const struct fp_pattern *pattern = segment->pattern;
+            if (!has_uses(subject->digests[pattern->index].contents) || pattern_users[pattern->index] == USERS)
+                continue;
+            pattern_users[pattern->index]++;
+            for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
+                uint32_t *last =
+                    fp_is_advisable(step, &subject->sites[step->site]) ? fp_map_slot(&users, step->site, 0) : NULL;
+                /* The first user's number plus 1, and UINT32_MAX after the second. */
+                if (last && *last != UINT32_MAX && *last != cluster + 1) {
+                    *last = *last ? UINT32_MAX : (uint32_t)cluster + 1;
+                    wanted = true;
+                }
+            }
+        }
+        if (wanted)
+            fp_scene_add_cluster(scene, cluster, NULL);
+    }
+    fp_map_free(&users);
+    free(pattern_users);
+}
+
+/* More blocks can only add needs, so if a few already hold every site at the most that the device can ask of it,
+ * the others need not be read. */
+static bool settle_on_few(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside,
+                          struct fp_findings *findings)
+{
+    const struct fp_subject *subject = stage->subject;
+    struct fp_scene scene;
+    struct fp_survey survey;
+    struct fp_clauses clauses = {0};
+    fp_stage_scene(stage, &scene);
+    add_first_users(&scene, subject);
+    fp_survey_scene(&survey, &scene);
+    fp_find_clauses(&survey, outside, &clauses);
+    bool settled = true;
+    FP_EACH (use, *uses)
+        settled &= subject->sites[use->site].op == FP_OP_UNSUPPORTED ||
+                   fp_clause_implied(&clauses, fp_set_with(&clauses, 0, use->site),
+                                     FP_MIN(subject->sites[use->site].scope, FP_SCOPE_GPU));
+    if (settled)
+        add_clauses(&clauses, false, findings);
+    fp_clauses_free(&clauses);
+    fp_survey_free(&survey);
+    fp_scene_free(&scene);
+    return settled;
+}
+
+static bool bare_order_suffices(const struct fp_survey *survey, const struct fp_clauses *clauses)
+{
+    bool in_doubt = false;
+    FP_EACH (clause, clauses->all)
+        in_doubt |=
+            (clause->firmness == FP_IF_USED || (clause->firmness == FP_IF_FORCED_AND_USED && clauses->forced_order)) &&
+            !fp_clause_implied(clauses, clause->sites, clause->scope);
+    if (!in_doubt)
+        return true;
+    /* A trial does not follow the path of a proxy fence. */
+    if (survey->scene->contents & FP_HAS_RANGED)
+        return false;
+    struct fp_script script;
+    fp_script_write(&script, survey, FP_CHECK_STRONG_TOO);
+    bool suffices = fp_keeps_order(&script, &(struct fp_rules){.bare = true}, FP_ANY_LOSS);
+    fp_script_free(&script);
+    return suffices;
+}
+
+void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, struct fp_findings *findings)
+{
+    enum { MANY_CLUSTERS = 64 };
+    const struct fp_subject *subject = stage->subject;
+    if (touches(subject, outside))
+        fp_pin(subject, uses, FP_SCOPE_SYS, FP_REASON_HOST_MEMORY, findings);
+    if (subject->cluster_count > MANY_CLUSTERS && settle_on_few(stage, uses, outside, findings))
+        return;
+    struct fp_scene scene;
+    struct fp_survey survey;
+    struct fp_clauses clauses = {0};
+    fp_stage_whole_scene(stage, &scene);
+    fp_survey_scene(&survey, &scene);
+    fp_find_clauses(&survey, outside, &clauses);
+    add_clauses(&clauses, !bare_order_suffices(&survey, &clauses), findings);
+    fp_clauses_free(&clauses);
+    fp_survey_free(&survey);
+    fp_scene_free(&scene);
+}

@@ -1,0 +1,20 @@
+/* The evidence for advice: which sites a launch uses, and what it needs of them. */
+#ifndef FP_LIB_ANALYSIS_ADVICE_ADVICE_H
+#define FP_LIB_ANALYSIS_ADVICE_ADVICE_H
+#include "lib/analysis/base/findings.h"
+#include "lib/analysis/scene/stage.h"
+
+/* The memory that the host or another device may use, normalized. */
+fp_ranges fp_outside_memory(const struct fp_trace *trace);
+
+/* The launch's advisable and unsupported sites, ascending, each needing all the scope that it has. */
+fp_uses fp_find_uses(const struct fp_subject *subject);
+void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, struct fp_findings *findings);
+/* Holds each of the sites at its scope, up to `most`. */
+void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope most, enum fp_reason reason,
+            struct fp_findings *findings);
+
+/* Lowers `this_run` and `plain_reader`. It costs a replay for each line and scope. */
+void fp_speculate(struct fp_stage *stage, fp_uses *uses);
+
+#endif

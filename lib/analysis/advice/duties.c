@@ -1,0 +1,282 @@
+#include "lib/analysis/advice/duties.h"
+
+/* The fences that cover a thread's accesses. Those after a later access also cover all earlier ones, so only the
+ * newest such set matters. */
+struct covering {
+    fp_set since, before; /* fences since the last access; and if there are none, the last that there were */
+    fp_set foreign;       /* a set of sets: the fence.sc that others ran before a barrier, with no own fence since */
+};
+
+/* Strong reads that no fence has yet been held to acquire. */
+struct awaiting {
+    fp_set fences;
+    uint32_t read;     /* an index in `reads`, plus 1; 0 if there is none */
+    uint32_t firmness; /* enum fp_firmness */
+    uint32_t forced;   /* it reached a barrier unacquired, so a fence.sc after that relies on the forced order */
+};
+
+/* For one scope: only fences at least that wide are in its sets. It has no padding, as it is hashed. */
+struct level {
+    struct covering release, sc_release, separation;
+    struct awaiting acquire, sc_acquire;
+    uint32_t has_strong; /* there was a strong access to an address shared this widely */
+};
+
+struct state {
+    struct level levels[FP_DEVICE_SCOPES];
+    uint32_t has_access;
+};
+
+enum transition { ACCESS, FENCE, SIGNAL, LEAVING, GATHER, BARRIER };
+
+static struct state state_of(const struct fp_duties *duties, fp_duty duty)
+{
+    return duty ? *(const struct state *)duties->states.items.at[duty - 1].bytes : (struct state){0};
+}
+
+static uint64_t key_of(enum transition transition, uint64_t argument)
+{
+    return argument << 3 | transition;
+}
+
+static fp_duty remember(struct fp_duties *duties, fp_duty from, uint64_t key, const struct state *to)
+{
+    fp_duty duty = fp_intern(&duties->states, to, sizeof *to) + 1;
+    return *fp_map_slot(&duties->transitions, key, from) = duty;
+}
+
+void fp_duties_free(struct fp_duties *duties)
+{
+    fp_interner_free(&duties->states);
+    fp_map_free(&duties->transitions);
+    fp_map_free(&duties->read_numbers);
+    free(duties->reads.at);
+}
+
+static fp_set newest(const struct covering *covering)
+{
+    return covering->since ? covering->since : covering->before;
+}
+
+static void cover_anew(struct covering *covering)
+{
+    covering->before = newest(covering);
+    covering->since = 0;
+}
+
+static void settle(struct fp_duties *duties, struct awaiting *awaiting, enum fp_scope scope)
+{
+    if (!awaiting->fences)
+        return;
+    duties->clauses->forced_order |= awaiting->forced != 0;
+    fp_clauses_add(duties->clauses, awaiting->fences, scope, awaiting->firmness, FP_REASON_ACQUIRE,
+                   &duties->reads.at[awaiting->read - 1]);
+    *awaiting = (struct awaiting){0};
+}
+
+static void use_acquired(struct fp_duties *duties, struct state *state)
+{
+    for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
+        settle(duties, &state->levels[i].acquire, i + 1);
+        settle(duties, &state->levels[i].sc_acquire, i + 1);
+    }
+}
+
+static void make_access(struct fp_duties *duties, struct state *state)
+{
+    use_acquired(duties, state);
+    for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
+        cover_anew(&state->levels[i].release);
+        cover_anew(&state->levels[i].sc_release);
+    }
+    state->has_access = true;
+}
+
+static fp_duty after_simple(struct fp_duties *duties, fp_duty from, enum transition transition)
+{
+    fp_duty known = fp_map_get(&duties->transitions, key_of(transition, 0), from);
+    if (known)
+        return known;
+    struct state state = state_of(duties, from);
+    (transition == ACCESS ? make_access : use_acquired)(duties, &state);
+    return remember(duties, from, key_of(transition, 0), &state);
+}
+
+fp_duty fp_after_access(struct fp_duties *duties, fp_duty state)
+{
+    return after_simple(duties, state, ACCESS);
+}
+
+fp_duty fp_after_leaving(struct fp_duties *duties, fp_duty state)
+{
+    return after_simple(duties, state, LEAVING);
+}
+
+static void cover_with(struct fp_duties *duties, struct covering *covering, uint32_t site)
+{
+    *covering = (struct covering){.since = fp_set_with(duties->clauses, covering->since, site)};
+}
+
+/* A fence that cannot stand in for the earlier ones may yet release what they acquired, so it puts that to use. */
+static void await_fence(struct fp_duties *duties, struct awaiting *awaiting, enum fp_scope scope, uint32_t site,
+                        bool acquires)
+{
+    if (!acquires)
+        settle(duties, awaiting, scope);
+    else if (awaiting->read)
+        awaiting->fences = fp_set_with(duties->clauses, awaiting->fences, site);
+}
+
+fp_duty fp_after_fence(struct fp_duties *duties, fp_duty from, uint32_t index)
+{
+    fp_duty known = fp_map_get(&duties->transitions, key_of(FENCE, index), from);
+    if (known)
+        return known;
+    const struct fp_site *site = &duties->sites[index];
+    struct state state = state_of(duties, from);
+    /* A restricted fence orders one kind of operation only, and stands in for no other. */
+    bool general = !strstr(site->opcode, "mbarrier_init") && !strstr(site->opcode, "sync_restrict");
+    for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
+        struct level *level = &state.levels[i];
+        bool wide_enough = general && site->scope > i, sc = wide_enough && site->order == FP_ORDER_SC;
+        await_fence(duties, &level->acquire, i + 1, index, wide_enough && site->traits & FP_ACQUIRES);
+        await_fence(duties, &level->sc_acquire, i + 1, index, sc);
+        if (wide_enough && site->traits & FP_RELEASES && state.has_access)
+            cover_with(duties, &level->release, index);
+        if (sc && state.has_access)
+            cover_with(duties, &level->sc_release, index);
+        if (sc && level->has_strong)
+            cover_with(duties, &level->separation, index);
+    }
+    return remember(duties, from, key_of(FENCE, index), &state);
+}
+
+static void require(struct fp_duties *duties, const struct covering *covering, enum fp_scope scope,
+                    enum fp_firmness firmness, enum fp_reason reason, const struct fp_occasion *occasion)
+{
+    uint32_t count;
+    const fp_set *foreign = fp_set_members(duties->clauses, covering->foreign, &count);
+    fp_clauses_add(duties->clauses, newest(covering), scope, firmness, reason, occasion);
+    for (uint32_t i = 0; i < count; i++)
+        fp_clauses_add(duties->clauses, foreign[i], scope, firmness, reason, occasion);
+}
+
+static void signal_write(struct fp_duties *duties, const struct level *level, enum fp_scope scope,
+                         struct fp_signal signal, const struct fp_occasion *occasion)
+{
+    bool firm = (scope == signal.scope || signal.every_scope) && !signal.idle_write;
+    if (!signal.releases) {
+        duties->clauses->forced_order |= level->release.foreign != 0;
+        require(duties, &level->release, scope, firm ? FP_FIRM : FP_IF_USED, FP_REASON_RELEASE, occasion);
+    }
+    require(duties, &level->sc_release, scope, firm ? FP_IF_FORCED : FP_IF_FORCED_AND_USED, FP_REASON_RELEASE,
+            occasion);
+}
+
+static void await(struct awaiting *awaiting, struct awaiting read)
+{
+    uint32_t forced = awaiting->forced | read.forced;
+    if (read.read && (!awaiting->read || read.firmness < awaiting->firmness)) {
+        awaiting->read = read.read;
+        awaiting->firmness = read.firmness;
+    }
+    awaiting->forced = forced;
+}
+
+static uint32_t read_number(struct fp_duties *duties, const struct fp_occasion *occasion, struct fp_signal signal)
+{
+    uint32_t *number = fp_map_slot(&duties->read_numbers, fp_place_step(occasion->place)->site,
+                                   signal.scope * 2U + signal.failed_read);
+    if (!*number) {
+        FP_PUSH(duties->reads) = *occasion;
+        *number = (uint32_t)duties->reads.count;
+    }
+    return *number;
+}
+
+static uint64_t signal_key(struct fp_signal signal, uint32_t site)
+{
+    unsigned flags = signal.writes | signal.reads << 1 | signal.releases << 2 | signal.acquires << 3 |
+                     signal.idle_write << 4 | signal.failed_read << 5 | signal.same_address << 6 |
+                     signal.every_scope << 7;
+    return key_of(SIGNAL, (uint64_t)site << 16 | flags << 8 | signal.scope << 4 | signal.shared_at);
+}
+
+fp_duty fp_after_signal(struct fp_duties *duties, fp_duty from, struct fp_signal signal,
+                        const struct fp_occasion *occasion)
+{
+    uint64_t key = signal_key(signal, fp_place_step(occasion->place)->site);
+    fp_duty known = fp_map_get(&duties->transitions, key, from);
+    if (known)
+        return known;
+    struct state state = state_of(duties, from);
+    for (unsigned i = 0; signal.writes && i < signal.scope; i++)
+        signal_write(duties, &state.levels[i], i + 1, signal, occasion);
+    for (unsigned i = 0; i < signal.shared_at; i++) {
+        struct level *level = &state.levels[i];
+        if (!signal.same_address) {
+            require(duties, &level->separation, i + 1, FP_FIRM, FP_REASON_STORE_BUFFERING, occasion);
+            level->separation = (struct covering){0};
+        }
+        cover_anew(&level->separation);
+        level->has_strong = true;
+    }
+    make_access(duties, &state);
+    for (unsigned i = 0; signal.reads && i < signal.scope; i++) {
+        bool firm = (i + 1 == signal.scope || signal.every_scope) && !signal.failed_read;
+        uint32_t read = read_number(duties, occasion, signal);
+        if (!signal.acquires)
+            await(&state.levels[i].acquire, (struct awaiting){.read = read, .firmness = firm ? FP_FIRM : FP_IF_USED});
+        await(&state.levels[i].sc_acquire,
+              (struct awaiting){.read = read, .firmness = firm ? FP_IF_FORCED : FP_IF_FORCED_AND_USED});
+    }
+    return remember(duties, from, key, &state);
+}
+
+static void add_foreign(struct fp_duties *duties, struct covering *gathered, fp_set own, fp_set foreign)
+{
+    gathered->foreign = fp_set_union(duties->clauses, gathered->foreign, foreign);
+    if (own)
+        gathered->foreign = fp_set_with(duties->clauses, gathered->foreign, own);
+}
+
+fp_duty fp_gather_duty(struct fp_duties *duties, fp_duty gathered, fp_duty arriving)
+{
+    fp_duty known = fp_map_get(&duties->transitions, key_of(GATHER, arriving), gathered);
+    if (known)
+        return known;
+    struct state state = state_of(duties, gathered), brought = state_of(duties, arriving);
+    state.has_access |= brought.has_access;
+    for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
+        struct level *level = &state.levels[i];
+        const struct level *own = &brought.levels[i];
+        struct awaiting read = own->sc_acquire;
+        read.forced |= own->acquire.read != 0;
+        add_foreign(duties, &level->release, newest(&own->sc_release), own->release.foreign);
+        add_foreign(duties, &level->sc_release, newest(&own->sc_release), own->sc_release.foreign);
+        add_foreign(duties, &level->separation, newest(&own->separation), own->separation.foreign);
+        await(&level->sc_acquire, read);
+        level->has_strong |= own->has_strong;
+    }
+    return remember(duties, gathered, key_of(GATHER, arriving), &state);
+}
+
+fp_duty fp_after_barrier(struct fp_duties *duties, fp_duty from, fp_duty gathered)
+{
+    fp_duty known = fp_map_get(&duties->transitions, key_of(BARRIER, gathered), from);
+    if (known)
+        return known;
+    struct state state = state_of(duties, from), met = state_of(duties, gathered);
+    if (met.has_access)
+        make_access(duties, &state);
+    for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
+        struct level *level = &state.levels[i];
+        add_foreign(duties, &level->release, 0, met.levels[i].release.foreign);
+        add_foreign(duties, &level->sc_release, 0, met.levels[i].sc_release.foreign);
+        add_foreign(duties, &level->separation, 0, met.levels[i].separation.foreign);
+        cover_anew(&level->separation);
+        await(&level->sc_acquire, met.levels[i].sc_acquire);
+        level->has_strong |= met.levels[i].has_strong;
+    }
+    return remember(duties, from, key_of(BARRIER, gathered), &state);
+}

@@ -1,0 +1,49 @@
+/* What a thread's recent fences are there for, as a state that each of its steps moves on.
+ *
+ * A strong write must go on releasing what it did, so one of the fences since the last access that they cover must
+ * stay; a strong read likewise needs one of the fences before the next access. Threads that run the same code have
+ * the same states, so states are numbered and their transitions remembered: a clause is found once, however often
+ * it is met. */
+#ifndef FP_LIB_ANALYSIS_ADVICE_DUTIES_H
+#define FP_LIB_ANALYSIS_ADVICE_DUTIES_H
+#include "lib/analysis/advice/clauses.h"
+
+/* 0 is a thread that has done nothing. */
+typedef uint32_t fp_duty;
+
+/* All zeros but the first two is ready. */
+struct fp_duties {
+    const struct fp_site *sites;
+    struct fp_clauses *clauses;
+    struct fp_interner states;
+    struct fp_map transitions;
+    /* An example of each site of a strong read, for the acquire that comes after it. */
+    struct fp_map read_numbers;
+    FP_VEC(struct fp_occasion) reads;
+};
+
+/* A strong access, or an mbarrier or cluster operation that acts as one. */
+struct fp_signal {
+    uint8_t scope;     /* enum fp_scope: the narrower of its own and that at which its address is shared */
+    uint8_t shared_at; /* for store buffering; NONE if that does not apply */
+    bool writes : 1, reads : 1;
+    bool releases : 1, acquires : 1;      /* by itself */
+    bool idle_write : 1, failed_read : 1; /* it is not meant to release, or to acquire */
+    bool every_scope : 1;  /* whom it meets is not known, so narrower fences are as firm as those of its scope */
+    bool same_address : 1; /* as all the strong accesses that the thread knows of */
+};
+
+/* Each returns the next state. */
+fp_duty fp_after_access(struct fp_duties *duties, fp_duty state);
+fp_duty fp_after_fence(struct fp_duties *duties, fp_duty state, uint32_t site);
+fp_duty fp_after_signal(struct fp_duties *duties, fp_duty state, struct fp_signal signal,
+                        const struct fp_occasion *occasion);
+/* At an exit, or an arrival at a barrier: whatever was acquired is put to use. */
+fp_duty fp_after_leaving(struct fp_duties *duties, fp_duty state);
+/* `gathered` is 0, or the state that this returned for the earlier arrivals. */
+fp_duty fp_gather_duty(struct fp_duties *duties, fp_duty gathered, fp_duty arriving);
+fp_duty fp_after_barrier(struct fp_duties *duties, fp_duty state, fp_duty gathered);
+
+void fp_duties_free(struct fp_duties *duties);
+
+#endif

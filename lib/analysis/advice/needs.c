@@ -1,0 +1,292 @@
+#include "lib/analysis/advice/needs.h"
+
+#include "lib/analysis/advice/duties.h"
+#include "lib/analysis/base/lanes.h"
+#include "tracefmt/walk.h"
+
+/* The address of all the strong accesses that a thread knows of: 0 for none yet, a cell plus 1, or this. */
+enum { MANY_CELLS = UINT32_MAX };
+
+struct gathering {
+    fp_duty duty;
+    uint32_t cell;
+};
+
+/* Barriers of a warp, of a block, and all others. The last kind are not told apart, which can only add clauses. */
+enum { WARP_BARRIER, BLOCK_BARRIER, OTHER_BARRIER, BARRIER_KINDS };
+
+struct warp {
+    struct fp_lanes duties, cells;
+    uint32_t waiting[BARRIER_KINDS];
+    struct gathering gathering;
+};
+
+struct finder {
+    const struct fp_survey *survey;
+    const struct fp_scene *scene;
+    const fp_ranges *outside;
+    struct fp_duties duties;
+    struct fp_map atomic_scopes; /* from a site to the widest scope that it has a clause for */
+    /* Of the cluster being read. */
+    uint32_t first_warp;
+    fp_segments segments;
+    FP_VEC(uint32_t) blocks; /* of each segment */
+    FP_VEC(struct warp) warps;
+    struct gathering of_blocks[FP_MAX_CLUSTER_BLOCKS], other;
+    uint32_t first_block;
+    struct fp_arena arena;
+};
+
+/* One step of one warp. */
+struct visit {
+    struct finder *finder;
+    const struct fp_segment *segment;
+    const struct fp_step *step;
+    const struct fp_site *site;
+    uint32_t block, existing;
+    struct warp *warp;
+};
+
+static uint32_t merge_cells(uint32_t a, uint32_t b)
+{
+    return !a || !b || a == b ? FP_MAX(a, b) : MANY_CELLS;
+}
+
+static void advance(const struct visit *visit, fp_duty (*next)(struct fp_duties *, fp_duty))
+{
+    struct fp_lanes *duties = &visit->warp->duties;
+    FP_EACH_ALIKE (group, duties, visit->step->mask)
+        fp_lanes_fill(duties, group, visit->existing, next(&visit->finder->duties, fp_lanes_first(duties, group)),
+                      &visit->finder->arena);
+}
+
+static void release_lanes(struct finder *finder, struct warp *warp, uint32_t mask, uint32_t existing,
+                          struct gathering gathering)
+{
+    FP_EACH_ALIKE (group, &warp->duties, mask)
+        fp_lanes_fill(&warp->duties, group, existing,
+                      fp_after_barrier(&finder->duties, fp_lanes_first(&warp->duties, group), gathering.duty),
+                      &finder->arena);
+    fp_lanes_fill(&warp->cells, mask, existing, gathering.cell, &finder->arena);
+}
+
+/* A lane that moves has passed its barrier. */
+static void leave_barriers(const struct visit *visit)
+{
+    struct finder *finder = visit->finder;
+    const struct fp_scene_block *block = &finder->scene->blocks.at[visit->block];
+    struct warp *warp = visit->warp;
+    uint32_t mask = visit->step->mask;
+    if (warp->waiting[WARP_BARRIER] & mask) {
+        release_lanes(finder, warp, warp->waiting[WARP_BARRIER] & mask, visit->existing, warp->gathering);
+        if (!(warp->waiting[WARP_BARRIER] &= ~mask))
+            warp->gathering = (struct gathering){0};
+    }
+    if (warp->waiting[BLOCK_BARRIER] & mask) {
+        struct gathering *gathering = &finder->of_blocks[visit->block - finder->first_block];
+        for (unsigned i = 0; i < block->subject->warps; i++) {
+            struct warp *each = &finder->warps.at[block->first_warp - finder->first_warp + i];
+            release_lanes(finder, each, each->waiting[BLOCK_BARRIER], block->subject->lanes[i], *gathering);
+            each->waiting[BLOCK_BARRIER] = 0;
+        }
+        *gathering = (struct gathering){0};
+    }
+    release_lanes(finder, warp, warp->waiting[OTHER_BARRIER] & mask, visit->existing, finder->other);
+    warp->waiting[OTHER_BARRIER] &= ~mask;
+}
+
+static void arrive(const struct visit *visit, struct gathering *gathering)
+{
+    advance(visit, fp_after_leaving);
+    FP_EACH_ALIKE (group, &visit->warp->duties, visit->step->mask)
+        gathering->duty =
+            fp_gather_duty(&visit->finder->duties, gathering->duty, fp_lanes_first(&visit->warp->duties, group));
+    FP_EACH_ALIKE (group, &visit->warp->cells, visit->step->mask)
+        gathering->cell = merge_cells(gathering->cell, fp_lanes_first(&visit->warp->cells, group));
+}
+
+static void signal_lane(const struct visit *visit, unsigned lane, struct fp_signal signal, const struct fp_cell *cell)
+{
+    struct finder *finder = visit->finder;
+    struct fp_occasion occasion = {finder->survey, fp_place_of(visit->block, visit->segment, visit->step, lane), cell};
+    struct fp_lanes *duties = &visit->warp->duties;
+    signal.releases = visit->site->traits & FP_RELEASES;
+    signal.acquires = visit->site->traits & FP_ACQUIRES;
+    if (finder->scene->contents & FP_HAS_FENCE)
+        fp_lanes_set(duties, lane, fp_after_signal(&finder->duties, fp_lanes_get(duties, lane), signal, &occasion),
+                     &finder->arena);
+    if (!cell || !fp_is_advisable(visit->step, visit->site) ||
+        fp_map_get(&finder->atomic_scopes, visit->step->site, 0) >= signal.scope)
+        return;
+    *fp_map_slot(&finder->atomic_scopes, visit->step->site, 0) = signal.scope;
+    struct fp_clauses *clauses = finder->duties.clauses;
+    fp_clauses_add(clauses, fp_set_with(clauses, 0, visit->step->site), signal.scope, FP_FIRM, FP_REASON_ATOMIC,
+                   &occasion);
+}
+
+static void strong_access(const struct visit *visit)
+{
+    const struct fp_survey *survey = visit->finder->survey;
+    const struct fp_step *step = visit->step;
+    const struct fp_note *note = fp_note_of(survey, visit->block, visit->segment, step);
+    struct fp_operand addresses = fp_step_address(visit->segment, step);
+    struct fp_values values;
+    fp_step_values(visit->segment, step, &values);
+    FP_EACH_LANE (lane, step->mask) {
+        uint32_t index = fp_cell_at(survey, note, step->mask, lane), known = fp_lanes_get(&visit->warp->cells, lane);
+        const struct fp_cell *cell = &survey->cells.at[index];
+        bool failed = note->failed >> lane & 1;
+        bool outside =
+            step->space == FP_SPACE_GLOBAL &&
+            fp_ranges_hit(visit->finder->outside, fp_range_at(fp_operand_at(&addresses, step->mask, lane), 1));
+        enum fp_scope shared_at = outside ? FP_SCOPE_GPU : fp_shared_at(cell);
+        struct fp_signal signal = {.scope = (uint8_t)FP_MIN(visit->site->scope, shared_at),
+                                   .shared_at = (uint8_t)(cell->lock ? FP_SCOPE_NONE : shared_at),
+                                   .writes = visit->site->traits & FP_WRITES && !failed,
+                                   .reads = visit->site->traits & FP_READS,
+                                   .idle_write =
+                                       fp_write_is_idle(survey, step->site, index, &values.value, step->mask, lane),
+                                   .failed_read = failed,
+                                   .same_address = known == index + 1};
+        signal_lane(visit, lane, signal, cell);
+        if (signal.shared_at)
+            fp_lanes_set(&visit->warp->cells, lane, merge_cells(known, index + 1), &visit->finder->arena);
+    }
+}
+
+/* An arrival is a strong write and a wait a strong read, which need fences if they are relaxed. */
+static void barrier_signal(const struct visit *visit, bool waits)
+{
+    const struct fp_site *site = visit->site;
+    enum fp_scope scope =
+        site->op == FP_OP_CLUSTER_ARRIVE ? FP_SCOPE_CLUSTER : FP_MIN(fp_sync_scope(site), FP_SCOPE_CLUSTER);
+    struct fp_signal signal = {
+        .scope = (uint8_t)(site->traits & (waits ? FP_ACQUIRES : FP_RELEASES) ? FP_SCOPE_NONE : scope),
+        .writes = !waits,
+        .reads = waits,
+        .every_scope = true};
+    FP_EACH_LANE (lane, visit->step->mask)
+        signal_lane(visit, lane, signal, NULL);
+}
+
+static void wait_at(const struct visit *visit, unsigned kind, struct gathering *gathering)
+{
+    arrive(visit, gathering);
+    visit->warp->waiting[kind] |= visit->step->mask;
+}
+
+static void visit_sync(const struct visit *visit)
+{
+    struct finder *finder = visit->finder;
+    struct fp_lanes *duties = &visit->warp->duties;
+    switch (visit->site->op) {
+    case FP_OP_FENCE:
+        FP_EACH_ALIKE (group, duties, visit->step->mask)
+            fp_lanes_fill(duties, group, visit->existing,
+                          fp_after_fence(&finder->duties, fp_lanes_first(duties, group), visit->step->site),
+                          &finder->arena);
+        break;
+    case FP_OP_WARP_SYNC:
+        wait_at(visit, WARP_BARRIER, &visit->warp->gathering);
+        break;
+    case FP_OP_BARRIER:
+        if (visit->step->turn)
+            wait_at(visit, OTHER_BARRIER, &finder->other);
+        else
+            wait_at(visit, BLOCK_BARRIER, &finder->of_blocks[visit->block - finder->first_block]);
+        break;
+    case FP_OP_CLUSTER_ARRIVE:
+        barrier_signal(visit, false);
+        arrive(visit, &finder->other);
+        break;
+    case FP_OP_BARRIER_ARRIVE:
+        arrive(visit, &finder->other);
+        break;
+    case FP_OP_CLUSTER_WAIT:
+        wait_at(visit, OTHER_BARRIER, &finder->other);
+        break;
+    case FP_OP_MBARRIER_ARRIVE:
+    case FP_OP_MBARRIER_ARRIVE_EXPECT:
+    case FP_OP_MBARRIER_WAIT:
+        barrier_signal(visit, visit->site->op == FP_OP_MBARRIER_WAIT);
+        break;
+    case FP_OP_WARP_COLLECTIVE:
+    case FP_OP_ATOMIC:
+        break;
+    default:
+        /* A wait for copies brings new accesses to release; the rest may use what was acquired. */
+        advance(visit, fp_after_access);
+    }
+}
+
+static void visit_steps(void *context, size_t index, uint32_t first, uint32_t end)
+{
+    struct finder *finder = context;
+    struct visit visit = {.finder = finder, .segment = finder->segments.at[index], .block = finder->blocks.at[index]};
+    const struct fp_scene_block *block = &finder->scene->blocks.at[visit.block];
+    for (uint32_t i = first; i < end; i++) {
+        visit.step = &visit.segment->pattern->steps[i];
+        visit.site = &finder->scene->sites[visit.step->site];
+        visit.warp = &finder->warps.at[block->first_warp - finder->first_warp + visit.step->warp];
+        visit.existing = block->subject->lanes[visit.step->warp];
+        leave_barriers(&visit);
+        if (!fp_is_access(visit.step, visit.site)) {
+            if (visit.step->space != FP_SPACE_LOCAL)
+                visit_sync(&visit);
+        } else if (visit.site->traits & FP_STRONG) {
+            strong_access(&visit);
+        } else {
+            advance(&visit, fp_after_access);
+        }
+    }
+}
+
+static bool segment_matters(const void *context, const struct fp_segment *segment)
+{
+    const struct fp_subject *subject = context;
+    unsigned with_fences = FP_HAS_STRONG | FP_HAS_FENCE | FP_HAS_ORDERED_BARRIER;
+    return fp_digest_of(subject, segment)->contents &
+           (subject->contents & FP_HAS_FENCE ? with_fences : FP_HAS_GLOBAL_STRONG);
+}
+
+static void read_cluster(struct finder *finder, uint32_t first_block, uint32_t end_block)
+{
+    finder->first_block = first_block;
+    finder->first_warp = finder->scene->blocks.at[first_block].first_warp;
+    finder->segments.count = finder->blocks.count = finder->warps.count = 0;
+    finder->other = (struct gathering){0};
+    for (uint32_t i = first_block; i < end_block; i++) {
+        const struct fp_scene_block *block = &finder->scene->blocks.at[i];
+        fp_select_segments(block, segment_matters, block->subject, &finder->segments);
+        bool skips_start = finder->segments.count > finder->blocks.count &&
+                           finder->segments.at[finder->blocks.count] != block->block->segments;
+        while (finder->blocks.count < finder->segments.count)
+            FP_PUSH(finder->blocks) = i;
+        for (unsigned warp = 0; warp < block->subject->warps; warp++)
+            FP_PUSH(finder->warps) = (struct warp){.duties.all = skips_start ? fp_after_access(&finder->duties, 0) : 0};
+        finder->of_blocks[i - first_block] = (struct gathering){0};
+    }
+    if (!finder->segments.count)
+        return;
+    fp_walk(finder->segments.at, finder->segments.count, visit_steps, finder);
+    FP_EACH (warp, finder->warps)
+        FP_EACH_ALIKE (group, &warp->duties, UINT32_MAX)
+            fp_after_leaving(&finder->duties, fp_lanes_first(&warp->duties, group));
+    fp_arena_free(&finder->arena);
+}
+
+void fp_find_clauses(const struct fp_survey *survey, const fp_ranges *outside, struct fp_clauses *clauses)
+{
+    const struct fp_scene *scene = survey->scene;
+    struct finder finder = {.survey = survey, .scene = scene, .outside = outside, .duties = {scene->sites, clauses}};
+    for (uint32_t first = 0, end = 0; first < scene->blocks.count; first = end) {
+        while (end < scene->blocks.count && scene->blocks.at[end].cluster == scene->blocks.at[first].cluster)
+            end++;
+        read_cluster(&finder, first, end);
+    }
+    fp_duties_free(&finder.duties);
+    fp_map_free(&finder.atomic_scopes);
+    free(finder.segments.at);
+    free(finder.blocks.at);
+    free(finder.warps.at);
+}

@@ -1,0 +1,119 @@
+#include "lib/analysis/base/graph.h"
+
+#include "lib/analysis/base/clocks.h"
+
+enum { SHORT_SEARCH = 48, LONG_STEPS_FOR_EACH_NODE = 4 };
+
+void fp_graph_grow(struct fp_graph *graph)
+{
+    if (graph->nodes.count > UINT32_MAX / 2)
+        fp_out_of_memory();
+    FP_RESERVE(graph->nodes, graph->nodes.count + 64);
+    if (!graph->nodes.count)
+        graph->nodes.at[graph->nodes.count++] = (struct fp_graph_node){0};
+}
+
+void fp_graph_free(struct fp_graph *graph)
+{
+    fp_clocks_free(graph->clocks);
+    free(graph->nodes.at);
+    free(graph->frontier.at);
+    *graph = (struct fp_graph){0};
+}
+
+static inline void push(struct fp_graph *graph, fp_node node)
+{
+    FP_PUSH(graph->frontier) = node;
+    fp_node *heap = graph->frontier.at;
+    size_t at = graph->frontier.count - 1;
+    for (; at && heap[(at - 1) / 2] < node; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = node;
+}
+
+static inline fp_node pop(struct fp_graph *graph)
+{
+    fp_node *heap = graph->frontier.at, newest = heap[0];
+    size_t count = --graph->frontier.count, at = 0;
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && heap[child + 1] > heap[child];
+        if (heap[child] <= heap[count])
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[count];
+    return newest;
+}
+
+/* Takes `count` new search numbers, and returns the first. */
+static uint32_t begin_search(struct fp_graph *graph, uint32_t count)
+{
+    if (graph->search > UINT32_MAX - count) {
+        FP_EACH (node, graph->nodes)
+            node->search = 0;
+        graph->search = 0;
+    }
+    graph->frontier.count = 0;
+    graph->target = 0;
+    graph->search += count;
+    return graph->search - count + 1;
+}
+
+static inline void come_to(struct fp_graph *graph, fp_node node)
+{
+    if (node && graph->nodes.at[node].search != graph->search) {
+        graph->nodes.at[node].search = graph->search;
+        push(graph, node);
+    }
+}
+
+bool fp_graph_reaches(struct fp_graph *graph, fp_node from, fp_node to)
+{
+    if (!from || from >= to)
+        return from && from == to;
+    if (graph->clocks && fp_clocks_built(graph->clocks, to))
+        return fp_clocks_reach(&graph->clocks, graph, from, to);
+    if (graph->target != to) {
+        begin_search(graph, 1);
+        graph->target = to;
+        come_to(graph, to);
+    }
+    const struct fp_graph_node *nodes = graph->nodes.at;
+    for (unsigned steps = 0; nodes[from].search != graph->search; steps++) {
+        if (!graph->frontier.count || graph->frontier.at[0] < from)
+            return false;
+        if (steps >= SHORT_SEARCH && ++graph->long_search_steps > LONG_STEPS_FOR_EACH_NODE * graph->nodes.count)
+            return fp_clocks_reach(&graph->clocks, graph, from, to);
+        fp_node node = pop(graph);
+        come_to(graph, nodes[node].parents[0]);
+        come_to(graph, nodes[node].parents[1]);
+    }
+    return true;
+}
+
+/* The search numbers base + 1, + 2 and + 3 mark what reaches a, b and both. */
+static void mark_side(struct fp_graph *graph, fp_node node, uint32_t base, uint32_t sides)
+{
+    uint32_t *search = &graph->nodes.at[node].search;
+    if (node && *search <= base)
+        push(graph, node);
+    *search = base + (sides | (*search > base ? *search - base : 0));
+}
+
+fp_node fp_graph_common(struct fp_graph *graph, fp_node a, fp_node b, size_t steps)
+{
+    if (!a || !b)
+        return 0;
+    uint32_t base = begin_search(graph, 3) - 1;
+    mark_side(graph, a, base, 1);
+    mark_side(graph, b, base, 2);
+    while (steps-- && graph->frontier.count) {
+        fp_node node = pop(graph);
+        uint32_t sides = graph->nodes.at[node].search - base;
+        if (sides == 3)
+            return node;
+        mark_side(graph, graph->nodes.at[node].parents[0], base, sides);
+        mark_side(graph, graph->nodes.at[node].parents[1], base, sides);
+    }
+    return 0;
+}

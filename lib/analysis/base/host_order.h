@@ -1,0 +1,36 @@
+/* The order of launches and copies, from streams, events and the host's waits. */
+#ifndef FP_LIB_ANALYSIS_BASE_HOST_ORDER_H
+#define FP_LIB_ANALYSIS_BASE_HOST_ORDER_H
+#include "lib/analysis/base/graph.h"
+#include "tracefmt/trace.h"
+
+/* A launch or a copy. */
+struct fp_host_op {
+    size_t event;
+    uint32_t launch;         /* FP_NO_LAUNCH for a copy */
+    uint32_t stream, device; /* streams are numbered from 0 */
+};
+
+/* Operations that may overlap, as a range of `ops`: the host waited for all that came before it. */
+struct fp_era {
+    size_t first, end;
+};
+
+struct fp_host_order {
+    struct fp_graph graph;
+    fp_node *nodes; /* for each event of the trace */
+    FP_VEC(struct fp_host_op) ops;
+    FP_VEC(struct fp_era) eras; /* those with more than one stream */
+    uint32_t stream_count;
+};
+
+void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trace);
+void fp_host_order_free(struct fp_host_order *order);
+
+/* Whether one of two operations, named by their events, precedes the other. One thread at a time. */
+static inline bool fp_host_ordered(struct fp_host_order *order, size_t a, size_t b)
+{
+    return fp_graph_reaches(&order->graph, order->nodes[FP_MIN(a, b)], order->nodes[FP_MAX(a, b)]);
+}
+
+#endif

@@ -1,0 +1,84 @@
+#include "lib/analysis/base/wordset.h"
+
+/* A row is the 64 words of one integer. */
+enum { PAGE_ROWS = 64 };
+
+static inline uint64_t *row_at(struct fp_wordset *set, uint64_t row)
+{
+    uint64_t *page = fp_page_make(&set->pages, row / PAGE_ROWS, 0, PAGE_ROWS * sizeof *page);
+    return &page[row % PAGE_ROWS];
+}
+
+/* The words from `first` to `last` that are in a row. */
+static inline uint64_t bits_in_row(uint64_t row, uint64_t first, uint64_t last)
+{
+    return (row == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX) &
+           (row == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
+}
+
+void fp_wordset_add(struct fp_wordset *set, struct fp_range bytes, struct fp_wordset *again)
+{
+    if (bytes.first > bytes.last)
+        return;
+    uint64_t first = bytes.first >> set->shift, last = bytes.last >> set->shift;
+    for (uint64_t row = first / 64; row <= last / 64; row++) {
+        uint64_t bits = bits_in_row(row, first, last), *held = row_at(set, row);
+        if (again && *held & bits)
+            *row_at(again, row) |= *held & bits;
+        *held |= bits;
+    }
+}
+
+bool fp_wordset_hit(const struct fp_wordset *set, struct fp_range bytes)
+{
+    if (bytes.first > bytes.last)
+        return false;
+    uint64_t first = bytes.first >> set->shift, last = bytes.last >> set->shift;
+    for (uint64_t row = first / 64; row <= last / 64; row++) {
+        const uint64_t *page = fp_page_find(&set->pages, row / PAGE_ROWS, 0);
+        if (page && page[row % PAGE_ROWS] & bits_in_row(row, first, last))
+            return true;
+    }
+    return false;
+}
+
+uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
+                          const struct fp_site *site)
+{
+    struct fp_range bytes[32];
+    if (fp_step_is_dense(segment, step, site, bytes) && !fp_wordset_hit(set, bytes[0]))
+        return 0;
+    fp_lane_bytes(segment, step, site, bytes);
+    uint32_t lanes = 0;
+    FP_EACH_LANE (lane, step->mask)
+        lanes |= (uint32_t)fp_wordset_hit(set, bytes[lane]) << lane;
+    return lanes;
+}
+
+static void add_common_rows(struct fp_wordset *set, uint64_t page, const uint64_t *a, const uint64_t *b)
+{
+    for (unsigned row = 0; row < PAGE_ROWS; row++)
+        if (a[row] & b[row])
+            *row_at(set, page * PAGE_ROWS + row) |= a[row] & b[row];
+}
+
+void fp_wordset_unite(struct fp_wordset *set, const struct fp_wordset *other, struct fp_wordset *again)
+{
+    FP_EACH (page, other->pages.pages) {
+        uint64_t *rows = row_at(set, page->number * PAGE_ROWS);
+        const uint64_t *other_rows = page->bytes;
+        if (again)
+            add_common_rows(again, page->number, rows, other_rows);
+        for (unsigned row = 0; row < PAGE_ROWS; row++)
+            rows[row] |= other_rows[row];
+    }
+}
+
+void fp_wordset_add_common(struct fp_wordset *set, const struct fp_wordset *a, const struct fp_wordset *b)
+{
+    FP_EACH (page, a->pages.pages) {
+        const uint64_t *rows = fp_page_find(&b->pages, page->number, 0);
+        if (rows)
+            add_common_rows(set, page->number, page->bytes, rows);
+    }
+}

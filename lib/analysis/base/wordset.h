@@ -1,0 +1,32 @@
+/* A set of words of memory, as a sparse bitmap. A word here is 2^shift bytes, and is in if any of its bytes is. */
+#ifndef FP_LIB_ANALYSIS_BASE_WORDSET_H
+#define FP_LIB_ANALYSIS_BASE_WORDSET_H
+#include "lib/analysis/base/pages.h"
+#include "lib/analysis/base/range.h"
+
+struct fp_wordset {
+    unsigned shift;
+    struct fp_pages pages;
+};
+
+/* Words that were in already also go into `again`, if that is not NULL. Sets used together have one shift. */
+void fp_wordset_add(struct fp_wordset *set, struct fp_range bytes, struct fp_wordset *again);
+void fp_wordset_unite(struct fp_wordset *set, const struct fp_wordset *other, struct fp_wordset *again);
+/* Adds the words that are in both `a` and `b`. */
+void fp_wordset_add_common(struct fp_wordset *set, const struct fp_wordset *a, const struct fp_wordset *b);
+bool fp_wordset_hit(const struct fp_wordset *set, struct fp_range bytes);
+/* The lanes of an access that touch the set. */
+uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
+                          const struct fp_site *site);
+
+static inline bool fp_wordset_empty(const struct fp_wordset *set)
+{
+    return !set->pages.pages.count;
+}
+
+static inline void fp_wordset_free(struct fp_wordset *set)
+{
+    fp_pages_free(&set->pages);
+}
+
+#endif

@@ -1,0 +1,98 @@
+#include "lib/analysis/check/held.h"
+
+void fp_held_init(struct fp_held *held, const struct fp_script *script)
+{
+    const struct fp_survey *survey = script->survey;
+    *held = (struct fp_held){.script = script};
+    if (!survey->sections.count)
+        return;
+    FP_NEW(held->warps, script->scene->warp_count);
+    FP_NEW(held->next_open, survey->sections.count);
+    for (size_t i = survey->sections.count; i--;)
+        held->warps[survey->sections.at[i].warp].next = (uint32_t)i;
+}
+
+void fp_held_free(struct fp_held *held)
+{
+    free(held->warps);
+    free(held->next_open);
+    free(held->locks.at);
+}
+
+static void add_lock(struct fp_held *held, fp_lockset *set, struct fp_held_lock lock)
+{
+    /* A list must be contiguous, so it moves to the end as it grows. */
+    size_t first = held->locks.count;
+    for (size_t i = *set; i; i = held->locks.at[i - 1].last ? 0 : i + 1) {
+        struct fp_held_lock earlier = held->locks.at[i - 1];
+        earlier.last = false;
+        FP_PUSH(held->locks) = earlier;
+    }
+    FP_PUSH(held->locks) = lock;
+    if (held->locks.count >= UINT32_MAX)
+        fp_out_of_memory();
+    *set = (fp_lockset)first + 1;
+}
+
+void fp_held_at(struct fp_held *held, const struct fp_move *move, fp_lockset sets[32])
+{
+    FP_EACH_LANE (lane, move->checked)
+        sets[lane] = 0;
+    if (!held->warps)
+        return;
+    const struct fp_survey *survey = held->script->survey;
+    const struct fp_section *sections = survey->sections.at;
+    uint32_t number = fp_move_warp(held->script, move);
+    uint64_t position = fp_position(move->segment, move->step);
+    struct fp_warp_sections *warp = &held->warps[number];
+    for (; warp->next < survey->sections.count && sections[warp->next].warp == number &&
+           sections[warp->next].from < position;
+         warp->next++) {
+        held->next_open[warp->next] = warp->open;
+        warp->open = warp->next + 1;
+    }
+    for (uint32_t *link = &warp->open; *link;) {
+        uint32_t index = *link - 1;
+        const struct fp_section *section = &sections[index];
+        if (section->to <= position) {
+            *link = held->next_open[index];
+            continue;
+        }
+        fp_lockset alone = 0;
+        FP_EACH_LANE (lane, section->mask & move->checked) {
+            struct fp_held_lock lock = {section->cell, index, (uint8_t)fp_section_cover(section, position), true};
+            if (!sets[lane] && !alone)
+                add_lock(held, &alone, lock);
+            if (sets[lane])
+                add_lock(held, &sets[lane], lock);
+            else
+                sets[lane] = alone;
+        }
+        link = &held->next_open[index];
+    }
+}
+
+int fp_common_cover(const struct fp_held *held, fp_lockset a, fp_lockset b)
+{
+    int cover = -1;
+    FP_EACH_HELD (in_a, held, a)
+        FP_EACH_HELD (in_b, held, b)
+            if (in_a->cell == in_b->cell)
+                cover = FP_MAX(cover, FP_MIN(in_a->cover, in_b->cover));
+    return cover;
+}
+
+static bool includes(const struct fp_held *held, fp_lockset set, fp_lockset part)
+{
+    FP_EACH_HELD (lock, held, part) {
+        const struct fp_held_lock *same = fp_held_lock(held, set, lock->cell);
+        if (!same || same->cover != lock->cover)
+            return false;
+    }
+    return true;
+}
+
+bool fp_same_locks(const struct fp_held *held, fp_lockset a, fp_lockset b)
+{
+    return a == b || (includes(held, a, b) && includes(held, b, a));
+}

@@ -1,0 +1,165 @@
+#include "lib/analysis/check/verdict.h"
+
+static const struct fp_verdict no_finding = {.severity = FP_SEVERITIES};
+
+/* a is the earlier access, and b the visited one. */
+struct conflict {
+    struct fp_judge *judge;
+    const struct fp_group *group;
+    const struct fp_touch *a, *b;
+    const struct fp_move *a_move, *b_move;
+    const struct fp_site *a_site, *b_site;
+    enum fp_scope scope; /* the narrowest that holds both threads */
+    bool same_warp;
+};
+
+bool fp_judge_has(struct fp_judge *judge, enum fp_view view)
+{
+    if (judge->replay.worlds[view])
+        return true;
+    judge->missing_views |= 1U << view;
+    judge->replay.stopped = true;
+    return false;
+}
+
+static bool ordered(const struct conflict *conflict, enum fp_view view)
+{
+    return fp_judge_has(conflict->judge, view) && fp_precedes(&conflict->judge->replay, view, conflict->a);
+}
+
+bool fp_morally_strong(const struct fp_replay *replay, const struct fp_group *group, enum fp_scope scope)
+{
+    const struct fp_site *a = &replay->scene->sites[group->site], *b = replay->visit.site;
+    return a->traits & b->traits & FP_STRONG && a->size == b->size && group->offset == replay->visit.offset &&
+           FP_MIN(a->scope, b->scope) >= scope;
+}
+
+static const struct fp_cell *visited_cell(const struct fp_replay *replay)
+{
+    const struct fp_move *move = replay->visit.move;
+    return fp_cell_find(replay->script->survey, replay->visit.address,
+                        fp_memory_tag(&replay->scene->blocks.at[move->block], move->step->space));
+}
+
+bool fp_is_synchronization(const struct fp_replay *replay, const struct fp_group *group)
+{
+    if ((fp_is_atomic(&replay->scene->sites[group->site]) && fp_is_atomic(replay->visit.site)) ||
+        replay->scene->trace->header.unordered)
+        return true;
+    const struct fp_cell *cell = visited_cell(replay);
+    return cell && (cell->spun || cell->lock);
+}
+
+bool fp_is_publication(const struct fp_replay *replay, const struct fp_group *group)
+{
+    return (group->publishes && replay->visit.site->traits & FP_READS) ||
+           (replay->visit.publishes && replay->scene->sites[group->site].traits & FP_READS);
+}
+
+static enum fp_kind cause(const struct conflict *c)
+{
+    const struct fp_replay *replay = &c->judge->replay;
+    bool a_atomic = fp_is_atomic(c->a_site), b_atomic = fp_is_atomic(c->b_site);
+    if (replay->scene->host)
+        return FP_KIND_CROSS_STREAM;
+    if ((c->a_site->traits | c->b_site->traits) & FP_ASYNC)
+        return FP_KIND_ASYNC_WAIT;
+    if (a_atomic && b_atomic && c->a_site->size == c->b_site->size)
+        return FP_KIND_ATOMIC_SCOPE;
+    if (ordered(c, FP_WIDE) || (c->b_site->traits & FP_STRONG && ordered(c, FP_WIDE_LENIENT)))
+        return FP_KIND_FENCE_SCOPE;
+    if (replay->scene->trace->header.unordered &&
+        fp_might_be_ordered(&c->judge->prospects, c->a_move, c->b_move, FP_SCOPE_CTA))
+        return FP_KIND_FENCE_SCOPE;
+    if ((c->a->locks || c->b->locks) && fp_common_cover(&replay->held, c->a->locks, c->b->locks) < 0)
+        return FP_KIND_LOCK_DISCIPLINE;
+    if (a_atomic || b_atomic)
+        return FP_KIND_MIXED_ATOMIC;
+    if (ordered(c, FP_FENCED))
+        return FP_KIND_MISSING_FENCE;
+    if (c->scope > FP_SCOPE_CTA)
+        return FP_KIND_UNSYNCHRONIZED;
+    return c->same_warp ? FP_KIND_MISSING_SYNCWARP : FP_KIND_MISSING_BARRIER;
+}
+
+static bool only_by_lock_luck(const struct conflict *c)
+{
+    const struct fp_replay *replay = &c->judge->replay;
+    if ((!c->a->locks && !c->b->locks) ||
+        fp_common_cover(&replay->held, c->a->locks, c->b->locks) >= (int)FP_MIN(c->scope, FP_SCOPE_GPU))
+        return false;
+    const struct fp_cell *cell = visited_cell(replay);
+    return !(cell && cell->lock) && !ordered(c, FP_LOCKLESS);
+}
+
+static struct fp_verdict judge_ordered(const struct conflict *c, bool strictly, bool morally_strong)
+{
+    const struct fp_replay *replay = &c->judge->replay;
+    if (strictly && c->b_site->order == FP_ORDER_READONLY && !replay->scene->host)
+        return (struct fp_verdict){FP_WARNING, FP_KIND_STALE_READONLY, false};
+    if (fp_crosses_proxies(replay, c->group) && !replay->scene->host && !ordered(c, fp_proxy_view(c->b_move)))
+        return (struct fp_verdict){FP_ERROR, FP_KIND_MISSING_PROXY_FENCE, false};
+    if (only_by_lock_luck(c))
+        return (struct fp_verdict){FP_WARNING, FP_KIND_LOCK_DISCIPLINE, false};
+    return strictly || morally_strong ? no_finding : (struct fp_verdict){FP_NOTE, FP_KIND_MISSING_FENCE, false};
+}
+
+static struct fp_verdict judge_volatile(const struct conflict *c)
+{
+    const struct fp_replay *replay = &c->judge->replay;
+    uint64_t a_value, b_value;
+    bool same_store = c->a_site->op == FP_OP_STORE && c->b_site->op == FP_OP_STORE &&
+                      fp_stored_value(replay->script, c->a, &a_value) &&
+                      fp_stored_value(replay->script, c->b, &b_value) && a_value == b_value;
+    return same_store || fp_is_publication(replay, c->group) ? no_finding
+                                                             : (struct fp_verdict){FP_WARNING, cause(c), true};
+}
+
+static bool in_toolkit(const struct fp_site *site)
+{
+    return site->depth && fp_frame_in_toolkit(site->stack);
+}
+
+static struct fp_verdict judge_unordered(const struct conflict *c)
+{
+    const struct fp_scene *scene = c->judge->replay.scene;
+    if (c->a->time == c->b->time && c->b_site->op == FP_OP_STORE) {
+        enum fp_agree agree = c->b_move->step->agree;
+        return agree == FP_AGREE_YES
+                   ? no_finding
+                   : (struct fp_verdict){agree == FP_AGREE_NO ? FP_WARNING : FP_NOTE, cause(c), false};
+    }
+    if (scene->trace->header.unordered &&
+        (scene->host || fp_might_be_ordered(&c->judge->prospects, c->a_move, c->b_move, c->scope)))
+        return (struct fp_verdict){FP_NOTE, FP_KIND_UNDECIDED, false};
+    if (ordered(c, FP_LOCKSTEP))
+        return (struct fp_verdict){in_toolkit(c->a_site) && in_toolkit(c->b_site) ? FP_NOTE : FP_WARNING,
+                                   FP_KIND_MISSING_SYNCWARP, false};
+    return (struct fp_verdict){c->a->time == c->b->time ? FP_NOTE : FP_ERROR, cause(c), false};
+}
+
+struct fp_verdict fp_judge_conflict(struct fp_judge *judge, const struct fp_group *group,
+                                    const struct fp_touch *earlier)
+{
+    const struct fp_replay *replay = &judge->replay;
+    struct conflict c = {.judge = judge,
+                         .group = group,
+                         .a = earlier,
+                         .b = &replay->visit.touch,
+                         .a_move = fp_move_at(replay->script, earlier->time),
+                         .b_move = replay->visit.move,
+                         .a_site = &replay->scene->sites[group->site],
+                         .b_site = replay->visit.site};
+    c.scope = fp_scope_between(replay->scene, c.a_move->block, c.b_move->block);
+    c.same_warp = c.scope == FP_SCOPE_CTA && c.a_move->step->warp == c.b_move->step->warp;
+    /* SASS does not show a converged __syncwarp. */
+    if (c.same_warp && c.a->lane != c.b->lane && replay->scene->trace->header.unordered && !judge->check_lanes)
+        return no_finding;
+    bool morally_strong = fp_morally_strong(replay, group, c.scope);
+    if (morally_strong && fp_is_synchronization(replay, group))
+        return no_finding;
+    bool strictly = ordered(&c, FP_STRICT);
+    if (strictly || (c.b_site->traits & FP_STRONG && ordered(&c, FP_LENIENT)))
+        return judge_ordered(&c, strictly, morally_strong);
+    return morally_strong ? judge_volatile(&c) : judge_unordered(&c);
+}

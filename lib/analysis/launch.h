@@ -1,0 +1,12 @@
+/* The races within one launch, and its evidence for advice. */
+#ifndef FP_LIB_ANALYSIS_LAUNCH_H
+#define FP_LIB_ANALYSIS_LAUNCH_H
+#include "lib/analysis/analysis.h"
+#include "lib/analysis/base/findings.h"
+#include "lib/analysis/base/subject.h"
+
+/* `outside` is from fp_outside_memory. */
+void fp_analyze_launch(const struct fp_subject *subject, const struct fp_analysis_options *options,
+                       const fp_ranges *outside, struct fp_findings *findings);
+
+#endif

@@ -1,0 +1,229 @@
+/* Asynchronous copies, which end at a wait for their group or at a phase of an mbarrier. */
+#include "lib/analysis/order/state.h"
+
+unsigned fp_async_track(const struct fp_site *site)
+{
+    switch (site->op) {
+    case FP_OP_BULK_READ:
+    case FP_OP_BULK_COMMIT:
+    case FP_OP_BULK_WAIT:
+        return FP_BULK_READ_TRACK;
+    case FP_OP_BULK_WRITE:
+        return FP_BULK_WRITE_TRACK;
+    case FP_OP_WGMMA_READ:
+    case FP_OP_WGMMA_COMMIT:
+    case FP_OP_WGMMA_WAIT:
+        return FP_WGMMA_TRACK;
+    default:
+        return FP_COPY_TRACK;
+    }
+}
+
+static struct fp_track *tracks_of(struct fp_world *world)
+{
+    if (!world->warp->async)
+        world->warp->async = fp_arena_zeroed(&world->arena, FP_ASYNC_TRACKS, sizeof(struct fp_track));
+    return world->warp->async;
+}
+
+static void commit_track(struct fp_world *world, struct fp_track *track, bool whole_warp)
+{
+    struct fp_warp *warp = world->warp;
+    if (whole_warp) {
+        fp_node node = fp_graph_add(world->graph, track->clock.all, 0);
+        fp_end_epoch_together(world, warp, track,
+                              (struct fp_epoch_end){.time = world->time, .mask = warp->existing, .node = node});
+    } else {
+        fp_end_epochs(world, track, world->move->step->mask, world->time);
+    }
+    track->ends[track->count - 1].commit = true;
+}
+
+void fp_commit(struct fp_world *world)
+{
+    if (world->rules.proxy_of)
+        return;
+    unsigned kind = fp_async_track(world->site);
+    commit_track(world, &tracks_of(world)[kind], kind == FP_WGMMA_TRACK);
+    if (kind == FP_BULK_READ_TRACK)
+        commit_track(world, &tracks_of(world)[FP_BULK_WRITE_TRACK], false);
+}
+
+/* Each lane learns the end of its newest group but `pending`, which follows the ends of its older ones. */
+static void wait_on_track(struct fp_world *world, const struct fp_track *track)
+{
+    uint32_t left = world->move->step->mask, passed[32] = {0};
+    FP_EACH_ALIKE (group, &track->clock, left)
+        left &= fp_lanes_first(&track->clock, group) ? UINT32_MAX : ~group;
+    for (uint32_t i = track->count; left && i--;) {
+        const struct fp_epoch_end *end = &track->ends[i];
+        uint32_t done = 0;
+        FP_EACH_LANE (lane, end->commit ? end->mask & left : 0)
+            done |= (uint32_t)(passed[lane]++ == world->site->pending) << lane;
+        left &= ~done;
+        if (!end->each_own)
+            fp_join_lanes(world, &world->warp->threads.clock, done, end->node);
+        FP_EACH_LANE (lane, end->each_own ? done : 0)
+            fp_world_teach(world, lane, end->node + fp_lane_count(end->mask & ((1U << lane) - 1)));
+    }
+}
+
+void fp_wait_for_groups(struct fp_world *world)
+{
+    const struct fp_track *tracks = world->warp->async;
+    if (!tracks)
+        return;
+    unsigned kind = fp_async_track(world->site);
+    wait_on_track(world, &tracks[kind]);
+    if (kind == FP_BULK_READ_TRACK && !strstr(world->site->opcode, ".read"))
+        wait_on_track(world, &tracks[FP_BULK_WRITE_TRACK]);
+}
+
+/* What an mbarrier's phases have gathered. Only its own block can wait on it, so each level has one instance. */
+struct mbarrier_phase {
+    fp_node offers[FP_LEVELS], copies;
+};
+
+struct mbarrier {
+    struct mbarrier_phase open, done[2]; /* by parity */
+    int64_t count, arrivals_left, bytes_left;
+    uint64_t phase;
+};
+
+struct fp_mbarriers {
+    FP_VEC(struct mbarrier) all;
+    struct fp_map numbers;
+    struct fp_map parities; /* from an mbarrier and a warp: the lanes whose last arrival was in an odd phase */
+    FP_VEC(uint32_t) odd_lanes;
+};
+
+void fp_mbarriers_free(struct fp_mbarriers *mbarriers)
+{
+    if (!mbarriers)
+        return;
+    free(mbarriers->all.at);
+    free(mbarriers->odd_lanes.at);
+    fp_map_free(&mbarriers->numbers);
+    fp_map_free(&mbarriers->parities);
+    free(mbarriers);
+}
+
+static struct mbarrier *mbarrier_at(struct fp_world *world, uint64_t address)
+{
+    if (!world->mbarriers)
+        FP_NEW(world->mbarriers, 1);
+    struct fp_mbarriers *mbarriers = world->mbarriers;
+    uint32_t *number = fp_map_slot(&mbarriers->numbers, address, world->scene->blocks.at[world->move->block].cluster);
+    if (!*number) {
+        FP_PUSH(mbarriers->all) = (struct mbarrier){0};
+        *number = (uint32_t)mbarriers->all.count;
+    }
+    return &mbarriers->all.at[*number - 1];
+}
+
+static uint32_t *odd_lanes(struct fp_world *world, const struct mbarrier *mbarrier)
+{
+    struct fp_mbarriers *mbarriers = world->mbarriers;
+    uint32_t *number = fp_map_slot(&mbarriers->parities, (uint64_t)(mbarrier - mbarriers->all.at),
+                                   fp_move_warp(world->script, world->move));
+    if (!*number) {
+        FP_PUSH(mbarriers->odd_lanes) = 0;
+        *number = (uint32_t)mbarriers->odd_lanes.count;
+    }
+    return &mbarriers->odd_lanes.at[*number - 1];
+}
+
+static void end_phase(struct mbarrier *mbarrier)
+{
+    mbarrier->done[mbarrier->phase++ % 2] = mbarrier->open;
+    mbarrier->arrivals_left = mbarrier->count;
+    mbarrier->bytes_left = 0;
+}
+
+static void count_down(struct mbarrier *mbarrier, int64_t arrivals, int64_t bytes)
+{
+    mbarrier->arrivals_left -= arrivals;
+    mbarrier->bytes_left -= bytes;
+    if (mbarrier->arrivals_left <= 0 && mbarrier->bytes_left == 0 && (arrivals || bytes))
+        end_phase(mbarrier);
+}
+
+static void offer_arrival(struct fp_world *world, struct mbarrier *mbarrier, uint64_t address, unsigned lane)
+{
+    const struct fp_scene_block *block = &world->scene->blocks.at[world->move->block];
+    uint32_t rank, *odd = odd_lanes(world, mbarrier);
+    fp_cluster_of(block->subject->run.launch, block->block->index, &rank);
+    bool remote = fp_volume(block->subject->run.launch->cluster) > 1 && address >> FP_RANK_SHIFT != rank;
+    *odd = (*odd & ~(1U << lane)) | (uint32_t)(mbarrier->phase % 2) << lane;
+    FP_EACH_LEVEL (level, world, fp_scope_here(world))
+        if (level != FP_CTA_LEVEL || !remote)
+            mbarrier->open.offers[level] =
+                fp_join(world, mbarrier->open.offers[level], fp_offer(world, lane, FP_PLAIN, level));
+}
+
+static void wait_for_phase(struct fp_world *world, struct mbarrier *mbarrier, const struct fp_operand *result,
+                           unsigned lane)
+{
+    uint64_t parity =
+        result->present ? fp_operand_at(result, world->move->step->mask, lane) : *odd_lanes(world, mbarrier) >> lane;
+    /* The wait succeeded, so bytes that are still due came from copies that the trace does not show. */
+    if (parity % 2 == mbarrier->phase % 2 && mbarrier->arrivals_left <= 0)
+        end_phase(mbarrier);
+    const struct mbarrier_phase *done = &mbarrier->done[parity % 2];
+    fp_world_teach(world, lane, done->copies);
+    FP_EACH_LEVEL (level, world, fp_scope_here(world))
+        fp_receive(world, lane, FP_PLAIN, level, done->offers[level]);
+}
+
+static void mbarrier_lane(struct fp_world *world, const struct fp_values *values, uint64_t address, unsigned lane)
+{
+    struct mbarrier *mbarrier = mbarrier_at(world, address);
+    int64_t value = values->value.present ? (uint32_t)fp_operand_at(&values->value, world->move->step->mask, lane) : 1;
+    switch (world->site->op) {
+    case FP_OP_MBARRIER_INIT:
+        *mbarrier = (struct mbarrier){.count = value, .arrivals_left = value};
+        break;
+    case FP_OP_MBARRIER_EXPECT:
+        count_down(mbarrier, 0, -value);
+        break;
+    case FP_OP_MBARRIER_ARRIVE:
+    case FP_OP_MBARRIER_ARRIVE_EXPECT:
+        offer_arrival(world, mbarrier, address, lane);
+        bool expects = world->site->op == FP_OP_MBARRIER_ARRIVE_EXPECT;
+        if (strstr(world->site->opcode, "arrive_drop"))
+            mbarrier->count -= expects ? 1 : value;
+        count_down(mbarrier, expects ? 1 : value, expects ? -value : 0);
+        break;
+    case FP_OP_MBARRIER_WAIT:
+        wait_for_phase(world, mbarrier, &values->result, lane);
+        break;
+    case FP_OP_COPY_ARRIVE:
+        mbarrier->open.copies =
+            fp_join(world, mbarrier->open.copies, fp_lanes_get(&tracks_of(world)[FP_COPY_TRACK].clock, lane));
+        count_down(mbarrier, world->site->counts, 0);
+        break;
+    case FP_OP_BULK_READ:
+    case FP_OP_BULK_WRITE:
+        mbarrier->open.copies = fp_join(world, mbarrier->open.copies, fp_make_token(world, lane));
+        count_down(mbarrier, 0, world->site->op == FP_OP_BULK_WRITE ? value : 0);
+        break;
+    default:
+        break;
+    }
+}
+
+void fp_mbarrier(struct fp_world *world)
+{
+    const struct fp_step *step = world->move->step;
+    enum fp_op op = world->site->op;
+    struct fp_values values;
+    fp_step_values(world->move->segment, step, &values);
+    struct fp_operand addresses =
+        world->site->traits & FP_RANGED ? values.value2 : fp_step_address(world->move->segment, step);
+    if (op == FP_OP_MBARRIER_ARRIVE || op == FP_OP_MBARRIER_ARRIVE_EXPECT)
+        fp_release_here(world, step->mask);
+    if (op == FP_OP_COPY_ARRIVE)
+        fp_end_epochs(world, &tracks_of(world)[FP_COPY_TRACK], step->mask, world->time);
+    FP_EACH_LANE (lane, step->mask)
+        mbarrier_lane(world, &values, fp_operand_at(&addresses, step->mask, lane), lane);
+}

@@ -1,0 +1,306 @@
+#include "lib/analysis/scene/locks.h"
+
+#include "tracefmt/support/sort.h"
+
+enum { BARRIER_IDS = 16, NEVER = UINT32_MAX };
+
+/* A fence or a barrier. */
+struct sync {
+    uint64_t position;
+    uint32_t mask, site;
+    uint32_t value; /* a block barrier's number, or a warp barrier's members */
+};
+
+struct hold {
+    struct fp_lock_write take;
+    uint64_t old;
+    size_t first_sync; /* in its warp's log */
+    bool open;
+};
+
+/* The first and the last barrier that a holder met inside its section: those who met it at both share the lock. */
+struct team {
+    size_t section, first, last;
+    unsigned warp, lane;
+};
+
+/* The lanes of a warp that came to one numbered barrier for the n-th time. */
+struct round {
+    uint64_t last_position;
+    uint32_t mask;
+};
+
+struct fp_locks {
+    struct fp_survey *survey;
+    FP_VEC(struct sync) logs[FP_MAX_WARPS];
+    FP_VEC(struct hold) holds;
+    struct fp_map hold_numbers;
+    uint32_t newest_holds[FP_MAX_BLOCK_THREADS]; /* numbers, if they are the thread's */
+    FP_VEC(struct fp_section) sections;          /* with warps numbered within the block */
+    FP_VEC(struct team) teams;
+    FP_VEC(struct round) rounds[FP_MAX_WARPS][BARRIER_IDS];
+    FP_VEC(struct fp_keyed) order;
+    uint32_t last_site;
+};
+
+struct fp_locks *fp_locks_new(struct fp_survey *survey)
+{
+    struct fp_locks *locks = FP_NEW(locks, 1);
+    locks->survey = survey;
+    locks->last_site = UINT32_MAX;
+    return locks;
+}
+
+void fp_locks_free(struct fp_locks *locks)
+{
+    if (!locks)
+        return;
+    for (unsigned warp = 0; warp < FP_MAX_WARPS; warp++) {
+        free(locks->logs[warp].at);
+        for (unsigned id = 0; id < BARRIER_IDS; id++)
+            free(locks->rounds[warp][id].at);
+    }
+    fp_map_free(&locks->hold_numbers);
+    free(locks->holds.at);
+    free(locks->sections.at);
+    free(locks->teams.at);
+    free(locks->order.at);
+    free(locks);
+}
+
+enum fp_scope fp_section_cover(const struct fp_section *section, uint64_t position)
+{
+    uint64_t offset = FP_MIN(position - section->from, NEVER - 2);
+    enum fp_scope scope = FP_SCOPE_GPU;
+    while (scope && !(section->acquired[scope - 1] < offset && offset < section->released[scope - 1]))
+        scope--;
+    return scope;
+}
+
+void fp_locks_sync(struct fp_locks *locks, const struct fp_segment *segment, const struct fp_step *step)
+{
+    struct sync sync = {fp_position(segment, step), step->mask, step->site, step->mask};
+    enum fp_op op = locks->survey->scene->sites[step->site].op;
+    if (op != FP_OP_FENCE) {
+        struct fp_values values;
+        fp_step_values(segment, step, &values);
+        if (values.value.present || op == FP_OP_BARRIER)
+            sync.value = (uint32_t)fp_operand_at(&values.value, step->mask, (unsigned)__builtin_ctz(step->mask));
+    }
+    FP_PUSH(locks->logs[step->warp]) = sync;
+}
+
+/* A thread's newest hold is found directly; only older ones that are still open go into the map. */
+static struct hold *newest_hold(const struct fp_locks *locks, unsigned thread)
+{
+    uint32_t number = locks->newest_holds[thread];
+    bool valid = number && number <= locks->holds.count && locks->holds.at[number - 1].take.thread == thread;
+    return valid && locks->holds.at[number - 1].open ? &locks->holds.at[number - 1] : NULL;
+}
+
+static struct hold *open_hold(const struct fp_locks *locks, const struct fp_lock_write *write)
+{
+    struct hold *hold = newest_hold(locks, write->thread);
+    if (hold && hold->take.cell == write->cell)
+        return hold;
+    uint32_t number = fp_map_get(&locks->hold_numbers, write->cell, write->thread);
+    return number && locks->holds.at[number - 1].open ? &locks->holds.at[number - 1] : NULL;
+}
+
+void fp_locks_take(struct fp_locks *locks, const struct fp_lock_write *write, uint64_t old)
+{
+    if (open_hold(locks, write))
+        return;
+    const struct hold *previous = newest_hold(locks, write->thread);
+    if (previous)
+        *fp_map_slot(&locks->hold_numbers, previous->take.cell, write->thread) = locks->newest_holds[write->thread];
+    FP_PUSH(locks->holds) = (struct hold){*write, old, locks->logs[write->thread / 32].count, true};
+    locks->newest_holds[write->thread] = (uint32_t)locks->holds.count;
+}
+
+static bool restores(const struct hold *hold, const struct fp_site *site, uint64_t operand)
+{
+    uint64_t held = hold->take.value, bits = site->size >= 8 ? UINT64_MAX : (1ULL << 8 * site->size) - 1;
+    switch (site->rmw) {
+    case FP_RMW_NONE:
+    case FP_RMW_CAS:
+    case FP_RMW_EXCH:
+        return operand == hold->old;
+    case FP_RMW_ADD:
+        return ((held + operand) & bits) == hold->old;
+    case FP_RMW_AND:
+        return (held & operand) == hold->old;
+    case FP_RMW_XOR:
+        return (held ^ operand) == hold->old;
+    default:
+        return false;
+    }
+}
+
+static void note_ordering(struct fp_section *section, const struct fp_site *site, unsigned traits, enum fp_scope cap,
+                          uint64_t position)
+{
+    uint32_t offset = (uint32_t)FP_MIN(position - section->from, NEVER - 1);
+    for (unsigned i = 0; i < FP_MIN(site->scope, cap); i++) {
+        if (site->traits & traits & FP_ACQUIRES)
+            section->acquired[i] = FP_MIN(section->acquired[i], offset);
+        if (site->traits & traits & FP_RELEASES)
+            section->released[i] = offset;
+    }
+}
+
+static void end_section(struct fp_locks *locks, const struct hold *hold, const struct fp_lock_write *undo)
+{
+    const struct fp_site *sites = locks->survey->scene->sites, *taker = &sites[hold->take.site],
+                         *giver = &sites[undo->site];
+    unsigned warp = undo->thread / 32, lane = undo->thread % 32;
+    enum fp_scope cap = FP_MIN(FP_MIN(taker->scope, giver->scope), FP_SCOPE_GPU);
+    struct fp_section section = {hold->take.position, undo->position,        warp, 1U << lane,
+                                 undo->cell,          {NEVER, NEVER, NEVER}, {0}};
+    struct team teams[2] = {{.first = SIZE_MAX}, {.first = SIZE_MAX}}; /* of block barriers, and of warp barriers */
+    note_ordering(&section, taker, FP_ACQUIRES, cap, section.from);
+    for (size_t i = hold->first_sync; i < locks->logs[warp].count; i++) {
+        const struct sync *sync = &locks->logs[warp].at[i];
+        if (!(sync->mask & section.mask))
+            continue;
+        if (sites[sync->site].op == FP_OP_FENCE) {
+            note_ordering(&section, &sites[sync->site], FP_ACQUIRES | FP_RELEASES, cap, sync->position);
+        } else {
+            struct team *team = &teams[sites[sync->site].op == FP_OP_WARP_SYNC];
+            *team = (struct team){locks->sections.count, FP_MIN(team->first, i), i, warp, lane};
+        }
+    }
+    note_ordering(&section, giver, FP_RELEASES, cap, section.to);
+    FP_PUSH(locks->sections) = section;
+    for (int i = 0; i < 2; i++)
+        if (teams[i].first < teams[i].last)
+            FP_PUSH(locks->teams) = teams[i];
+}
+
+bool fp_locks_undo(struct fp_locks *locks, const struct fp_lock_write *write)
+{
+    struct hold *hold = open_hold(locks, write);
+    if (!hold || !restores(hold, &locks->survey->scene->sites[write->site], write->value))
+        return false;
+    hold->open = false;
+    locks->survey->cells.at[write->cell].lock = true;
+    if (locks->last_site != hold->take.site)
+        *fp_map_slot(&locks->survey->locking_sites, locks->last_site = hold->take.site, 0) = 1;
+    end_section(locks, hold, write);
+    return true;
+}
+
+static void count_rounds(struct fp_locks *locks, unsigned warp)
+{
+    uint32_t counts[BARRIER_IDS][32] = {{0}};
+    for (unsigned id = 0; id < BARRIER_IDS; id++)
+        locks->rounds[warp][id].count = 0;
+    FP_EACH (sync, locks->logs[warp]) {
+        unsigned id = sync->value % BARRIER_IDS;
+        FP_EACH_LANE (lane, locks->survey->scene->sites[sync->site].op == FP_OP_BARRIER ? sync->mask : 0) {
+            uint32_t n = counts[id][lane]++;
+            if (n == locks->rounds[warp][id].count)
+                FP_PUSH(locks->rounds[warp][id]) = (struct round){0};
+            struct round *round = &locks->rounds[warp][id].at[n];
+            *round = (struct round){sync->position, round->mask | 1U << lane};
+        }
+    }
+}
+
+/* Which round of its barrier an arrival belongs to. */
+static size_t round_of(const struct fp_locks *locks, unsigned warp, const struct sync *arrival)
+{
+    const struct round *rounds = locks->rounds[warp][arrival->value % BARRIER_IDS].at;
+    size_t low = 0, high = locks->rounds[warp][arrival->value % BARRIER_IDS].count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (rounds[middle].last_position < arrival->position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void add_members(struct fp_locks *locks, struct fp_section shared, unsigned warp, uint32_t mask, uint64_t from,
+                        uint64_t to)
+{
+    shared.warp = warp;
+    shared.mask = mask;
+    shared.from = from;
+    shared.to = to;
+    if (mask && from < to)
+        FP_PUSH(locks->sections) = shared;
+}
+
+/* Where a lane met the holder at the warp barrier that the holder's record `at` is part of: the lane's nearest record
+ * with those members, which divergence may have put on either side. */
+static uint64_t meeting_position(const struct fp_locks *locks, unsigned warp, size_t at, unsigned lane)
+{
+    const struct sync *log = locks->logs[warp].at;
+    size_t start = at;
+    /* Records of one meeting have disjoint lanes, so it starts after the last that shares a lane with a later one. */
+    uint32_t seen = log[at].mask;
+    for (size_t i = at; i-- && seen != log[at].value;) {
+        if (locks->survey->scene->sites[log[i].site].op != FP_OP_WARP_SYNC || log[i].value != log[at].value)
+            continue;
+        if (seen & log[i].mask)
+            break;
+        seen |= log[i].mask;
+        start = i;
+    }
+    for (size_t i = start; i < locks->logs[warp].count; i++)
+        if (locks->survey->scene->sites[log[i].site].op == FP_OP_WARP_SYNC && log[i].value == log[at].value &&
+            log[i].mask >> lane & 1)
+            return log[i].position;
+    return 0;
+}
+
+static void share_section(struct fp_locks *locks, const struct team *team, unsigned warps)
+{
+    const struct sync *first = &locks->logs[team->warp].at[team->first],
+                      *last = &locks->logs[team->warp].at[team->last];
+    struct fp_section shared = locks->sections.at[team->section];
+    uint32_t holder = shared.mask;
+    enum fp_scope cover = FP_MIN(fp_section_cover(&shared, first->position), fp_section_cover(&shared, last->position));
+    for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
+        shared.acquired[i] = i < cover ? 0 : NEVER;
+        shared.released[i] = NEVER;
+    }
+    if (locks->survey->scene->sites[first->site].op == FP_OP_WARP_SYNC) {
+        FP_EACH_LANE (lane, first->value & last->value & ~holder)
+            add_members(locks, shared, team->warp, 1U << lane, meeting_position(locks, team->warp, team->first, lane),
+                        meeting_position(locks, team->warp, team->last, lane));
+        return;
+    }
+    size_t entering = round_of(locks, team->warp, first), leaving = round_of(locks, team->warp, last);
+    unsigned first_id = first->value % BARRIER_IDS, last_id = last->value % BARRIER_IDS;
+    for (unsigned warp = 0; warp < warps; warp++) {
+        if (entering >= locks->rounds[warp][first_id].count || leaving >= locks->rounds[warp][last_id].count)
+            continue;
+        struct round in = locks->rounds[warp][first_id].at[entering], out = locks->rounds[warp][last_id].at[leaving];
+        add_members(locks, shared, warp, in.mask & out.mask & ~(warp == team->warp ? holder : 0), in.last_position,
+                    out.last_position);
+    }
+}
+
+void fp_locks_end_block(struct fp_locks *locks, const struct fp_scene_block *block)
+{
+    unsigned warps = block->subject->warps;
+    for (unsigned warp = 0; locks->teams.count && warp < warps; warp++)
+        count_rounds(locks, warp);
+    FP_EACH (team, locks->teams)
+        share_section(locks, team, warps);
+    FP_EACH (section, locks->sections)
+        FP_PUSH(locks->order) =
+            (struct fp_keyed){(uint64_t)section->warp << 56 | section->from, (uint64_t)(section - locks->sections.at)};
+    fp_sort_keyed(locks->order.at, locks->order.count);
+    FP_EACH (item, locks->order) {
+        locks->sections.at[item->value].warp += block->first_warp;
+        FP_PUSH(locks->survey->sections) = locks->sections.at[item->value];
+    }
+    for (unsigned warp = 0; warp < warps; warp++)
+        locks->logs[warp].count = 0;
+    locks->holds.count = locks->sections.count = locks->teams.count = locks->order.count = 0;
+    fp_map_free(&locks->hold_numbers);
+}

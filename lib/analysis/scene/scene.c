@@ -1,0 +1,65 @@
+#include "lib/analysis/scene/scene.h"
+
+void fp_scene_init(struct fp_scene *scene, const struct fp_trace *trace, const struct fp_wordset *contested)
+{
+    *scene = (struct fp_scene){.trace = trace, .sites = trace->sites.at, .contested = contested};
+}
+
+void fp_scene_add_launch(struct fp_scene *scene, struct fp_scene_launch launch)
+{
+    FP_PUSH(scene->launches) = launch;
+    scene->contents |= launch.subject->contents & ~(scene->contested ? 0U : FP_HAS_GLOBAL_STRONG);
+}
+
+void fp_scene_add_cluster(struct fp_scene *scene, size_t cluster, const struct fp_wordset *contested)
+{
+    uint32_t launch = (uint32_t)scene->launches.count - 1;
+    const struct fp_subject *subject = scene->launches.at[launch].subject;
+    for (uint32_t i = subject->cluster_starts[cluster]; i < subject->cluster_starts[cluster + 1]; i++) {
+        FP_PUSH(scene->blocks) = (struct fp_scene_block){.subject = subject,
+                                                         .block = &subject->run.blocks[subject->by_cluster[i]],
+                                                         .contested = contested,
+                                                         .launch = launch,
+                                                         .cluster = scene->cluster_count,
+                                                         .first_warp = scene->warp_count};
+        if (__builtin_add_overflow(scene->warp_count, subject->warps, &scene->warp_count))
+            fp_out_of_memory();
+    }
+    scene->cluster_count++;
+}
+
+void fp_scene_free(struct fp_scene *scene)
+{
+    free(scene->launches.at);
+    free(scene->blocks.at);
+}
+
+struct fp_access fp_access_at(const struct fp_subject *subject, struct fp_place place)
+{
+    const struct fp_step *step = fp_place_step(place);
+    return (struct fp_access){.site = step->site,
+                              .launch = subject->run.index,
+                              .block = subject->run.blocks[place.segment->block].index,
+                              .position = fp_position(place.segment, step),
+                              .thread = (uint16_t)(step->warp * 32 + place.lane),
+                              .writes = subject->sites[step->site].traits & FP_WRITES};
+}
+
+void fp_select_segments(const struct fp_scene_block *block, bool (*wanted)(const void *, const struct fp_segment *),
+                        const void *context, fp_segments *selected)
+{
+    const struct fp_segment *first = block->block->segments, *end = first + block->block->segment_count;
+    size_t start = selected->count, through_last_wanted = start;
+    bool after_full_barrier = false;
+    for (const struct fp_segment *segment = first; segment < end; segment++) {
+        bool is_wanted = wanted(context, segment);
+        bool full_barrier = segment->ends_phase && fp_digest_of(block->subject, segment)->all_arrive;
+        if (!is_wanted && (selected->count == start || (after_full_barrier && full_barrier)))
+            continue;
+        FP_PUSH(*selected) = segment;
+        after_full_barrier = full_barrier;
+        if (is_wanted)
+            through_last_wanted = selected->count;
+    }
+    selected->count = through_last_wanted;
+}

@@ -1,0 +1,183 @@
+#include "lib/analysis/scene/script.h"
+
+#include "tracefmt/support/sort.h"
+#include "tracefmt/walk.h"
+
+struct writing {
+    struct fp_script *script;
+    const struct fp_scene *scene;
+    const struct fp_scene_block *block;
+    bool strong_too;
+    /* The contents that make a segment matter. A strong write orders nothing unless something reads that space. */
+    unsigned ordering;
+    fp_segments segments;
+    FP_VEC(uint32_t) blocks; /* of each segment */
+};
+
+static uint32_t contested_lanes(const struct writing *writing, const struct fp_scene_block *block,
+                                const struct fp_segment *segment, const struct fp_step *step)
+{
+    const struct fp_scene *scene = writing->scene;
+    const struct fp_site *site = &scene->sites[step->site];
+    if (!fp_is_access(step, site))
+        return 0;
+    if (writing->strong_too && fp_is_strong_in(scene, step, site))
+        return step->mask;
+    if (step->space == FP_SPACE_SHARED)
+        return block->contested ? fp_wordset_lanes(block->contested, segment, step, site) : 0;
+    const struct fp_global_screen *screen = scene->launches.at[block->launch].screen;
+    if (!scene->contested ||
+        (screen && !screen->risky_sites[fp_digest_of(block->subject, segment)->extents[step->slot].site]))
+        return 0;
+    return fp_wordset_lanes(scene->contested, segment, step, site);
+}
+
+static bool segment_matters(const void *context, const struct fp_segment *segment)
+{
+    const struct writing *writing = context;
+    const struct fp_scene_block *block = writing->block;
+    const struct fp_digest *digest = fp_digest_of(block->subject, segment);
+    if (digest->contents & (writing->ordering | (block->contested ? FP_HAS_SHARED_ACCESS : 0)))
+        return true;
+    const struct fp_global_screen *screen = writing->scene->launches.at[block->launch].screen;
+    if (!writing->scene->contested || (screen && !screen->risky_patterns[segment->pattern->index]))
+        return false;
+    FP_EACH_GLOBAL_ACCESS (step, block->subject, segment)
+        if (contested_lanes(writing, block, segment, step))
+            return true;
+    return false;
+}
+
+static bool synchronizes(const struct writing *writing, const struct fp_step *step, const struct fp_site *site)
+{
+    if (site->traits & FP_STRONG)
+        return step->space != FP_SPACE_LOCAL &&
+               writing->ordering & (step->space == FP_SPACE_SHARED ? FP_HAS_SHARED_STRONG : FP_HAS_GLOBAL_STRONG);
+    if (site->traits & FP_ACCESS)
+        return step->turn;
+    return site->op != FP_OP_EXIT && site->op != FP_OP_UNSUPPORTED;
+}
+
+static void write_moves(void *context, size_t index, uint32_t first, uint32_t end)
+{
+    struct writing *writing = context;
+    struct fp_script *script = writing->script;
+    const struct fp_segment *segment = writing->segments.at[index];
+    uint32_t block = writing->blocks.at[index];
+    /* Nothing that matters follows the barrier that ends a block's last segment. */
+    bool is_last = index + 1 == writing->segments.count || writing->blocks.at[index + 1] != block;
+    for (const struct fp_step *step = segment->pattern->steps + first; step < segment->pattern->steps + end; step++) {
+        const struct fp_site *site = &writing->scene->sites[step->site];
+        uint32_t checked = contested_lanes(writing, &writing->scene->blocks.at[block], segment, step);
+        if (!checked && (!synchronizes(writing, step, site) || (is_last && fp_is_block_barrier(step, site))))
+            continue;
+        FP_PUSH(script->moves) = (struct fp_move){segment, step, block, checked};
+        script->checked_lanes += fp_lane_count(checked);
+        script->scopes |= 1U << fp_sync_scope(site);
+        script->has_sc_fence |= site->op == FP_OP_FENCE && site->order == FP_ORDER_SC;
+    }
+}
+
+static unsigned ordering_contents(const struct fp_scene *scene, bool strong_too)
+{
+    unsigned contents = FP_HAS_FENCE | FP_HAS_ORDERED_BARRIER | FP_HAS_ASYNC_CONTROL;
+    if (strong_too || scene->contents & FP_HAS_SHARED_STRONG_READ)
+        contents |= FP_HAS_SHARED_STRONG;
+    if (strong_too || scene->contents & FP_HAS_GLOBAL_STRONG_READ)
+        contents |= FP_HAS_GLOBAL_STRONG;
+    return contents & scene->contents;
+}
+
+/* The scene's launches in one stream, ascending. */
+struct queue {
+    FP_VEC(uint32_t) launches;
+};
+
+static void find_predecessors(struct fp_script *script)
+{
+    const struct fp_scene *scene = script->scene;
+    FP_VEC(struct queue) queues = {0};
+    struct fp_map queue_numbers = {0}, followed = {0}; /* for two queues: how much of one the other follows, plus 1 */
+    FP_NEW(script->predecessor_starts, scene->launches.count + 1);
+    for (uint32_t i = 0; i < scene->launches.count; i++) {
+        uint32_t *own = fp_map_slot(&queue_numbers, scene->launches.at[i].stream, 0);
+        if (!*own) {
+            FP_PUSH(queues) = (struct queue){0};
+            *own = (uint32_t)queues.count;
+        }
+        for (uint32_t q = 0; q < queues.count; q++) {
+            uint32_t before = FP_MAX(fp_map_get(&followed, q, *own), 1) - 1, n = before;
+            while (n < queues.at[q].launches.count && fp_launches_ordered(scene, queues.at[q].launches.at[n], i))
+                n++;
+            if (n > before) {
+                FP_PUSH(script->predecessors) = queues.at[q].launches.at[n - 1];
+                *fp_map_slot(&followed, q, *own) = n + 1;
+            }
+        }
+        FP_PUSH(queues.at[*own - 1].launches) = i;
+        script->predecessor_starts[i + 1] = (uint32_t)script->predecessors.count;
+    }
+    FP_EACH (queue, queues)
+        free(queue->launches.at);
+    free(queues.at);
+    fp_map_free(&queue_numbers);
+    fp_map_free(&followed);
+}
+
+/* The walk knows nothing of streams: this holds each launch's moves back until those that it follows have ended. */
+static void follow_streams(struct fp_script *script, bool launches_communicate)
+{
+    const struct fp_scene *scene = script->scene;
+    size_t count = script->moves.count;
+    struct fp_keyed *order = fp_resize(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct fp_keyed){scene->blocks.at[script->moves.at[i].block].launch, i};
+    fp_sort_keyed(order, count);
+    if (launches_communicate) {
+        find_predecessors(script);
+        uint64_t *ends = FP_NEW(ends, scene->launches.count);
+        for (size_t launch = 0, i = 0; launch < scene->launches.count; launch++) {
+            for (uint32_t p = script->predecessor_starts[launch]; p < script->predecessor_starts[launch + 1]; p++)
+                ends[launch] = FP_MAX(ends[launch], ends[script->predecessors.at[p]]);
+            for (; i < count && order[i].key == launch; i++)
+                order[i].key = ends[launch] = FP_MAX(ends[launch], order[i].value);
+        }
+        free(ends);
+        fp_sort_keyed(order, count);
+    }
+    struct fp_move *moves = fp_resize(NULL, count, sizeof *moves);
+    for (size_t i = 0; i < count; i++)
+        moves[i] = script->moves.at[order[i].value];
+    free(script->moves.at);
+    free(order);
+    script->moves.at = moves;
+    script->moves.capacity = count;
+}
+
+void fp_script_write(struct fp_script *script, const struct fp_survey *survey, enum fp_checked checked)
+{
+    const struct fp_scene *scene = survey->scene;
+    *script = (struct fp_script){.scene = scene, .survey = survey};
+    struct writing writing = {.script = script, .scene = scene, .strong_too = checked == FP_CHECK_STRONG_TOO};
+    writing.ordering = ordering_contents(scene, writing.strong_too);
+    for (uint32_t i = 0; i < scene->blocks.count; i++) {
+        writing.block = &scene->blocks.at[i];
+        fp_select_segments(writing.block, segment_matters, &writing, &writing.segments);
+        while (writing.blocks.count < writing.segments.count)
+            FP_PUSH(writing.blocks) = i;
+    }
+    fp_walk(writing.segments.at, writing.segments.count, write_moves, &writing);
+    free(writing.segments.at);
+    free(writing.blocks.at);
+    if (script->moves.count >= UINT32_MAX)
+        fp_out_of_memory();
+    if (scene->host)
+        follow_streams(script, writing.ordering & FP_HAS_GLOBAL_STRONG);
+}
+
+void fp_script_free(struct fp_script *script)
+{
+    free(script->moves.at);
+    free(script->predecessor_starts);
+    free(script->predecessors.at);
+}

@@ -1,0 +1,99 @@
+#include "lib/analysis/scene/stage.h"
+
+typedef FP_VEC(uint32_t) numbers;
+
+/* Lists what a cluster did, and returns false if its shared memory also depends on its turns. */
+static bool describe_cluster(const struct fp_subject *subject, size_t cluster, numbers *description)
+{
+    unsigned contents = 0;
+    description->count = 0;
+    for (uint32_t i = subject->cluster_starts[cluster]; i < subject->cluster_starts[cluster + 1]; i++) {
+        const struct fp_block *block = &subject->run.blocks[subject->by_cluster[i]];
+        uint32_t rank;
+        fp_cluster_of(subject->run.launch, block->index, &rank);
+        FP_RESERVE(*description, description->count + block->segment_count + 2);
+        description->at[description->count++] = rank;
+        description->at[description->count++] = (uint32_t)block->segment_count;
+        for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
+             segment++) {
+            description->at[description->count++] = segment->pattern->index << 1 | segment->ends_phase;
+            contents |= fp_digest_of(subject, segment)->contents;
+        }
+    }
+    return !(contents & (FP_HAS_SHARED_STRONG | FP_HAS_ORDERED_BARRIER));
+}
+
+static void sort_clusters(struct fp_stage *stage)
+{
+    const struct fp_subject *subject = stage->subject;
+    struct fp_interner descriptions = {0};
+    numbers description = {0}, kind_of_description = {0};
+    FP_NEW(stage->kind_of, subject->cluster_count);
+    for (size_t cluster = 0; cluster < subject->cluster_count; cluster++) {
+        uint32_t kind = (uint32_t)stage->kinds.count;
+        if (subject->cluster_count > 1 && describe_cluster(subject, cluster, &description)) {
+            uint32_t number = fp_intern(&descriptions, description.at, description.count * sizeof *description.at);
+            if (number == kind_of_description.count)
+                FP_PUSH(kind_of_description) = kind;
+            kind = kind_of_description.at[number];
+        }
+        if (kind == stage->kinds.count)
+            FP_PUSH(stage->kinds) = (struct fp_cluster_kind){.first = (uint32_t)cluster};
+        stage->kinds.at[kind].count++;
+        stage->kind_of[cluster] = kind;
+    }
+    fp_interner_free(&descriptions);
+    free(description.at);
+    free(kind_of_description.at);
+}
+
+struct screening {
+    struct fp_stage *stage;
+    struct fp_shared_screen screen;
+    size_t tasks;
+};
+
+static void screen_kinds(void *context, size_t task, unsigned worker)
+{
+    struct screening *job = context;
+    size_t count = job->stage->kinds.count;
+    for (size_t i = fp_task_start(task, job->tasks, count); i < fp_task_start(task + 1, job->tasks, count); i++)
+        fp_screen_cluster(&job->screen, job->stage->kinds.at[i].first, worker, &job->stage->kinds.at[i].contested);
+}
+
+void fp_stage_init(struct fp_stage *stage, const struct fp_subject *subject)
+{
+    *stage = (struct fp_stage){.subject = subject};
+    fp_screen_global(subject, &stage->global);
+    if (!(subject->contents & FP_HAS_SHARED_WRITE))
+        return;
+    sort_clusters(stage);
+    struct screening job = {.stage = stage};
+    fp_shared_screen_init(&job.screen, subject);
+    job.tasks =
+        fp_task_count(subject->run.segment_count / subject->cluster_count * stage->kinds.count, stage->kinds.count);
+    fp_parallel(job.tasks, screen_kinds, &job);
+    fp_shared_screen_free(&job.screen);
+}
+
+void fp_stage_free(struct fp_stage *stage)
+{
+    FP_EACH (kind, stage->kinds)
+        fp_wordset_free(&kind->contested);
+    fp_global_screen_free(&stage->global);
+    free(stage->kinds.at);
+    free(stage->kind_of);
+}
+
+void fp_stage_scene(const struct fp_stage *stage, struct fp_scene *scene)
+{
+    fp_scene_init(scene, stage->subject->run.trace, &stage->global.contested);
+    fp_scene_add_launch(scene, (struct fp_scene_launch){.subject = stage->subject, .screen = &stage->global});
+}
+
+void fp_stage_whole_scene(const struct fp_stage *stage, struct fp_scene *scene)
+{
+    fp_stage_scene(stage, scene);
+    for (size_t cluster = 0; cluster < stage->subject->cluster_count; cluster++)
+        fp_scene_add_cluster(scene, cluster, fp_stage_contested(stage, cluster));
+}

@@ -1,0 +1,228 @@
+/* Three sieves, each finer and dearer than the last: sites' hulls, bitmaps of words touched twice, and owners. */
+#include "lib/analysis/screen/owners.h"
+#include "lib/analysis/screen/screen.h"
+
+/* Each task has bitmaps of its own, which may each span the whole footprint. */
+enum { MOST_TASKS = 8, MOST_SITES_TO_PAIR = 2048, LOOKAHEAD = 16 };
+
+struct marks {
+    struct fp_wordset read, written, rewritten;
+};
+
+struct sieving {
+    const struct fp_subject *subject;
+    struct fp_global_screen *screen;
+    unsigned shift;
+    size_t tasks;
+    struct marks marks[MOST_TASKS];
+    struct fp_wordset suspects, contested[MOST_TASKS];
+};
+
+static bool always_morally_strong(const struct fp_site *a, const struct fp_site *b)
+{
+    return fp_is_atomic(a) && fp_is_atomic(b) && FP_MIN(a->scope, b->scope) >= FP_SCOPE_GPU && a->size == b->size;
+}
+
+static void find_risky_sites(struct sieving *job)
+{
+    const struct fp_subject *subject = job->subject;
+    const struct fp_global_site *all = subject->global_sites.at;
+    size_t count = subject->global_sites.count;
+    bool *risky = job->screen->risky_sites;
+    uint32_t sizes = 0;
+    for (size_t w = 0; w < count; w++) {
+        const struct fp_site *writer = &subject->sites[all[w].site];
+        risky[w] |= count > MOST_SITES_TO_PAIR;
+        for (size_t i = 0; writer->traits & FP_WRITES && count <= MOST_SITES_TO_PAIR && i < count; i++)
+            if (fp_ranges_meet(all[w].hull, all[i].hull) &&
+                !always_morally_strong(writer, &subject->sites[all[i].site]))
+                risky[w] = risky[i] = true;
+    }
+    for (size_t w = 0; w < count; w++)
+        if (risky[w] && subject->sites[all[w].site].traits & FP_WRITES)
+            sizes |= subject->sites[all[w].site].size;
+    job->shift = fp_word_shift(sizes);
+}
+
+/* Returns about how many steps the later sieves have to read. */
+static uint64_t find_risky_patterns(const struct sieving *job)
+{
+    const struct fp_run *run = &job->subject->run;
+    uint64_t steps = 0;
+    for (size_t i = 0; i < run->pattern_count; i++) {
+        const struct fp_digest *digest = &job->subject->digests[i];
+        for (uint32_t slot = 0; slot < run->patterns[i]->slot_count; slot++)
+            job->screen->risky_patterns[i] |= job->screen->risky_sites[digest->extents[slot].site];
+        steps += job->screen->risky_patterns[i] ? run->patterns[i]->uses * digest->global_step_count : 0;
+    }
+    return steps;
+}
+
+/* Whether the same lanes soon write just what they read here. The write's marks then stand for both. */
+static bool is_overwritten(const struct fp_subject *subject, const struct fp_segment *segment, uint32_t at)
+{
+    const struct fp_digest *digest = fp_digest_of(subject, segment);
+    const struct fp_step *steps = segment->pattern->steps, *read = &steps[digest->global_steps[at]];
+    const struct fp_site *reader = &subject->sites[read->site];
+    uint64_t address = fp_step_address(segment, read).base;
+    for (uint32_t i = at + 1; i < FP_MIN(at + LOOKAHEAD, digest->global_step_count) && !(reader->traits & FP_ASYNC);
+         i++) {
+        const struct fp_step *write = &steps[digest->global_steps[i]];
+        const struct fp_site *writer = &subject->sites[write->site];
+        if (write->warp != read->warp)
+            break;
+        if (writer->op == FP_OP_STORE && fp_step_address(segment, write).base == address && write->mask == read->mask &&
+            write->stride == read->stride && !write->list && !read->list && writer->size == reader->size)
+            return true;
+    }
+    return false;
+}
+
+static void mark_segment(const struct sieving *job, const struct fp_segment *segment, struct marks *marks)
+{
+    const struct fp_digest *digest = fp_digest_of(job->subject, segment);
+    for (uint32_t i = 0; i < digest->global_step_count; i++) {
+        const struct fp_step *step = &segment->pattern->steps[digest->global_steps[i]];
+        if (step->space != FP_SPACE_GLOBAL || !job->screen->risky_sites[digest->extents[step->slot].site])
+            continue;
+        const struct fp_site *site = &job->subject->sites[step->site];
+        bool writes = site->traits & FP_WRITES;
+        if (!writes && is_overwritten(job->subject, segment, i))
+            continue;
+        struct fp_wordset *set = writes ? &marks->written : &marks->read, *again = writes ? &marks->rewritten : NULL;
+        struct fp_range bytes[32];
+        if (fp_step_is_dense(segment, step, site, bytes)) {
+            fp_wordset_add(set, bytes[0], again);
+            continue;
+        }
+        fp_lane_bytes(segment, step, site, bytes);
+        FP_EACH_LANE (lane, step->mask)
+            fp_wordset_add(set, bytes[lane], again);
+    }
+}
+
+static void mark_some(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct sieving *job = context;
+    const struct fp_run *run = &job->subject->run;
+    struct marks marks = {{.shift = job->shift}, {.shift = job->shift}, {.shift = job->shift}};
+    size_t end = fp_task_start(task + 1, job->tasks, run->segment_count);
+    for (size_t i = fp_task_start(task, job->tasks, run->segment_count); i < end; i++)
+        if (job->screen->risky_patterns[run->segments[i].pattern->index])
+            mark_segment(job, &run->segments[i], &marks);
+    job->marks[task] = marks;
+}
+
+/* The words that are written and touched a second time. */
+static void find_suspects(struct sieving *job)
+{
+    fp_parallel(job->tasks, mark_some, job);
+    job->suspects.shift = job->shift;
+    for (const struct marks *a = job->marks; a < job->marks + job->tasks; a++) {
+        fp_wordset_unite(&job->suspects, &a->rewritten, NULL);
+        for (const struct marks *b = job->marks; b < job->marks + job->tasks; b++) {
+            fp_wordset_add_common(&job->suspects, &a->read, &b->written);
+            if (a < b)
+                fp_wordset_add_common(&job->suspects, &a->written, &b->written);
+        }
+    }
+    for (struct marks *marks = job->marks; marks < job->marks + job->tasks; marks++) {
+        fp_wordset_free(&marks->read);
+        fp_wordset_free(&marks->written);
+        fp_wordset_free(&marks->rewritten);
+    }
+}
+
+/* Tasks own alternate stripes of memory, since a word's owner is found by reading its accesses in order. */
+static bool in_stripe(const struct sieving *job, size_t task, struct fp_range bytes)
+{
+    enum { STRIPE_SHIFT = 13 };
+    uint64_t first = bytes.first >> STRIPE_SHIFT, last = bytes.last >> STRIPE_SHIFT;
+    return job->tasks == 1 || first != last || (uint32_t)first % (uint32_t)job->tasks == task;
+}
+
+static void own_segment(const struct sieving *job, size_t task, struct fp_owners *owners, const struct fp_phase *phase,
+                        const struct fp_segment *segment, fp_ranges *contested)
+{
+    const struct fp_digest *digest = fp_digest_of(job->subject, segment);
+    for (uint32_t i = 0; i < digest->global_step_count; i++) {
+        const struct fp_step *step = &segment->pattern->steps[digest->global_steps[i]];
+        const struct fp_site *site = &job->subject->sites[step->site];
+        struct fp_range bytes[32];
+        if (site->op == FP_OP_WARP_SYNC) {
+            fp_owners_warp_sync(owners, segment, step, job->subject->lanes[step->warp]);
+            continue;
+        }
+        if (!job->screen->risky_sites[digest->extents[step->slot].site] ||
+            (fp_step_is_dense(segment, step, site, bytes) &&
+             !(in_stripe(job, task, bytes[0]) && fp_wordset_hit(&job->suspects, bytes[0]))))
+            continue;
+        /* A barrier does not clear a copy, nor a load through the read-only cache. */
+        bool stray = site->traits & FP_ASYNC || site->order == FP_ORDER_READONLY;
+        uint32_t lanes = 0, strays = stray ? step->mask : fp_unsettled_lanes(phase, step);
+        fp_lane_bytes(segment, step, site, bytes);
+        FP_EACH_LANE (lane, step->mask)
+            lanes |= (uint32_t)(in_stripe(job, task, bytes[lane]) && fp_wordset_hit(&job->suspects, bytes[lane]))
+                     << lane;
+        FP_EACH_LANE (lane, lanes & strays)
+            fp_ranges_append(contested, bytes[lane]);
+        owners->accessing[step->warp] |= step->mask;
+        fp_owners_access(owners, step, site, lanes & ~strays, bytes, contested);
+    }
+}
+
+static void own_stripe(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct sieving *job = context;
+    const struct fp_run *run = &job->subject->run;
+    struct fp_owners owners = {.shift = job->shift, .across_blocks = true};
+    struct fp_wordset contested = {.shift = job->shift};
+    fp_ranges found = {0};
+    for (const struct fp_block *block = run->blocks; block < run->blocks + run->block_count; block++) {
+        struct fp_phase phase;
+        fp_owners_begin_block(&owners);
+        for (fp_phases_begin(&phase, block); fp_phases_next(&phase, job->subject);) {
+            fp_owners_begin_phase(&owners);
+            for (const struct fp_segment *segment = phase.first; segment < phase.end; segment++, found.count = 0) {
+                if (job->screen->risky_patterns[segment->pattern->index])
+                    own_segment(job, task, &owners, &phase, segment, &found);
+                FP_EACH (range, found)
+                    fp_wordset_add(&contested, *range, NULL);
+            }
+        }
+    }
+    job->contested[task] = contested;
+    fp_pages_free(&owners.pages);
+    free(found.at);
+}
+
+void fp_screen_global(const struct fp_subject *subject, struct fp_global_screen *screen)
+{
+    struct sieving job = {.subject = subject, .screen = screen};
+    *screen = (struct fp_global_screen){0};
+    FP_NEW(screen->risky_sites, subject->global_sites.count);
+    FP_NEW(screen->risky_patterns, subject->run.pattern_count);
+    find_risky_sites(&job);
+    screen->contested.shift = job.shift;
+    uint64_t steps = find_risky_patterns(&job);
+    if (!steps)
+        return;
+    job.tasks = fp_task_count(steps / 2, FP_MIN(fp_workers(), MOST_TASKS));
+    find_suspects(&job);
+    if (!fp_wordset_empty(&job.suspects))
+        fp_parallel(job.tasks, own_stripe, &job);
+    for (size_t task = 0; task < job.tasks; task++) {
+        fp_wordset_unite(&screen->contested, &job.contested[task], NULL);
+        fp_wordset_free(&job.contested[task]);
+    }
+    fp_wordset_free(&job.suspects);
+}
+
+void fp_global_screen_free(struct fp_global_screen *screen)
+{
+    fp_wordset_free(&screen->contested);
+    free(screen->risky_patterns);
+    free(screen->risky_sites);
+}

@@ -1,0 +1,110 @@
+#include "lib/analysis/screen/owners.h"
+
+/* The first three describe the last warp's accesses since its barrier; the next three those of the whole phase; the
+ * last two those of the launch. Each trio, when complete, is a possible race. */
+enum {
+    LANES_DIFFER = 1 << 0,
+    EPOCH_WRITE = 1 << 1,
+    EPOCH_DATA = 1 << 2,
+    EPOCH = LANES_DIFFER | EPOCH_WRITE | EPOCH_DATA,
+    WARPS_DIFFER = 1 << 3,
+    PHASE_WRITE = 1 << 4,
+    PHASE_DATA = 1 << 5,
+    PHASE = WARPS_DIFFER | PHASE_WRITE | PHASE_DATA,
+    BLOCKS_DIFFER = 1 << 6,
+    LAUNCH_DATA = 1 << 7, /* not an atomic whose scope holds the device */
+    LAUNCH = BLOCKS_DIFFER | LAUNCH_DATA,
+    DATA = EPOCH_DATA | PHASE_DATA | LAUNCH_DATA,
+};
+
+struct owner {
+    uint32_t time;
+    uint16_t thread;
+    uint8_t flags, size;
+};
+
+void fp_owners_begin_block(struct fp_owners *owners)
+{
+    owners->block_start = owners->now + 1;
+}
+
+void fp_owners_begin_phase(struct fp_owners *owners)
+{
+    /* No launch that fits in memory has this many phases and warp barriers for one thread to screen. */
+    if (owners->now > UINT32_MAX / 2)
+        fp_out_of_memory();
+    owners->phase_start = ++owners->now;
+    memset(owners->accessing, 0, sizeof owners->accessing);
+    memset(owners->outsiders, 0, sizeof owners->outsiders);
+}
+
+void fp_owners_warp_sync(struct fp_owners *owners, const struct fp_segment *segment, const struct fp_step *step,
+                         uint32_t existing)
+{
+    uint32_t accessing = owners->accessing[step->warp];
+    if (accessing && !(accessing & ~step->mask) && fp_is_whole_warp_sync(segment, step, existing)) {
+        owners->warp_starts[step->warp] = ++owners->now;
+        owners->outsiders[step->warp] = ~step->mask;
+    }
+}
+
+static inline struct owner *owner_of(struct fp_owners *owners, uint64_t word)
+{
+    uint64_t number = word / FP_OWNER_PAGE_WORDS;
+    struct fp_page *recent = &owners->recent[number % FP_OWNER_PAGE_CACHE];
+    if (recent->number != number || !recent->bytes)
+        *recent = (struct fp_page){number,
+                                   fp_page_make(&owners->pages, number, 0, FP_OWNER_PAGE_WORDS * sizeof(struct owner))};
+    return (struct owner *)recent->bytes + word % FP_OWNER_PAGE_WORDS;
+}
+
+/* Returns whether the word is contested. */
+static inline bool touch(const struct fp_owners *owners, struct owner *owner, struct owner access)
+{
+    unsigned flags = owner->flags;
+    if (owner->time < owners->phase_start) {
+        flags &= LAUNCH;
+        if (!owners->across_blocks || !owner->time)
+            flags = 0;
+        else if (owner->time < owners->block_start)
+            flags |= BLOCKS_DIFFER;
+        if (owner->time && owner->size != access.size)
+            flags |= LAUNCH_DATA;
+    } else {
+        unsigned warp = access.thread / 32;
+        if (owner->thread / 32 != warp || owners->outsiders[warp] >> access.thread % 32 & 1)
+            flags |= WARPS_DIFFER;
+        else if (owner->time < owners->warp_starts[warp])
+            flags &= ~EPOCH;
+        else if (owner->thread != access.thread)
+            flags |= LANES_DIFFER;
+        if (owner->size != access.size)
+            flags |= DATA;
+    }
+    flags |= access.flags;
+    access.flags = (uint8_t)flags;
+    *owner = access;
+    return (flags & EPOCH) == EPOCH || (flags & PHASE) == PHASE || (flags & LAUNCH) == LAUNCH;
+}
+
+void fp_owners_access(struct fp_owners *owners, const struct fp_step *step, const struct fp_site *site, uint32_t lanes,
+                      const struct fp_range bytes[32], fp_ranges *contested)
+{
+    struct owner access = {.time = owners->now, .size = (uint8_t)site->size};
+    access.flags = !fp_is_atomic(site) ? DATA : site->scope < FP_SCOPE_GPU ? LAUNCH_DATA : 0;
+    if (site->traits & FP_WRITES)
+        access.flags |= EPOCH_WRITE | PHASE_WRITE;
+    owners->accessing[step->warp] |= lanes;
+    unsigned shift = owners->shift;
+    FP_EACH_LANE (lane, lanes) {
+        access.thread = (uint16_t)(step->warp * 32 + lane);
+        bool found = false;
+        uint64_t word = bytes[lane].first >> shift, last = bytes[lane].last >> shift;
+        do
+            found |= touch(owners, owner_of(owners, word), access);
+        while (word++ < last);
+        if (found)
+            fp_ranges_append(contested, (struct fp_range){bytes[lane].first >> shift << shift,
+                                                          bytes[lane].last | ((1U << shift) - 1)});
+    }
+}
