@@ -90,9 +90,7 @@ static bool touches(const struct fp_subject *subject, const fp_ranges *memory)
 static void add_clauses(const struct fp_clauses *clauses, bool with_unfirm, struct fp_findings *findings)
 {
     FP_EACH (clause, clauses->all) {
-        bool moot =
-            !clauses->forced_order && (clause->firmness == FP_IF_FORCED || clause->firmness == FP_IF_FORCED_AND_USED);
-        if (!fp_clause_is_firm(clauses, clause) && (moot || !with_unfirm))
+        if (!fp_clause_is_firm(clauses, clause) && (!with_unfirm || fp_clause_is_moot(clauses, clause)))
             continue;
         struct fp_need need = clause->example;
         need.sites = (uint32_t *)fp_set_members(clauses, clause->sites, &need.site_count);
@@ -160,20 +158,25 @@ static bool settle_on_few(struct fp_stage *stage, const fp_uses *uses, const fp_
 
 static bool bare_order_suffices(const struct fp_survey *survey, const struct fp_clauses *clauses)
 {
-    bool in_doubt = false;
-    FP_EACH (clause, clauses->all)
-        in_doubt |=
-            (clause->firmness == FP_IF_USED || (clause->firmness == FP_IF_FORCED_AND_USED && clauses->forced_order)) &&
-            !fp_clause_implied(clauses, clause->sites, clause->scope);
-    if (!in_doubt)
-        return true;
+    struct fp_map writes = {0};
+    struct fp_rules rules = {.bare_writes = &writes};
+    FP_EACH (clause, clauses->all) {
+        if (fp_clause_is_moot(clauses, clause) || fp_clause_implied(clauses, clause->sites, clause->scope))
+            continue;
+        if (clause->example.reason == FP_REASON_ACQUIRE)
+            rules.bare_reads = true;
+        else
+            *fp_map_slot(&writes, clause->example.pair[0].site, 0) = 1;
+    }
+    bool suffices = !rules.bare_reads && !writes.count;
     /* A trial does not follow the path of a proxy fence. */
-    if (survey->scene->contents & FP_HAS_RANGED)
-        return false;
-    struct fp_script script;
-    fp_script_write(&script, survey, FP_CHECK_STRONG_TOO);
-    bool suffices = fp_keeps_order(&script, &(struct fp_rules){.bare = true}, FP_ANY_LOSS);
-    fp_script_free(&script);
+    if (!suffices && !(survey->scene->contents & FP_HAS_RANGED)) {
+        struct fp_script script;
+        fp_script_write(&script, survey, FP_CHECK_STRONG_TOO);
+        suffices = fp_keeps_order(&script, &rules, FP_ANY_LOSS);
+        fp_script_free(&script);
+    }
+    fp_map_free(&writes);
     return suffices;
 }
 

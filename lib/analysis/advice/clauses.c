@@ -62,7 +62,9 @@ static struct fp_need example_of(const struct fp_occasion *occasion)
 void fp_clauses_add(struct fp_clauses *clauses, fp_set sites, enum fp_scope scope, enum fp_firmness firmness,
                     enum fp_reason reason, const struct fp_occasion *occasion)
 {
-    uint32_t *known = sites ? fp_map_slot(&clauses->known, sites, scope << 2 | firmness) : NULL;
+    /* Each site that an unfirm clause is for is tried out by itself. */
+    uint64_t site = firmness >= FP_IF_USED ? fp_place_step(occasion->place)->site * (uint64_t)FP_REASONS + reason : 0;
+    uint32_t *known = sites ? fp_map_slot(&clauses->known, site << 32 | sites, scope << 2 | firmness) : NULL;
     if (!known || *known)
         return;
     *known = 1;
@@ -75,6 +77,11 @@ void fp_clauses_add(struct fp_clauses *clauses, fp_set sites, enum fp_scope scop
 bool fp_clause_is_firm(const struct fp_clauses *clauses, const struct fp_clause *clause)
 {
     return clause->firmness == FP_FIRM || (clause->firmness == FP_IF_FORCED && clauses->forced_order);
+}
+
+bool fp_clause_is_moot(const struct fp_clauses *clauses, const struct fp_clause *clause)
+{
+    return !clauses->forced_order && (clause->firmness == FP_IF_FORCED || clause->firmness == FP_IF_FORCED_AND_USED);
 }
 
 static bool is_subset(const struct fp_clauses *clauses, fp_set part, fp_set whole)

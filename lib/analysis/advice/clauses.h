@@ -46,6 +46,8 @@ void fp_clauses_add(struct fp_clauses *clauses, fp_set sites, enum fp_scope scop
 /* Whether a clause that always holds says as much as this one. */
 bool fp_clause_implied(const struct fp_clauses *clauses, fp_set sites, enum fp_scope scope);
 bool fp_clause_is_firm(const struct fp_clauses *clauses, const struct fp_clause *clause);
+/* Whether it is for a forced order that the launch does not rely on. */
+bool fp_clause_is_moot(const struct fp_clauses *clauses, const struct fp_clause *clause);
 void fp_clauses_free(struct fp_clauses *clauses);
 
 #endif

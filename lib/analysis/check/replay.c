@@ -27,7 +27,7 @@ static struct fp_rules rules_of(const struct fp_replay *replay, enum fp_view vie
 static bool same_rules(const struct fp_rules *a, const struct fp_rules *b)
 {
     return a->widen == b->widen && a->free_acquire == b->free_acquire && a->free_release == b->free_release &&
-           a->collectives == b->collectives && a->skip_locks == b->skip_locks && a->bare == b->bare &&
+           a->collectives == b->collectives && a->skip_locks == b->skip_locks && a->bare_writes == b->bare_writes &&
            a->scopes == b->scopes && a->proxy_space == b->proxy_space;
 }
 

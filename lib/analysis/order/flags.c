@@ -149,13 +149,13 @@ struct lane_access {
     uint32_t cell;
     enum fp_scope scope;
     const struct fp_operand *operand;
-    bool mute; /* in the bare world: it releases, or acquires, nothing */
+    bool bare, mute; /* the second: it is bare, and releases or acquires nothing */
 };
 
-/* In the bare world, all levels pass only what the level at which the address is shared does. */
+/* For a bare access, all levels pass only what the level at which the address is shared does. */
 static unsigned level_used(const struct fp_world *world, const struct lane_access *access, unsigned level)
 {
-    if (!world->rules.bare)
+    if (!access->bare)
         return level;
     enum fp_scope shared = fp_shared_at(&world->script->survey->cells.at[access->cell]);
     return FP_MAX(level + 1, FP_MIN(access->scope, shared)) - 1;
@@ -270,6 +270,8 @@ void fp_strong_access(struct fp_world *world)
     struct fp_values values;
     fp_step_values(move->segment, step, &values);
     struct lane_access access = {.scope = fp_scope_here(world), .operand = reads ? &values.result : &values.value};
+    access.bare = reads ? world->rules.bare_reads
+                        : world->rules.bare_writes && fp_map_get(world->rules.bare_writes, step->site, 0);
     if (!reads)
         fp_release_here(world, mask);
     FP_EACH_LANE (lane, mask) {
@@ -277,7 +279,7 @@ void fp_strong_access(struct fp_world *world)
         access.cell = fp_cell_at(survey, note, step->mask, lane);
         if (world->rules.skip_locks && survey->cells.at[access.cell].lock)
             continue;
-        if (world->rules.bare)
+        if (access.bare)
             access.mute = reads ? note->failed >> lane & 1
                                 : fp_write_is_idle(survey, step->site, access.cell, &values.value, step->mask, lane);
         (reads ? read_lane : write_lane)(world, &access);

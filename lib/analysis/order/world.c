@@ -4,7 +4,7 @@ static unsigned levels_in_use(const struct fp_script *script, const struct fp_ru
 {
     if (rules->widen)
         return 1 << FP_GPU_LEVEL;
-    if (rules->bare || rules->scopes)
+    if (rules->bare_writes || rules->scopes)
         return (1 << FP_LEVELS) - 1;
     unsigned levels = script->scopes >> FP_SCOPE_CTA;
     return (levels | (levels >> 1 & 1 << FP_GPU_LEVEL)) & ((1 << FP_LEVELS) - 1);

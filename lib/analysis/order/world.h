@@ -9,12 +9,15 @@ struct fp_world;
 
 /* All zeros is the real rules. */
 struct fp_rules {
-    bool widen;                  /* every scope holds every thread */
-    bool free_acquire;           /* every strong read is followed by a fence */
-    bool free_release;           /* every strong write follows one */
-    bool collectives;            /* shuffles and votes are warp barriers */
-    bool skip_locks;             /* nothing passes through a lock's address */
-    bool bare;                   /* only the order that advice keeps in any case: see advice/needs.h */
+    bool widen;        /* every scope holds every thread */
+    bool free_acquire; /* every strong read is followed by a fence */
+    bool free_release; /* every strong write follows one */
+    bool collectives;  /* shuffles and votes are warp barriers */
+    bool skip_locks;   /* nothing passes through a lock's address */
+    /* These strong reads, and the writes at these sites, pass on only the order that advice keeps in any case: see
+     * advice/needs.h. */
+    bool bare_reads;
+    const struct fp_map *bare_writes;
     const struct fp_map *scopes; /* from a site to another scope for it, plus 1; NONE removes a fence */
     /* If set, this world carries only what that one knew at a proxy fence for `proxy_space`. */
     struct fp_world *proxy_of;
