@@ -56,8 +56,8 @@ bool fp_suppressions_load(const char *path, cJSON *rules, struct fp_error *err)
 static bool file_matches(const char *glob, const char *path)
 {
     glob += strncmp(glob, "./", 2) == 0 ? 2 : 0;
-    for (const char *tail = path; *path && tail; tail = strchr(tail, '/'), tail += tail != NULL)
-        if (fnmatch(glob, tail, 0) == 0)
+    for (const char *tail = path; *tail; tail++)
+        if ((tail == path || tail[-1] == '/') && fnmatch(glob, tail, 0) == 0)
             return true;
     return false;
 }

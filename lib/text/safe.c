@@ -4,10 +4,13 @@
 
 #include <iconv.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
+
+enum { LONGEST_SYMBOL = 8192, LONGEST_NAME = 65536 };
 
 enum destination { TO_JSON, TO_TERMINAL, TO_HTML };
 
@@ -108,8 +111,32 @@ void fp_put_html(FILE *out, const char *text)
     put(out, text, TO_HTML);
 }
 
+struct demangling {
+    char name[LONGEST_NAME];
+    size_t length;
+    jmp_buf too_long;
+};
+
+/* Back-references let a short symbol stand for a name of any length. This demangler holds no memory to release. */
+static void append_piece(const char *piece, size_t length, void *context)
+{
+    struct demangling *demangling = context;
+    if (length >= LONGEST_NAME - demangling->length)
+        longjmp(demangling->too_long, 1);
+    memcpy(demangling->name + demangling->length, piece, length);
+    demangling->length += length;
+}
+
 char *fp_demangle(const char *symbol)
 {
-    char *name = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI);
-    return name ? name : fp_copy_string(symbol);
+    struct demangling demangling;
+    demangling.length = 0;
+    if (setjmp(demangling.too_long))
+        return fp_copy_string(symbol);
+    /* The demangler's own limit stops at 1,024 characters, which template libraries pass. */
+    if (strlen(symbol) > LONGEST_SYMBOL ||
+        !cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, append_piece, &demangling))
+        return fp_copy_string(symbol);
+    demangling.name[demangling.length] = 0;
+    return fp_copy_string(demangling.name);
 }

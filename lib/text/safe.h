@@ -24,7 +24,8 @@ FILE *fp_builder_open(struct fp_builder *builder);
 /* The caller frees the result. */
 char *fp_builder_close(struct fp_builder *builder);
 
-/* A C++ symbol as it was declared, with its parameters; any other name unchanged. The caller frees it. */
+/* A C++ symbol as it was declared, with its parameters; any other name, or a huge one, unchanged. The caller frees it.
+ */
 char *fp_demangle(const char *symbol);
 
 #endif

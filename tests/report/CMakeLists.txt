@@ -1,0 +1,3 @@
+fencepost_pytest(report FILES . --ignore test_browser.py --ignore test_install.py)
+fencepost_pytest(report_browser FILES test_browser.py)
+fencepost_pytest(install FILES test_install.py)

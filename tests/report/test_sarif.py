@@ -1,0 +1,47 @@
+from helpers.command import FIXTURES, run
+from reports import handover, racy, recording
+
+
+def sarif(*arguments):
+    log = run("analyze", "--format", "sarif", *arguments).json
+    assert log["version"] == "2.1.0"
+    return log["runs"][0]
+
+
+def where(location):
+    physical = location["physicalLocation"]
+    return physical["artifactLocation"]["uri"], physical["region"]["startLine"]
+
+
+def test_a_race_has_its_second_access_as_a_related_location(folder):
+    path = folder.trace(handover(1, "cta", file="/ci/repo/race/crash.cu"))
+    log = sarif(path, "--source-root", FIXTURES)
+    result, = log["results"]
+    assert (result["ruleId"], result["level"]) == ("fence-scope", "error")
+    assert log["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == "fence-scope"
+    assert [where(each) for each in result["locations"] + result["relatedLocations"]] == [
+        ("race/crash.cu", 10), ("race/crash.cu", 22), ("race/crash.cu", 11)]
+    assert result["partialFingerprints"] == {"fencepost/v1": folder.analyze(path)["findings"][0]["fingerprint"]}
+    assert log["invocations"][0]["executionSuccessful"]
+
+
+def test_rule_ids_are_stable(folder):
+    assert [rule["id"] for rule in sarif(folder.trace(racy()))["tool"]["driver"]["rules"]] == """
+        missing-proxy-fence async-wait atomic-scope cross-stream fence-scope lock-discipline missing-barrier
+        missing-fence missing-syncwarp mixed-atomic stale-readonly unsynchronized undecided remove-fence
+        narrow-scope""".split()
+
+
+def test_advice_baselines_and_what_is_unchecked(folder):
+    log = sarif(folder.trace(handover(0)), recording("race/crash"), "--baseline", folder.saved(handover(0)))
+    assert [(result["level"], result["baselineState"]) for result in log["results"]] == [
+        ("error", "new"), ("note", "unchanged"), ("note", "unchanged")]
+    invocation, = log["invocations"]
+    assert not invocation["executionSuccessful"]
+    assert "ILLEGAL_ADDRESS" in invocation["toolExecutionNotifications"][0]["message"]["text"]
+
+
+def test_paths_and_names_stay_text(folder):
+    result, = sarif(folder.trace(racy("[x](y){0}", "/no where/a#b%.cu")))["results"]
+    assert where(result["locations"][0]) == ("file:///no%20where/a%23b%25.cu", 10)
+    assert r"\[x\](y){{0}}" in result["message"]["text"]
