@@ -26,10 +26,10 @@ static int run(int argc, char **argv)
         else
             fp_json_print(reporting.page.out, diff);
         status = cli_verdict(&reporting, fp_json_get(diff, "new"), diff);
-        cJSON_Delete(diff);
+        fp_json_discard(diff);
     }
-    cJSON_Delete(old);
-    cJSON_Delete(new);
+    fp_json_discard(old);
+    fp_json_discard(new);
     return cli_reporting_end(&reporting, ok, status, &err);
 }
 

@@ -122,7 +122,7 @@ bool cli_write_report(struct cli_reporting *reporting, struct fp_merger *merger,
         warn_of_unused_suppressions(reporting, report);
         *status = cli_verdict(reporting, fp_json_get(report, "findings"), report);
     }
-    cJSON_Delete(report);
+    fp_json_discard(report);
     return ok;
 }
 
@@ -131,7 +131,7 @@ int cli_reporting_end(struct cli_reporting *reporting, bool ok, int status, stru
     ok = ok && fp_output_commit(&reporting->output, err);
     fp_output_abandon(&reporting->output);
     fp_sources_close(&reporting->sources);
-    cJSON_Delete(reporting->baseline);
+    fp_json_discard(reporting->baseline);
     cJSON_Delete(reporting->suppressions);
     free(reporting->suppression_paths.at);
     return ok ? status : cli_fail(err);

@@ -4,6 +4,8 @@
 #include "lib/describe/races.h"
 #include "tracefmt/support/sort.h"
 
+enum { BULKY_RACES = 500 };
+
 /* The part of the work that needs records: one pass over the launches, loading only those with something to tell. */
 struct pass {
     struct fp_subject *subject;
@@ -90,7 +92,10 @@ bool fp_draft_report(const struct fp_trace *trace, const struct fp_analysis_opti
     fp_describe_coverage(&subject, *draft);
     if (!options->no_advice)
         fp_describe_evidence(&subject, *draft);
+    if (result->races.count > BULKY_RACES)
+        fp_json_begin_bulk();
     bool ok = describe_launches(&subject, *draft, err);
+    fp_json_end_bulk();
     fp_places_free(&subject.places);
     if (!ok) {
         cJSON_Delete(*draft);

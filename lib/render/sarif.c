@@ -150,5 +150,5 @@ void fp_render_sarif(struct fp_page *page, const cJSON *report)
         add_result(page, results, finding);
     fp_json_add(run, "properties", cJSON_Duplicate(fp_json_get(report, "summary"), true));
     fp_json_print(page->out, log);
-    cJSON_Delete(log);
+    fp_json_discard(log);
 }

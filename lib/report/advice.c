@@ -125,7 +125,7 @@ static void add_support(cJSON *item, const struct line *line)
 static void add_need(cJSON *item, const struct line *line)
 {
     if (line->need)
-        cJSON_DeleteItemFromObjectCaseSensitive(fp_json_add(item, "need", cJSON_Duplicate(line->need, true)), "lines");
+        fp_json_remove(fp_json_add(item, "need", cJSON_Duplicate(line->need, true)), "lines");
 }
 
 /* Speculative advice stands beside the firm advice for its line, so it needs a name of its own. */

@@ -145,7 +145,7 @@ static const char *blind_spot(struct coverage *coverage, const cJSON *finding)
 static void move_finding(cJSON *diff, const char *list, cJSON *report, cJSON *finding)
 {
     cJSON *findings = fp_json_get(report, "findings");
-    cJSON_DeleteItemFromObjectCaseSensitive(finding, "baseline");
+    fp_json_remove(finding, "baseline");
     fp_json_append(fp_json_get(diff, list), cJSON_DetachItemViaPointer(findings, finding));
 }
 

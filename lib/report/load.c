@@ -1,9 +1,10 @@
 /* Reads a saved report. Only what decides an exit status is checked: all else is read through lib/text/json.h. */
 #include "lib/input/text.h"
 #include "lib/report/report.h"
-#include "lib/text/safe.h"
 
 #include <inttypes.h>
+
+enum { BULKY_BYTES = 1 << 20 };
 
 static bool check_findings(const cJSON *report, const char *list, struct fp_error *err)
 {
@@ -52,14 +53,15 @@ static bool parse(const char *text, cJSON **report, struct fp_error *err)
 
 bool fp_report_load(const char *path, cJSON **report, struct fp_error *err)
 {
-    char *bytes;
+    char *text;
     size_t size;
     *report = NULL;
-    if (!fp_read_text(path, &bytes, &size, err))
+    if (!fp_read_text(path, &text, &size, err))
         return false;
-    char *text = fp_valid_utf8(bytes);
-    free(bytes);
+    if (size > BULKY_BYTES)
+        fp_json_begin_bulk();
     bool ok = parse(text, report, err);
+    fp_json_end_bulk();
     free(text);
     if (ok)
         return true;

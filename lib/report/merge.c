@@ -43,8 +43,8 @@ static void take_items(cJSON *to, cJSON *from, const char *trace)
             cJSON_Delete(item);
             continue;
         }
-        cJSON_DeleteItemFromObjectCaseSensitive(item, "baseline");
-        cJSON_DeleteItemFromObjectCaseSensitive(item, "suppressed_by");
+        fp_json_remove(item, "baseline");
+        fp_json_remove(item, "suppressed_by");
         if (trace && !fp_json_get(item, "trace"))
             fp_json_add_text(item, "trace", trace);
         fp_json_append(to, item);
@@ -98,7 +98,7 @@ static void take_evidence(cJSON *pool, cJSON *report, const char *trace)
 {
     cJSON *theirs = fp_json_get(report, "evidence"), *ours = fp_json_get(pool, "evidence");
     if (!cJSON_IsArray(fp_json_get(theirs, "lines")) || !cJSON_IsArray(fp_json_get(theirs, "needs"))) {
-        cJSON_DeleteItemFromObjectCaseSensitive(pool, "evidence");
+        fp_json_remove(pool, "evidence");
     } else if (ours) {
         take_items(fp_json_get(ours, "lines"), fp_json_get(theirs, "lines"), NULL);
         take_items(fp_json_get(ours, "needs"), fp_json_get(theirs, "needs"), trace);
@@ -173,7 +173,7 @@ static void add_derived_unchecked(cJSON *report)
 static void drop_trace_names(const cJSON *items)
 {
     FP_JSON_EACH (item, items)
-        cJSON_DeleteItemFromObjectCaseSensitive(item, "trace");
+        fp_json_remove(item, "trace");
 }
 
 cJSON *fp_merger_finish(struct fp_merger *merger)

@@ -118,8 +118,8 @@ void fp_fold_traces(cJSON *traces)
     fp_fold(traces, &(struct fp_fold){.same = trace_key, .best = name_key, .rules = rules}, NULL);
     FP_JSON_EACH (trace, traces) {
         if (has_all_shards(trace)) {
-            cJSON_DeleteItemFromObjectCaseSensitive(trace, "shards");
-            cJSON_DeleteItemFromObjectCaseSensitive(trace, "shard_count");
+            fp_json_remove(trace, "shards");
+            fp_json_remove(trace, "shard_count");
         }
     }
     fp_sort_items(traces, name_key);
@@ -156,7 +156,7 @@ static char *need_example(const cJSON *need)
     char *text = cJSON_PrintUnformatted(fp_json_get(need, "accesses"));
     char *key = fp_format(TEXT NUMBER TEXT TEXT "%s", fp_json_text(need, "trace"), fp_json_count(need, "launch"),
                           fp_json_text(need, "reason"), fp_json_text(need, "address"), text ? text : "");
-    free(text);
+    cJSON_free(text);
     return key;
 }
 

@@ -6,19 +6,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-static void *allocate(size_t size)
-{
-    void *memory = malloc(size);
-    if (!memory)
-        fp_out_of_memory();
-    return memory;
-}
-
-void fp_json_init(void)
-{
-    cJSON_InitHooks(&(cJSON_Hooks){allocate, free});
-}
-
 cJSON *fp_json_string(const char *text)
 {
     cJSON *value = cJSON_CreateNull();
@@ -63,10 +50,20 @@ cJSON *fp_json_add_address(cJSON *object, const char *key, uint64_t address)
 
 cJSON *fp_json_set(cJSON *object, const char *key, cJSON *value)
 {
-    if (!fp_json_get(object, key))
+    cJSON *old = fp_json_get(object, key);
+    if (!old)
         return fp_json_add(object, key, value);
-    cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
+    value->string = (char *)key;
+    value->type |= cJSON_StringIsConst;
+    cJSON_ReplaceItemViaPointer(object, old, value);
     return value;
+}
+
+void fp_json_remove(cJSON *object, const char *key)
+{
+    cJSON *member = fp_json_get(object, key);
+    if (member)
+        cJSON_Delete(cJSON_DetachItemViaPointer(object, member));
 }
 
 cJSON *fp_json_append(cJSON *array, cJSON *value)
@@ -77,7 +74,11 @@ cJSON *fp_json_append(cJSON *array, cJSON *value)
 
 cJSON *fp_json_get(const cJSON *object, const char *key)
 {
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    /* Most members fail on the first letter, which is far cheaper than a call. */
+    FP_JSON_EACH (member, object && object->type & cJSON_Object ? object : NULL)
+        if (*member->string == *key && strcmp(member->string, key) == 0)
+            return member;
+    return NULL;
 }
 
 const char *fp_json_as_text(const cJSON *value)
@@ -110,14 +111,4 @@ bool fp_json_flag(const cJSON *object, const char *key)
 bool fp_json_is(const cJSON *object, const char *key, const char *text)
 {
     return strcmp(fp_json_text(object, key), text) == 0;
-}
-
-void fp_json_print(FILE *out, const cJSON *document)
-{
-    char *text = cJSON_Print(document);
-    if (!text)
-        fp_out_of_memory();
-    fputs(text, out);
-    fputc('\n', out);
-    free(text);
 }

@@ -9,6 +9,13 @@
 /* After this cJSON never returns NULL for lack of memory: the process ends as in tracefmt/support/memory.h. */
 void fp_json_init(void);
 
+/* Between these, what cJSON allocates comes in bulk and stays until the process ends: a document of millions of
+ * values is then made in half the time and memory. Not while another thread uses cJSON. */
+void fp_json_begin_bulk(void);
+void fp_json_end_bulk(void);
+/* As cJSON_Delete, for the last use of a document before the process ends. A bulky one is left where it is. */
+void fp_json_discard(cJSON *document);
+
 /* Valid UTF-8, or null for NULL. */
 cJSON *fp_json_string(const char *text);
 
@@ -21,6 +28,8 @@ cJSON *fp_json_add_count(cJSON *object, const char *key, uint64_t count);
 cJSON *fp_json_add_address(cJSON *object, const char *key, uint64_t address);
 /* As fp_json_add, in the place of the member with that key if there is one. */
 cJSON *fp_json_set(cJSON *object, const char *key, cJSON *value);
+/* Does nothing if there is no such member. */
+void fp_json_remove(cJSON *object, const char *key);
 /* Returns `value`. */
 cJSON *fp_json_append(cJSON *array, cJSON *value);
 
@@ -42,7 +51,7 @@ static inline cJSON *fp_json_first(const cJSON *parent)
     return parent ? parent->child : NULL;
 }
 
-/* Indented, with a final newline. */
+/* Indented, with a final newline. An array or object of scalars stays on one line. */
 void fp_json_print(FILE *out, const cJSON *document);
 
 #endif
