@@ -47,12 +47,14 @@ static bool note_moment(moments *history, const struct fp_warp_cursor *cursor, b
     return true;
 }
 
-static void read_history(struct fp_warp_cursor *cursor, struct fp_context **contexts, size_t count, moments *history,
-                         struct cut *cuts)
+static void read_history(struct fp_places *places, struct fp_warp_cursor *cursor, struct fp_context **contexts,
+                         size_t count, moments *history, struct cut *cuts)
 {
     size_t reached = 0, bounded = 0;
     uint64_t last_turn = 0;
     bool in_moment = false;
+    struct fp_map last_phase = {0}; /* in which each line ran */
+    uint32_t phase = 1;
     while (fp_warp_next(cursor)) {
         in_moment = note_moment(history, cursor, in_moment);
         if (cursor->step->turn)
@@ -61,13 +63,18 @@ static void read_history(struct fp_warp_cursor *cursor, struct fp_context **cont
             struct fp_context *context = contexts[reached];
             fp_json_add_count(context->description, "epoch", cursor->epochs[context->access.thread % 32]);
             context->after_turn = last_turn;
+            context->follows_other = fp_map_get(&last_phase, context->other_place, 0) == phase;
             cuts[reached] = (struct cut){history->count - in_moment, history->count};
         }
+        if (reached < count)
+            *fp_map_slot(&last_phase, fp_placed(places, cursor->step->site)->place, 0) = phase;
+        phase += cursor->site->op == FP_OP_BARRIER && phase < UINT32_MAX;
         while (cursor->step->turn && bounded < reached)
             contexts[bounded++]->before_turn = last_turn;
         if (bounded == count && history->count > cuts[count - 1].after + MOMENTS_SEARCHED)
             break;
     }
+    fp_map_free(&last_phase);
 }
 
 /* A moment as one lane sees it. */
@@ -75,6 +82,12 @@ struct shown {
     uint32_t site;
     uint64_t own, others;
 };
+
+/* A compiler often peels a loop's first turn off as a site of its own. */
+static bool look_alike(const struct fp_site *a, const struct fp_site *b)
+{
+    return fp_sites_share_line(a, b) && strcmp(a->opcode, b->opcode) == 0;
+}
 
 /* Picks from `available` moments, going from `nearest` in `direction`. Returns how many. What other lanes
  * do matters where they act for the warp, and not where they merely reach a barrier at another time. */
@@ -88,9 +101,7 @@ static size_t pick_moments(const struct fp_trace *trace, unsigned lane, const st
         bool own = moment->mask >> lane & 1;
         if (!own && (site->op == FP_OP_BARRIER || site->op == FP_OP_WARP_SYNC || site->op == FP_OP_WARP_COLLECTIVE))
             continue;
-        /* A compiler often peels a loop's first turn off as a site of its own. */
-        const struct fp_site *last = count ? &trace->sites.at[shown[count - 1].site] : NULL;
-        if (!last || !fp_sites_share_line(last, site) || strcmp(last->opcode, site->opcode) != 0) {
+        if (!count || !look_alike(&trace->sites.at[shown[count - 1].site], site)) {
             if (count == MOMENTS_SHOWN)
                 break;
             shown[count++] = (struct shown){.site = moment->site};
@@ -135,7 +146,7 @@ static void add_warp_contexts(struct fp_places *places, const struct fp_run *run
     struct cut *cuts = fp_alloc(count, sizeof *cuts);
     moments history = {0};
     FP_RESERVE(history, 1);
-    read_history(&cursor, contexts, count, &history, cuts);
+    read_history(places, &cursor, contexts, count, &history, cuts);
     for (size_t i = 0; i < count; i++)
         add_moments(places, contexts[i], &history, cuts[i]);
     free(history.at);

@@ -8,6 +8,8 @@
 struct fp_context {
     struct fp_access access;
     cJSON *description;
+    uint32_t other_place; /* of the access that it races with */
+    bool follows_other;   /* its own warp ran that line since the last block barrier */
     /* The access ran between these turns; 0 and UINT64_MAX where its warp has none on that side. */
     uint64_t after_turn, before_turn;
 };

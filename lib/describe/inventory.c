@@ -12,6 +12,7 @@ static bool count_unsupported(const struct fp_trace *trace, uint32_t launch, str
     if (!fp_run_load(trace, launch, &run, err))
         return false;
     struct fp_map numbers = {0};
+    FP_RESERVE(result->unsupported, 1);
     for (size_t i = 0; i < run.pattern_count; i++) {
         const struct fp_pattern *pattern = run.patterns[i];
         for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {

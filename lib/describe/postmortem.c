@@ -29,8 +29,8 @@ struct lane {
     const struct fp_segment *segment;
     const struct fp_step *step;
     /* Its latest strong read, if it has done no more than fence and read since. */
-    uint32_t poll_site;
     uint64_t poll_address, polls;
+    uint32_t poll_site;
     enum fp_space poll_space;
 };
 

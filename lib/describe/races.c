@@ -39,6 +39,11 @@ static cJSON *fingerprint(struct fp_places *places, const struct fp_access *cons
     return fp_fingerprint(anchors[0], anchors[1]);
 }
 
+static uint32_t place_of(struct fp_places *places, const struct fp_access *access)
+{
+    return access->site == FP_HOST_COPY ? FP_HOST_COPY : fp_placed(places, access->site)->place;
+}
+
 static struct fp_finding start_finding(struct fp_places *places, const struct fp_race *race,
                                        const struct fp_access *const sides[2])
 {
@@ -51,7 +56,8 @@ static struct fp_finding start_finding(struct fp_places *places, const struct fp
     fp_json_append(finding.aliases, fingerprint(places, sides, FP_ANCHOR_HOME_TOP, FP_ANCHOR_HOME));
     for (int i = 0; i < 2; i++) {
         const struct fp_access *access = sides[i];
-        finding.sides[i] = (struct fp_context){.access = *access, .before_turn = UINT64_MAX};
+        finding.sides[i] = (struct fp_context){
+            .access = *access, .other_place = place_of(places, sides[!i]), .before_turn = UINT64_MAX};
         if (access->site == FP_HOST_COPY) {
             finding.sides[i].description = fp_describe_host_copy(places->trace, access);
             continue;
@@ -75,15 +81,11 @@ static void add_race(struct fp_places *places, struct fp_finding *finding, const
             fp_json_append(finding->kernels, fp_json_string(fp_kernel_of(places, sides[i]->launch)));
 }
 
-static uint32_t place_of(struct fp_places *places, const struct fp_access *access)
-{
-    return access->site == FP_HOST_COPY ? FP_HOST_COPY : fp_placed(places, access->site)->place;
-}
-
 fp_findings fp_fold_by_line(struct fp_subject *subject)
 {
     struct fp_places *places = &subject->places;
     fp_findings findings = {0};
+    FP_RESERVE(findings, 1);
     struct fp_map numbers = {0};
     /* The races are sorted, so the first for two lines is their best example. */
     FP_EACH (race, subject->result->races) {
@@ -102,7 +104,8 @@ fp_findings fp_fold_by_line(struct fp_subject *subject)
     return findings;
 }
 
-/* A trace keeps the order of turns only. Where those leave it open, a write is told as coming before a read. */
+/* A trace keeps the order of turns only. Where those leave it open, the order in which one warp ran both lines
+ * decides, and failing that a write is told as coming before a read. */
 static unsigned earlier_side(const struct fp_context sides[2])
 {
     const struct fp_access *a = &sides[0].access, *b = &sides[1].access;
@@ -114,6 +117,8 @@ static unsigned earlier_side(const struct fp_context sides[2])
         return b->position < a->position;
     if (sides[0].before_turn <= sides[1].after_turn || sides[1].before_turn <= sides[0].after_turn)
         return sides[1].before_turn <= sides[0].after_turn;
+    if (sides[0].follows_other != sides[1].follows_other)
+        return sides[0].follows_other;
     return b->writes && !a->writes;
 }
 

@@ -27,7 +27,6 @@ cJSON *fp_describe_site_fully(struct fp_places *places, uint32_t index)
 {
     const struct fp_site *site = &places->trace->sites.at[index];
     cJSON *object = fp_describe_site(places, index);
-    fp_json_add_text(object, "order", fp_order_names[site->order]);
     if (site->depth)
         fp_json_add_text(object, "function", fp_function_name(places, index));
     cJSON *stack = fp_json_add(object, "stack", cJSON_CreateArray());
@@ -46,6 +45,7 @@ void fp_add_coordinates(cJSON *object, const char *key, const uint32_t dims[3], 
 cJSON *fp_add_accessor(cJSON *site, const struct fp_trace *trace, const struct fp_access *access)
 {
     const struct fp_launch *launch = trace->launches.at[access->launch].launch;
+    fp_json_add_text(site, "order", fp_order_names[trace->sites.at[access->site].order]);
     fp_json_add_text(site, "access", access->writes ? "write" : "read");
     fp_json_add_count(site, "launch", access->launch);
     fp_json_add_format(site, "stream", "%" PRIu64, launch->stream);

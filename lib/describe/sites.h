@@ -6,7 +6,7 @@
 
 /* Where it is and what it does. */
 cJSON *fp_describe_site(struct fp_places *places, uint32_t site);
-/* The same with its order, its function and its call stack. */
+/* The same with its function and its call stack. */
 cJSON *fp_describe_site_fully(struct fp_places *places, uint32_t site);
 /* Adds [x, y, z] for a linear index. */
 void fp_add_coordinates(cJSON *object, const char *key, const uint32_t dims[3], uint64_t index);

@@ -65,15 +65,17 @@ static const char *between_whom(const struct side sides[2])
 
 static void put_message(FILE *out, const cJSON *race, enum fp_kind kind, const struct side sides[2])
 {
-    const char *space = fp_json_text(race, "space");
+    const char *space = fp_json_text(race, "space"), *verb = kind == FP_KIND_UNDECIDED ? "may race" : "race";
     if (fp_json_flag(race, "same_instruction"))
         fprintf(out, "lanes of one store write %s to one address of %s memory",
                 fp_severity_of(race) == FP_NOTE ? "values that may differ" : "different values", space);
     else if (kind == FP_KIND_STALE_READONLY)
         fputs("a read-only load may miss a write made in the same launch", out);
+    else if (strcmp(sides[0].noun, sides[1].noun) == 0)
+        fprintf(out, "two %ss %s on %s memory, between %s", sides[0].noun, verb, space, between_whom(sides));
     else
-        fprintf(out, "%s and %s %s on %s memory, between %s", sides[0].noun, sides[1].noun,
-                kind == FP_KIND_UNDECIDED ? "may race" : "race", space, between_whom(sides));
+        fprintf(out, "%s and %s %s on %s memory, between %s", sides[0].noun, sides[1].noun, verb, space,
+                between_whom(sides));
 }
 
 static void put_widening(FILE *out, const cJSON *blamed)
@@ -83,7 +85,10 @@ static void put_widening(FILE *out, const cJSON *blamed)
         bool fence = fp_json_is(site, "op", "fence");
         enum fp_scope needs = fp_scope_of(fp_json_get(site, "needs"));
         fprintf(out, "%s the %s at %s from %s to %s scope", site == blamed->child ? "Widen" : ", and",
-                fence ? "fence" : "operation", place, fp_json_text(site, "scope"), fp_scope_names[needs]);
+                fence                                          ? "fence"
+                : strstr(fp_json_text(site, "op"), "mbarrier") ? "mbarrier operation"
+                                                               : "atomic",
+                place, fp_json_text(site, "scope"), fp_scope_names[needs]);
         if (fence)
             fprintf(out, " (%s)", fp_fence_call(needs));
         free(place);
@@ -130,11 +135,18 @@ static bool was_acquired(const cJSON *access)
 /* Where the nearby steps do not show one side to be in place, both are named. */
 static void put_missing_fence(FILE *out, const cJSON *race, const struct side sides[2])
 {
+    enum fp_scope scope = same_member(sides, "block") ? FP_SCOPE_CTA : FP_SCOPE_GPU;
     bool released = was_released(sides[0].access), acquired = was_acquired(sides[1].access);
+    if (released && acquired && fp_severity_of(race) != FP_NOTE) {
+        fprintf(out,
+                "Both sides fence, so make the flag read before %s observe the flag write after %s, with no store "
+                "to the flag in between and with fences of %s scope or wider",
+                sides[1].place, sides[0].place, fp_scope_names[scope]);
+        return;
+    }
     bool only_acquire = fp_severity_of(race) == FP_NOTE || (released && !acquired);
     bool only_release = !only_acquire && acquired && !released;
-    fprintf(out, "%s %s", only_acquire || only_release ? "Add" : "Put",
-            fp_fence_call(same_member(sides, "block") ? FP_SCOPE_CTA : FP_SCOPE_GPU));
+    fprintf(out, "%s %s", only_acquire || only_release ? "Add" : "Put", fp_fence_call(scope));
     if (!only_acquire)
         fprintf(out, " between the %s at %s and the flag write after it", sides[0].noun, sides[0].place);
     if (!only_release)
@@ -173,10 +185,10 @@ static void put_kind_fix(FILE *out, const cJSON *race, enum fp_kind kind, const 
                  0);
         break;
     case FP_KIND_MISSING_BARRIER:
-        put_pair(out, "Put __syncthreads() between", "and", sides, 0);
+        put_pair(out, "Put __syncthreads() after", "and before", sides, 0);
         break;
     case FP_KIND_MISSING_SYNCWARP:
-        put_pair(out, "Put __syncwarp() between", "and", sides, 0);
+        put_pair(out, "Put __syncwarp() after", "and before", sides, 0);
         break;
     case FP_KIND_MISSING_FENCE:
         put_missing_fence(out, race, sides);
@@ -188,7 +200,10 @@ static void put_kind_fix(FILE *out, const cJSON *race, enum fp_kind kind, const 
         put_pair(out, "Drop __ldg or const __restrict__ from", "so that it sees", sides, writes(first));
         break;
     case FP_KIND_UNSYNCHRONIZED:
-        put_pair(out, "Split the kernel, or put a grid barrier, between", "and", sides, 0);
+        put_pair(out,
+                 fp_json_is(race, "space", "shared") ? "Put a cluster barrier after"
+                                                     : "Split the kernel, or put a grid barrier, after",
+                 "and before", sides, 0);
         break;
     case FP_KIND_UNDECIDED:
         put_pair(out, "Trace the program with 'fencepost record' to learn whether", "is ordered with", sides, 0);

@@ -68,7 +68,7 @@ char *fp_kernel_stem(const char *name)
     char *stem = qualified_name(name, DROP_TEMPLATES);
     const char *colon = strrchr(stem, ':');
     if (colon)
-        memmove(stem, colon + 1, strlen(colon));
+        memmove(stem, colon + 1, strlen(colon + 1) + 1);
     return stem;
 }
 

@@ -92,7 +92,7 @@ def racy(kernel: str = "kernel", file: str = "kernel.cu", **lines: Any) -> Trace
 
 def add_handover(trace: Trace, reader_block: int, scope: str = "gpu", **site: Any) -> None:
     """Fences at lines 11 and 21 hand data from warp 0 of block 0 to warp 1 of a block, through a volatile flag."""
-    reader = {"block": reader_block, "warp": 1}
+    reader: dict[str, Any] = {"block": reader_block, "warp": 1}
     trace.store(10, DATA)
     trace.fence(11, scope, **site)
     trace.store(12, FLAG, "volatile", value=1)

@@ -145,6 +145,7 @@ def test_a_copy_that_never_ran_withholds_it_until_some_trace_runs_it(folder, cop
     assert (advice(report), withheld(report)) == ({21: "cta"}, {11: ["idle-copy"]})
     other.launch(copy.get("function", "kernel"))
     other.fence(11, **copy)
+    other.site("fence", 21, scope="gpu", order="sc", function="kernel")
     assert advice(report_of("merge", folder.saved(trace), folder.saved(other))) == NARROWED
 
 

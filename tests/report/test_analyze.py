@@ -36,12 +36,13 @@ def test_a_race_is_described_in_full(folder):
     assert (race["address"], race["offset"]) == (hex(DATA + 40), 40)
     assert race["allocation"] == {"address": hex(DATA), "size": 256, "memory": "device", "name": "table"}
     read, write = race["accesses"]
-    assert (read["file"], read["line"], read["access"], read["block"], read["epoch"]) == ("a.cu", 31, "read", [0, 1, 0], 0)
+    assert (read["file"], read["line"], read["access"]) == ("a.cu", 31, "read")
+    assert (read["block"], read["epoch"]) == ([0, 1, 0], 0)
     assert (write["file"], write["line"], write["access"], write["stack"]) == ("util.cuh", 7, "write", stack)
     assert (write["block"], write["thread"], write["epoch"]) == ([1, 2, 0], [2, 0, 1], 1)
     assert [(step["line"], step.get("other_lanes", False)) for step in write["before"]] == [(5, False), (6, True)]
-    assert race["fix"] == ("Split the kernel, or put a grid barrier, between the write at util.cuh:7 "
-                           "and the read at a.cu:31.")
+    assert race["fix"] == ("Split the kernel, or put a grid barrier, after the write at util.cuh:7 "
+                           "and before the read at a.cu:31.")
 
 
 def test_a_narrow_fence_is_named_with_the_scope_it_needs(folder):
@@ -58,6 +59,12 @@ def test_the_missing_side_of_a_hand_over_is_named(folder, line, fix):
     trace.lines = [item for item in trace.lines if item.get("site") != site]
     race, = races(folder.analyze(trace))
     assert (race["kind"], race["fix"]) == ("missing-fence", "Add __threadfence() " + fix)
+
+
+def test_a_missing_barrier_is_placed_on_the_side_of_the_loop_that_lacks_it():
+    race, = races(report_of("analyze", recording("race/tiled_loop_second_barrier.bug")))
+    assert race["fix"] == ("Put __syncthreads() after the read at tiled_loop_second_barrier.cu:12 "
+                           "and before the write at tiled_loop_second_barrier.cu:10.")
 
 
 def test_sites_and_kernels_fold_into_one_finding_for_two_lines(folder):

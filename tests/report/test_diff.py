@@ -8,7 +8,7 @@ from helpers.labels import advice, lines, races
 from helpers.traces import DATA, Trace
 from reports import VALIDATOR, add_race, fingerprints, handover, racy, reasons, recording, report_of, sizes
 
-FROZEN = FIXTURES / "frozen" / "report-v1.json"
+FROZEN = FIXTURES / "format-v1" / "report.json"
 
 
 def clean(kernel="kernel", **launch):
@@ -42,7 +42,8 @@ def test_what_the_new_report_could_not_see_is_not_fixed(folder):
                         (folder.saved(folder.trace(clean(), whole=False)), 3),
                         (folder.saved(two_launches, "--launch", "1"), 0),
                         (folder.saved(racy(), "--space", "shared"), 0),
-                        (folder.saved(racy(), "--category", "advice"), 0), (folder.saved(clean(), "--shard", "0/2"), 3)]:
+                        (folder.saved(racy(), "--category", "advice"), 0),
+                        (folder.saved(clean(), "--shard", "0/2"), 3)]:
         diff = run("diff", old, new, status=status).json
         assert sizes(diff) == {"unverified": 1} and diff["unverified"][0]["unverified_because"]
 
@@ -76,7 +77,7 @@ def test_a_baseline_fails_only_on_what_is_new(folder):
 
 
 def test_merge_unites_races_and_equals_one_analysis_of_all(folder):
-    traces = [folder.trace(trace) for trace in (racy(), two_races(), racy("other", "other.cu"), handover(0, file="h.cu"))]
+    traces = list(map(folder.trace, (racy(), two_races(), racy("other", "other.cu"), handover(0, file="h.cu"))))
     whole = report_of("analyze", *traces)
     assert [(race["accesses"][0]["file"], lines(race)) for race in races(whole)] == [
         ("kernel.cu", [3, 4]), ("kernel.cu", [10, 20]), ("other.cu", [10, 20])]
@@ -115,10 +116,11 @@ def test_reports_read_the_same_however_saved(resave):
 
 @pytest.mark.parametrize("text, cause", [
     ("", "empty"), ('{\n"findings": [\n{"a" 1}]}', "line 3: not valid JSON"), ('{"runs": []}', "not a report"),
-    ('{"findings": []}\n{"findings": []}', "line 2: text after"), ('{"findings": [3]}', ".findings[0] has no fingerprint"),
+    ('{"findings": []}\n{"findings": []}', "line 2: text after"),
+    ('{"findings": [3]}', ".findings[0] has no fingerprint"),
     ('{"findings": [{"fingerprint": "a", "severity": "grave"}]}', "no severity"),
     ('{"format": "fencepost-report", "version": 2, "findings": {}}', "version 2, and this build reads 1"),
-    (Trace().text(), "not a report"), ("[" * 5000, "not valid JSON")])
+    (Trace().text(), "not a report"), pytest.param("[" * 5000, "not valid JSON", id="deep")])
 def test_a_bad_report_is_named_with_its_cause(folder, text, cause):
     bad = folder.write("json", text)
     for arguments in [("merge", bad), ("diff", FROZEN, bad), ("analyze", "--baseline", bad, recording("race/crash"))]:

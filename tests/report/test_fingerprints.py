@@ -71,7 +71,8 @@ def test_another_grid_changes_the_kind_and_the_instance(folder):
     small.store(10, DATA)
     small.load(20, DATA, warp=1)
     large = racy("_Z6reduceILj256EEvPi")
-    assert [races(folder.analyze(trace))[0]["kind"] for trace in (small, large)] == ["missing-barrier", "unsynchronized"]
+    kinds = [races(folder.analyze(trace))[0]["kind"] for trace in (small, large)]
+    assert kinds == ["missing-barrier", "unsynchronized"]
     assert same(folder, small, large)
 
 

@@ -73,7 +73,8 @@ def test_the_gnu_parallel_recipe(folder, program):
 
     def recipe(*arguments):
         environment = {**ON_PATH, "HOME": os.fspath(folder.path), "TMPDIR": os.fspath(folder.path)}
-        return subprocess.run([ROOT / "docs/recipes/parallel.sh", "4", *arguments], env=environment, capture_output=True)
+        command = [ROOT / "docs/recipes/parallel.sh", "4", *arguments]
+        return subprocess.run(command, env=environment, capture_output=True)
 
     sharded, whole = recipe("--speculative", path), run("analyze", "--speculative", path)
     assert (sharded.returncode, sharded.stdout) == (whole.status, whole.raw), sharded.stderr

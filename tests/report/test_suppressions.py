@@ -39,7 +39,7 @@ def test_file_and_line_must_fit_one_access(folder):
     trace = racy()
     trace.store(30, DATA + 8)
     trace.load(0, DATA + 8, block=1, stack=[{"file": "other.cu", "line": 40}])
-    assert (suppressed(folder, trace, "file=other.cu line=30"), suppressed(folder, trace, "file=other.cu line=40")) == (0, 1)
+    assert [suppressed(folder, trace, f"file=other.cu line={line}") for line in (30, 40)] == [0, 1]
 
 
 def test_a_rule_for_one_kernel_does_not_hide_another(folder):
@@ -56,7 +56,8 @@ def test_suppressed_findings_are_counted_and_unused_rules_named(folder, saved):
     rules.write_bytes(saved)
     outcome = run("analyze", trace, "--suppressions", rules, status=0)
     report = outcome.json
-    assert not report["findings"] and report["suppressed"][0]["suppressed_by"] == "kind=unsynchronized file=scan.cu line=10"
+    assert not report["findings"]
+    assert report["suppressed"][0]["suppressed_by"] == "kind=unsynchronized file=scan.cu line=10"
     assert [(rule["line"], rule["matched"]) for rule in report["suppressions"]] == [(3, 1), (4, 0)]
     assert (report["summary"]["suppressed"], report["summary"]["unused_suppressions"]) == (1, 1)
     for text in (outcome.stderr, folder.text(trace, "--suppressions", rules)):
@@ -65,7 +66,8 @@ def test_suppressed_findings_are_counted_and_unused_rules_named(folder, saved):
 
 @pytest.mark.parametrize("rule, cause", [
     ("race:scan", "expected KEY=VALUE at 'race:scan'"), ("function=scan", "unknown key 'function'"),
-    ("kind=mising-fence", "no kind of finding matches"), ("line=ten", "line= takes a number"), ("line=9-3", "line= takes"),
+    ("kind=mising-fence", "no kind of finding matches"), ("line=ten", "line= takes a number"),
+    ("line=9-3", "line= takes"),
     ('file="a', "not closed"), ("file=", "has no value"), ("file= line=3", "has no value"), ("line=1 line=2", "twice"),
     ("file=my file.cu", "double quotes")])
 def test_a_bad_rule_is_an_error_with_its_line(folder, rule, cause):

@@ -10,7 +10,8 @@ def test_a_race_reads_like_a_diagnostic(folder):
                            "[fence-scope]\n")
     for expected in [">    8 |     *message = 42;  // RACE\n", "      7 |   if (blockIdx.x == 0) {\n", ">   18 |",
                      "after it, its warp ran: membar.cta at flag_block_fence.cu:10, st.volatile.global.u32 at",
-                     "membar.gl at flag_block_fence.cu:17\n", "flag_block_fence.cu:10: membar.cta has cta scope, and needs gpu",
+                     "membar.gl at flag_block_fence.cu:17\n",
+                     "flag_block_fence.cu:10: membar.cta has cta scope, and needs gpu",
                      "fix: Widen the fence at flag_block_fence.cu:10", "1 error, 0 warnings"]:
         assert expected in text
     assert "\x1b" not in text
@@ -34,7 +35,8 @@ def test_explain_lists_the_epochs_of_both_warps(folder):
     trace.load(20, DATA, block=1)
     path = folder.trace(trace)
     fingerprint = folder.analyze(path)["findings"][0]["fingerprint"]
-    story, writer, reader = run("explain", path, fingerprint[:8].upper(), "--epochs", 1, status=0).stdout.split("\nWarp ")
+    text = run("explain", path, fingerprint[:8].upper(), "--epochs", 1, status=0).stdout
+    story, writer, reader = text.split("\nWarp ")
     assert "kernel.cu:10: error" in story
     assert [" ".join(line.split()) for line in writer.splitlines()[1:]] == [
         "epoch 4", "kernel.cu:5 fence lanes 00000001", "epoch 5", f"> kernel.cu:10 store lanes 00000001 {DATA:#x}",
