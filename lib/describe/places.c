@@ -2,7 +2,6 @@
 
 #include "lib/report/terms.h"
 #include "lib/text/kernel.h"
-#include "tracefmt/support/sort.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -40,22 +39,13 @@ static void name_functions(struct fp_places *places)
     fp_interner_free(&symbols);
 }
 
-/* Ids mean nothing from one run to the next, but an unordered trace defines its sites as they first run, and its
- * ids follow the code. */
+/* In the order of definition: ids mean nothing from one run to the next. */
 static void number_instructions(struct fp_places *places)
 {
-    const struct fp_trace *trace = places->trace;
-    struct fp_keyed *order = fp_alloc(trace->sites.count, sizeof *order);
-    for (size_t i = 0; i < trace->sites.count; i++)
-        order[i] = (struct fp_keyed){trace->header.unordered ? trace->sites.at[i].id : 0, i};
-    fp_sort_keyed(order, trace->sites.count);
     struct fp_map seen = {0};
-    for (size_t i = 0; i < trace->sites.count; i++) {
-        struct fp_placed_site *site = &places->sites[order[i].value];
+    for (struct fp_placed_site *site = places->sites; site < places->sites + places->trace->sites.count; site++)
         site->instruction = (*fp_map_slot(&seen, fp_hash_text(0, places->functions.at[site->function].name), 0))++;
-    }
     fp_map_free(&seen);
-    free(order);
 }
 
 static void number_places(struct fp_places *places)

@@ -201,9 +201,9 @@ static void put_kind_fix(FILE *out, const cJSON *race, enum fp_kind kind, const 
         break;
     case FP_KIND_UNSYNCHRONIZED:
         put_pair(out,
-                 fp_json_is(race, "space", "shared") ? "Put a cluster barrier after"
-                                                     : "Split the kernel, or put a grid barrier, after",
-                 "and before", sides, 0);
+                 fp_json_is(race, "space", "shared") ? "Put a cluster barrier between"
+                                                     : "Split the kernel, or put a grid barrier, between",
+                 "and", sides, 0);
         break;
     case FP_KIND_UNDECIDED:
         put_pair(out, "Trace the program with 'fencepost record' to learn whether", "is ordered with", sides, 0);

@@ -26,9 +26,11 @@ char *fp_place_key(const cJSON *item)
     return key;
 }
 
+/* An imported trace numbers instructions as they first run, so without lines only the fingerprint can be trusted. */
 static char *race_places(const cJSON *race)
 {
-    if (!fp_first_place(race))
+    const cJSON *place = fp_first_place(race);
+    if (!place || fp_json_get(place, "instruction") || fp_json_get(fp_second_place(race), "instruction"))
         return fp_copy_string("");
     char *first = fp_place_name(fp_first_place(race)), *second = fp_place_name(fp_second_place(race));
     char *key = fp_format("%s and %s", first, second);

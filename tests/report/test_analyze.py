@@ -41,8 +41,8 @@ def test_a_race_is_described_in_full(folder):
     assert (write["file"], write["line"], write["access"], write["stack"]) == ("util.cuh", 7, "write", stack)
     assert (write["block"], write["thread"], write["epoch"]) == ([1, 2, 0], [2, 0, 1], 1)
     assert [(step["line"], step.get("other_lanes", False)) for step in write["before"]] == [(5, False), (6, True)]
-    assert race["fix"] == ("Split the kernel, or put a grid barrier, after the write at util.cuh:7 "
-                           "and before the read at a.cu:31.")
+    assert race["fix"] == ("Split the kernel, or put a grid barrier, between the write at util.cuh:7 "
+                           "and the read at a.cu:31.")
 
 
 def test_a_narrow_fence_is_named_with_the_scope_it_needs(folder):

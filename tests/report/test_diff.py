@@ -93,6 +93,11 @@ def test_merge_folds_a_race_from_two_checkouts(folder):
     assert race["also_at"] == ["/b/k.cu:10 and /b/k.cu:20"]
 
 
+def test_merge_keeps_races_without_lines_apart(folder):
+    reports = [folder.saved(racy(stack=[], opcode=f"at pc {pc}")) for pc in (16, 32, 16)]
+    assert len(races(report_of("merge", *reports))) == 2
+
+
 @pytest.mark.parametrize("format", ["json", "text", "sarif"])
 def test_merge_of_one_report_changes_nothing(folder, format):
     path = recording("race/crash")

@@ -9,7 +9,7 @@ from reports import ON_PATH
 
 PAGE = (ROOT / "docs" / "jq.md").read_text()
 SETUP, = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
-RECIPES = re.findall(r"## ([^\n]*)\n+```console\n\$ (.*?')\n(.*?)```", PAGE, re.S)
+RECIPES = re.findall(r"## (.*)\n\n```console\n\$ (.*\n(?:    .*\n)*)([^`]*)```", PAGE)
 
 
 def shell(script, folder):
