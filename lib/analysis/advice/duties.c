@@ -24,6 +24,7 @@ struct level {
 
 struct state {
     struct level levels[FP_DEVICE_SCOPES];
+    struct covering any_fence; /* of any order and scope */
     uint32_t has_access;
 };
 
@@ -89,6 +90,7 @@ static void make_access(struct fp_duties *duties, struct state *state)
         cover_anew(&state->levels[i].release);
         cover_anew(&state->levels[i].sc_release);
     }
+    cover_anew(&state->any_fence);
     state->has_access = true;
 }
 
@@ -148,6 +150,7 @@ fp_duty fp_after_fence(struct fp_duties *duties, fp_duty from, uint32_t index)
         if (sc && level->has_strong)
             cover_with(duties, &level->separation, index);
     }
+    cover_with(duties, &state.any_fence, index);
     return remember(duties, from, key_of(FENCE, index), &state);
 }
 
@@ -198,8 +201,8 @@ static uint64_t signal_key(struct fp_signal signal, uint32_t site)
 {
     unsigned flags = signal.writes | signal.reads << 1 | signal.releases << 2 | signal.acquires << 3 |
                      signal.idle_write << 4 | signal.failed_read << 5 | signal.same_address << 6 |
-                     signal.every_scope << 7;
-    return key_of(SIGNAL, (uint64_t)site << 16 | flags << 8 | signal.scope << 4 | signal.shared_at);
+                     signal.every_scope << 7 | signal.marks_flag << 8;
+    return key_of(SIGNAL, (uint64_t)site << 17 | flags << 8 | signal.scope << 4 | signal.shared_at);
 }
 
 fp_duty fp_after_signal(struct fp_duties *duties, fp_duty from, struct fp_signal signal,
@@ -212,6 +215,8 @@ fp_duty fp_after_signal(struct fp_duties *duties, fp_duty from, struct fp_signal
     struct state state = state_of(duties, from);
     for (unsigned i = 0; signal.writes && i < signal.scope; i++)
         signal_write(duties, &state.levels[i], i + 1, signal, occasion);
+    if (signal.marks_flag)
+        require(duties, &state.any_fence, FP_SCOPE_CTA, FP_FIRM, FP_REASON_RELEASE, occasion);
     for (unsigned i = 0; i < signal.shared_at; i++) {
         struct level *level = &state.levels[i];
         if (!signal.same_address) {

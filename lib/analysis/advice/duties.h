@@ -30,6 +30,7 @@ struct fp_signal {
     bool releases : 1, acquires : 1;      /* by itself */
     bool idle_write : 1, failed_read : 1; /* it is not meant to release, or to acquire */
     bool every_scope : 1;  /* whom it meets is not known, so narrower fences are as firm as those of its scope */
+    bool marks_flag : 1;   /* only the fence before it tells this write from one of racy volatile data */
     bool same_address : 1; /* as all the strong accesses that the thread knows of */
 };
 

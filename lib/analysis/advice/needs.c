@@ -148,6 +148,8 @@ static void strong_access(const struct visit *visit)
                                        fp_write_is_idle(survey, step->site, index, &values.value, step->mask, lane),
                                    .failed_read = failed,
                                    .same_address = known == index + 1};
+        signal.marks_flag = note->publishes >> lane & 1 && cell->has_volatile && cell->spread != FP_SCOPE_NONE &&
+                            !cell->spun && !cell->lock;
         signal_lane(visit, lane, signal, cell);
         if (signal.shared_at)
             fp_lanes_set(&visit->warp->cells, lane, merge_cells(known, index + 1), &visit->finder->arena);

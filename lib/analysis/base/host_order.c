@@ -122,7 +122,7 @@ static void follow_sync(struct host *host, const struct fp_event *event)
     if (event->type == FP_EVENT_STREAM_SYNC) {
         wait_for_stream(host, stream);
     } else if (event->type == FP_EVENT_WAIT) {
-        advance(host, stream, join(host, stream->tip, recorded));
+        advance(host, stream, join(host, enqueue(host, stream), recorded));
     } else {
         advance(host, stream, fp_graph_add(&host->order->graph, enqueue(host, stream), 0));
         *fp_map_slot(&host->events, event->sync.event, 0) = stream->tip;

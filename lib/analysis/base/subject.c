@@ -50,6 +50,8 @@ static unsigned other_contents(const struct fp_step *step, const struct fp_site 
         return FP_HAS_UNSUPPORTED;
     case FP_OP_EXIT:
         return 0;
+    case FP_OP_ATOMIC: /* its result, which the end of a chunk may have parted from its first record */
+        return step->space == FP_SPACE_SHARED ? FP_HAS_SHARED_STRONG_READ : FP_HAS_GLOBAL_STRONG_READ;
     default:
         return site->traits & FP_ACCESS ? 0 : step->turn ? FP_HAS_ORDERED_BARRIER : FP_HAS_ASYNC_CONTROL;
     }

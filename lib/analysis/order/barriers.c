@@ -5,8 +5,8 @@
 struct meeting {
     uint64_t key;
     struct fp_gathering brought;
-    uint32_t arrived;
-    uint32_t waiting[FP_MAX_WARPS];
+    uint32_t arrived, warps;
+    uint32_t present[FP_MAX_WARPS], waiting[FP_MAX_WARPS];
     struct meeting *next;
 };
 
@@ -109,11 +109,22 @@ static struct meeting **find_meeting(struct fp_world *world, uint64_t key)
 /* `expected` is the number of threads that ends the meeting at once; 0 if it is not known. */
 static void arrive(struct fp_world *world, uint32_t mask, uint64_t key, uint64_t expected)
 {
-    struct meeting **link = find_meeting(world, key), *meeting = *link;
+    struct meeting **link = find_meeting(world, key);
+    unsigned warp = world->move->step->warp;
+    /* A barrier's thread count includes the exited and missing lanes of each warp that comes. So with enough warps
+     * there, another warp, or a lane that returns, belongs to the next meeting. */
+    bool newcomer = !(*link)->present[warp] || (*link)->present[warp] & mask;
+    if (world->move->step->turn && expected && (*link)->warps * 32ULL >= expected && newcomer) {
+        end_meeting(world, link, world->time - 1);
+        link = find_meeting(world, key);
+    }
+    struct meeting *meeting = *link;
+    meeting->warps += !meeting->present[warp];
+    meeting->present[warp] |= mask;
     if (world->site->op == FP_OP_BARRIER_ARRIVE) {
         fp_end_epochs(world, &world->warp->threads, mask, world->time);
     } else {
-        meeting->waiting[world->move->step->warp] |= mask;
+        meeting->waiting[warp] |= mask;
         world->warp->waiting |= mask;
     }
     gather(world, &meeting->brought, mask, FP_CTA_LEVEL);

@@ -134,6 +134,7 @@ static void survey_strong(struct surveyor *surveyor, const struct fp_segment *se
         struct fp_cell *cell = &survey->cells.at[thread->cell];
         cell->spun |= site->polls || (rereading >> lane & 1 && same_statement(&sites[thread->site], site));
         cell->atomic |= atomic;
+        cell->has_volatile |= !atomic;
         cell->stored |= site->op == FP_OP_STORE;
         thread->site = step->site;
         if (!writes)

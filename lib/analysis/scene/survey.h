@@ -9,7 +9,7 @@ struct fp_cell {
     struct fp_place first, farthest; /* its first access, and one as far from that as any */
     uint16_t first_thread;
     uint8_t spread; /* enum fp_scope: the narrowest that holds all its threads; NONE for one thread */
-    bool written, atomic;
+    bool written, atomic, has_volatile;
     bool stored; /* by a strong store */
     bool spun, lock;
 };
