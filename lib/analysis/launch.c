@@ -59,22 +59,13 @@ static void check_shared(struct checking *job, struct fp_findings *findings)
     free(job->findings);
 }
 
-static void check_global(const struct checking *job, struct fp_findings *findings)
+static void check_global(struct checking *job, struct fp_findings *findings)
 {
-    const struct fp_stage *stage = &job->stage;
-    bool wanted = !fp_wordset_empty(&stage->global.contested);
+    bool wanted = !fp_wordset_empty(&job->stage.global.contested);
     FP_EACH (kind, job->contested_kinds)
         wanted |= job->needs_global[*kind];
-    if (!wanted)
-        return;
-    struct fp_scene scene;
-    fp_stage_scene(stage, &scene);
-    for (size_t cluster = 0; cluster < stage->subject->cluster_count; cluster++) {
-        bool with_shared = stage->kind_of && job->needs_global[stage->kind_of[cluster]];
-        fp_scene_add_cluster(&scene, cluster, with_shared ? fp_stage_contested(stage, cluster) : NULL);
-    }
-    fp_check_scene(&scene, job->options->check_lanes, findings);
-    fp_scene_free(&scene);
+    if (wanted)
+        fp_check_surveyed(fp_stage_whole(&job->stage, job->needs_global), job->options->check_lanes, findings);
 }
 
 void fp_analyze_launch(const struct fp_subject *subject, const struct fp_analysis_options *options,

@@ -1,7 +1,9 @@
 #include "tracefmt/support/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 void fp_out_of_memory(void)
@@ -17,14 +19,47 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* A page fault costs as much as analyzing hundreds of records, so large blocks ask for huge pages. */
+enum { HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 4 };
+
+static size_t product(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)1 << 48)
+        fp_out_of_memory();
+    return bytes;
+}
+
+static size_t whole_pages(size_t bytes)
+{
+    return bytes < LARGE ? bytes : (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
+static void *take_large(size_t bytes)
+{
+    void *memory = checked(aligned_alloc(HUGE_PAGE, whole_pages(bytes)));
+    madvise(memory, whole_pages(bytes), MADV_HUGEPAGE);
+    return memory;
+}
+
 void *fp_alloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    size_t bytes = product(count, size);
+    return bytes < LARGE ? checked(calloc(FP_MAX(bytes, 1), 1)) : memset(take_large(bytes), 0, bytes);
 }
 
 void *fp_resize(void *old, size_t count, size_t size)
 {
-    return checked(reallocarray(old, count ? count : 1, size));
+    size_t bytes = product(count, size), held = old ? malloc_usable_size(old) : 0;
+    if (bytes < LARGE)
+        return checked(realloc(old, FP_MAX(bytes, 1)));
+    if (bytes <= held)
+        return old;
+    void *memory = take_large(bytes);
+    if (held)
+        memcpy(memory, old, held);
+    free(old);
+    return memory;
 }
 
 char *fp_copy_string(const char *text)
@@ -49,7 +84,7 @@ char *fp_format(const char *format, ...)
 
 void *fp_vec_grow(void *at, size_t *capacity, size_t needed, size_t size)
 {
-    *capacity = FP_MAX(needed, *capacity ? 2 * *capacity : 8);
+    *capacity = whole_pages(product(FP_MAX(needed, *capacity ? 2 * *capacity : 8), size)) / size;
     return fp_resize(at, *capacity, size);
 }
 
@@ -62,13 +97,12 @@ enum { FIRST_SLAB = 4096, LARGEST_SLAB = 4 << 20 };
 
 void *fp_arena_take(struct fp_arena *arena, size_t count, size_t size)
 {
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)1 << 48)
-        fp_out_of_memory();
-    bytes = (bytes + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
+    size_t bytes = (product(count, size) + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
     if (bytes > arena->left || !arena->next) {
-        size_t usual = FP_MIN(FP_MAX(arena->total, FIRST_SLAB), LARGEST_SLAB), room = FP_MAX(bytes, usual);
-        struct fp_arena_slab *slab = fp_resize(NULL, 1, sizeof *slab + room);
+        struct fp_arena_slab *slab;
+        size_t usual = FP_MIN(FP_MAX(2 * arena->total, FIRST_SLAB), LARGEST_SLAB);
+        size_t room = whole_pages(FP_MAX(sizeof *slab + bytes, usual)) - sizeof *slab;
+        slab = fp_resize(NULL, 1, sizeof *slab + room);
         slab->older = arena->slabs;
         arena->slabs = slab;
         arena->total += room;

@@ -188,14 +188,9 @@ void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges 
         fp_pin(subject, uses, FP_SCOPE_SYS, FP_REASON_HOST_MEMORY, findings);
     if (subject->cluster_count > MANY_CLUSTERS && settle_on_few(stage, uses, outside, findings))
         return;
-    struct fp_scene scene;
-    struct fp_survey survey;
+    const struct fp_survey *survey = fp_stage_whole(stage, NULL);
     struct fp_clauses clauses = {0};
-    fp_stage_whole_scene(stage, &scene);
-    fp_survey_scene(&survey, &scene);
-    fp_find_clauses(&survey, outside, &clauses);
-    add_clauses(&clauses, !bare_order_suffices(&survey, &clauses), findings);
+    fp_find_clauses(survey, outside, &clauses);
+    add_clauses(&clauses, !bare_order_suffices(survey, &clauses), findings);
     fp_clauses_free(&clauses);
-    fp_survey_free(&survey);
-    fp_scene_free(&scene);
 }

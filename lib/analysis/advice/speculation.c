@@ -115,15 +115,9 @@ void fp_speculate(struct fp_stage *stage, fp_uses *uses)
         narrow_without_order(stage->subject, uses);
         return;
     }
-    struct fp_scene scene;
-    struct fp_survey survey;
     struct fp_script script;
-    fp_stage_whole_scene(stage, &scene);
-    fp_survey_scene(&survey, &scene);
-    fp_script_write(&script, &survey, FP_CHECK_STRONG_TOO);
+    fp_script_write(&script, fp_stage_whole(stage, NULL), FP_CHECK_STRONG_TOO);
     narrow_greedily(&script, uses, FP_ANY_LOSS);
     narrow_greedily(&script, uses, FP_LOSS_FOR_PLAIN);
     fp_script_free(&script);
-    fp_survey_free(&survey);
-    fp_scene_free(&scene);
 }

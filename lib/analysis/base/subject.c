@@ -27,6 +27,8 @@ static unsigned access_contents(const struct fp_step *step, const struct fp_site
         contents |= shared ? FP_HAS_SHARED_STRONG_WRITE : FP_HAS_GLOBAL_STRONG_WRITE;
     if (site->op == FP_OP_ATOMIC && (site->rmw == FP_RMW_CAS || site->rmw == FP_RMW_EXCH))
         contents |= FP_HAS_SWAP;
+    if (shared && traits & FP_STRONG && traits & FP_WRITES && site->rmw <= FP_RMW_EXCH)
+        contents |= FP_HAS_SHARED_FLAG;
     if (traits & FP_ASYNC && step->turn)
         contents |= FP_HAS_ORDERED_BARRIER;
     if (shared)

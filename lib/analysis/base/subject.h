@@ -21,6 +21,7 @@ enum fp_content {
     FP_HAS_COLLECTIVE = 1 << 13,
     FP_HAS_SWAP = 1 << 14, /* a compare-and-swap or an exchange with a result, which may take a lock */
     FP_HAS_UNSUPPORTED = 1 << 15,
+    FP_HAS_SHARED_FLAG = 1 << 16, /* a strong write of a given value, not of a computed one */
     FP_HAS_SHARED_STRONG = FP_HAS_SHARED_STRONG_READ | FP_HAS_SHARED_STRONG_WRITE,
     FP_HAS_GLOBAL_STRONG = FP_HAS_GLOBAL_STRONG_READ | FP_HAS_GLOBAL_STRONG_WRITE,
     FP_HAS_STRONG = FP_HAS_SHARED_STRONG | FP_HAS_GLOBAL_STRONG,

@@ -6,6 +6,11 @@
 
 /* Adds the scene's races to the findings. `check_lanes` is the option of that name in analysis.h. */
 void fp_check_scene(const struct fp_scene *scene, bool check_lanes, struct fp_findings *findings);
+void fp_check_surveyed(const struct fp_survey *survey, bool check_lanes, struct fp_findings *findings);
+
+/* Whether each contested word is only ever touched under one lock that is used properly, so that no replay can find
+ * anything. */
+bool fp_all_guarded(const struct fp_survey *survey);
 
 /* Names the fences and atomics that are too narrow to order one lane's access before another's, at a later time. */
 void fp_blame(const struct fp_script *script, const uint32_t times[2], const uint32_t lanes[2], uint64_t *moves_allowed,

@@ -1,12 +1,11 @@
 #include "lib/analysis/check/held.h"
 
-void fp_held_init(struct fp_held *held, const struct fp_script *script)
+void fp_held_init(struct fp_held *held, const struct fp_survey *survey)
 {
-    const struct fp_survey *survey = script->survey;
-    *held = (struct fp_held){.script = script};
+    *held = (struct fp_held){.survey = survey};
     if (!survey->sections.count)
         return;
-    FP_NEW(held->warps, script->scene->warp_count);
+    FP_NEW(held->warps, survey->scene->warp_count);
     FP_NEW(held->next_open, survey->sections.count);
     for (size_t i = survey->sections.count; i--;)
         held->warps[survey->sections.at[i].warp].next = (uint32_t)i;
@@ -40,9 +39,9 @@ void fp_held_at(struct fp_held *held, const struct fp_move *move, fp_lockset set
         sets[lane] = 0;
     if (!held->warps)
         return;
-    const struct fp_survey *survey = held->script->survey;
+    const struct fp_survey *survey = held->survey;
     const struct fp_section *sections = survey->sections.at;
-    uint32_t number = fp_move_warp(held->script, move);
+    uint32_t number = survey->scene->blocks.at[move->block].first_warp + move->step->warp;
     uint64_t position = fp_position(move->segment, move->step);
     struct fp_warp_sections *warp = &held->warps[number];
     for (; warp->next < survey->sections.count && sections[warp->next].warp == number &&

@@ -13,7 +13,7 @@ struct fp_held_lock {
 typedef uint32_t fp_lockset;
 
 struct fp_held {
-    const struct fp_script *script;
+    const struct fp_survey *survey;
     struct fp_warp_sections {
         uint32_t next; /* the first that has not begun */
         uint32_t open; /* a list through `next_open`, of indexes plus 1 */
@@ -22,7 +22,7 @@ struct fp_held {
     FP_VEC(struct fp_held_lock) locks;
 };
 
-void fp_held_init(struct fp_held *held, const struct fp_script *script);
+void fp_held_init(struct fp_held *held, const struct fp_survey *survey);
 void fp_held_free(struct fp_held *held);
 
 /* Sets sets[lane] for the move's checked lanes. Each warp's moves come in order. */

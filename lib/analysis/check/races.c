@@ -164,23 +164,28 @@ static unsigned check_script(const struct fp_script *script, unsigned views, boo
     return checker.judge.missing_views;
 }
 
-void fp_check_scene(const struct fp_scene *scene, bool check_lanes, struct fp_findings *findings)
+void fp_check_surveyed(const struct fp_survey *survey, bool check_lanes, struct fp_findings *findings)
 {
-    /* A correct program needs the real order alone, so the what-ifs are played only once one is asked for. */
-    const unsigned what_ifs = 1 << FP_LENIENT | 1 << FP_WIDE | 1 << FP_WIDE_LENIENT | 1 << FP_FENCED | 1 << FP_LOCKSTEP;
-    unsigned views =
-        1 << FP_STRICT | (scene->contents & FP_HAS_RANGED ? 1 << FP_PROXY_GLOBAL | 1 << FP_PROXY_SHARED : 0);
-    struct fp_survey survey;
+    if (fp_all_guarded(survey))
+        return;
+    /* A correct program needs the real order alone, so a what-if is played only once it is asked for. */
+    unsigned views = 1 << FP_STRICT;
+    if (survey->scene->contents & FP_HAS_RANGED)
+        views |= 1 << FP_PROXY_GLOBAL | 1 << FP_PROXY_SHARED;
     struct fp_script script;
-    fp_survey_scene(&survey, scene);
-    fp_script_write(&script, &survey, FP_CHECK_CONTESTED);
-    for (unsigned missing; (missing = check_script(&script, views, check_lanes, findings));) {
-        views |= missing | (missing & what_ifs & ~(1U << FP_LENIENT) ? what_ifs : 0);
+    fp_script_write(&script, survey, FP_CHECK_CONTESTED);
+    for (unsigned missing; (missing = check_script(&script, views, check_lanes, findings)); views |= missing)
         if (missing & 1 << FP_LOCKLESS) {
             fp_script_free(&script);
-            fp_script_write(&script, &survey, FP_CHECK_STRONG_TOO);
+            fp_script_write(&script, survey, FP_CHECK_STRONG_TOO);
         }
-    }
     fp_script_free(&script);
+}
+
+void fp_check_scene(const struct fp_scene *scene, bool check_lanes, struct fp_findings *findings)
+{
+    struct fp_survey survey;
+    fp_survey_scene(&survey, scene);
+    fp_check_surveyed(&survey, check_lanes, findings);
     fp_survey_free(&survey);
 }

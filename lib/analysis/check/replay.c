@@ -35,7 +35,7 @@ void fp_replay_init(struct fp_replay *replay, const struct fp_script *script, un
                     const struct fp_rules *trial)
 {
     *replay = (struct fp_replay){.script = script, .scene = script->scene, .history = fp_history_new(script)};
-    fp_held_init(&replay->held, script);
+    fp_held_init(&replay->held, script->survey);
     struct fp_rules rules[FP_VIEWS] = {0};
     for (enum fp_view view = 0; view < (trial ? FP_VIEWS : FP_TRIAL); view++) {
         rules[view] = rules_of(replay, view, trial);
@@ -171,6 +171,7 @@ void fp_replay_run(struct fp_replay *replay, void (*visitor)(void *context, stru
     while (last && !replay->script->moves.at[last - 1].checked)
         last--;
     for (uint32_t time = 1; time <= last && !replay->stopped; time++) {
+        fp_script_prefetch(replay->script, time);
         for (unsigned i = 0; i < replay->distinct_count; i++)
             fp_world_enter(replay->distinct[i], time);
         if (fp_move_at(replay->script, time)->checked)

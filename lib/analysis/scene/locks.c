@@ -155,8 +155,12 @@ static void end_section(struct fp_locks *locks, const struct hold *hold, const s
                          *giver = &sites[undo->site];
     unsigned warp = undo->thread / 32, lane = undo->thread % 32;
     enum fp_scope cap = FP_MIN(FP_MIN(taker->scope, giver->scope), FP_SCOPE_GPU);
-    struct fp_section section = {hold->take.position, undo->position,        warp, 1U << lane,
-                                 undo->cell,          {NEVER, NEVER, NEVER}, {0}};
+    struct fp_section section = {.from = hold->take.position,
+                                 .to = undo->position,
+                                 .warp = warp,
+                                 .mask = 1U << lane,
+                                 .cell = undo->cell,
+                                 .acquired = {NEVER, NEVER, NEVER}};
     struct team teams[2] = {{.first = SIZE_MAX}, {.first = SIZE_MAX}}; /* of block barriers, and of warp barriers */
     note_ordering(&section, taker, FP_ACQUIRES, cap, section.from);
     for (size_t i = hold->first_sync; i < locks->logs[warp].count; i++) {
@@ -260,6 +264,7 @@ static void share_section(struct fp_locks *locks, const struct team *team, unsig
 {
     const struct sync *first = &locks->logs[team->warp].at[team->first],
                       *last = &locks->logs[team->warp].at[team->last];
+    locks->sections.at[team->section].shared = true;
     struct fp_section shared = locks->sections.at[team->section];
     uint32_t holder = shared.mask;
     enum fp_scope cover = FP_MIN(fp_section_cover(&shared, first->position), fp_section_cover(&shared, last->position));

@@ -45,6 +45,21 @@ struct fp_access fp_access_at(const struct fp_subject *subject, struct fp_place 
                               .writes = subject->sites[step->site].traits & FP_WRITES};
 }
 
+uint32_t fp_contested_lanes(const struct fp_scene *scene, const struct fp_scene_block *block,
+                            const struct fp_segment *segment, const struct fp_step *step)
+{
+    const struct fp_site *site = &scene->sites[step->site];
+    if (!fp_is_access(step, site))
+        return 0;
+    if (step->space == FP_SPACE_SHARED)
+        return block->contested ? fp_wordset_lanes(block->contested, segment, step, site) : 0;
+    const struct fp_global_screen *screen = scene->launches.at[block->launch].screen;
+    if (!scene->contested ||
+        (screen && !screen->risky_sites[fp_digest_of(block->subject, segment)->extents[step->slot].site]))
+        return 0;
+    return fp_wordset_lanes(scene->contested, segment, step, site);
+}
+
 void fp_select_segments(const struct fp_scene_block *block, bool (*wanted)(const void *, const struct fp_segment *),
                         const void *context, fp_segments *selected)
 {

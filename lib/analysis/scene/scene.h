@@ -107,6 +107,10 @@ static inline const struct fp_step *fp_place_step(struct fp_place place)
 
 struct fp_access fp_access_at(const struct fp_subject *subject, struct fp_place place);
 
+/* The lanes of a step that access contested memory. */
+uint32_t fp_contested_lanes(const struct fp_scene *scene, const struct fp_scene_block *block,
+                            const struct fp_segment *segment, const struct fp_step *step);
+
 typedef FP_VEC(const struct fp_segment *) fp_segments;
 
 /* Appends the segments of a block that matter: those that `wanted` accepts, and those whose barriers stand between

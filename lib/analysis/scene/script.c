@@ -14,36 +14,23 @@ struct writing {
     FP_VEC(uint32_t) blocks; /* of each segment */
 };
 
-static uint32_t contested_lanes(const struct writing *writing, const struct fp_scene_block *block,
-                                const struct fp_segment *segment, const struct fp_step *step)
-{
-    const struct fp_scene *scene = writing->scene;
-    const struct fp_site *site = &scene->sites[step->site];
-    if (!fp_is_access(step, site))
-        return 0;
-    if (writing->strong_too && fp_is_strong_in(scene, step, site))
-        return step->mask;
-    if (step->space == FP_SPACE_SHARED)
-        return block->contested ? fp_wordset_lanes(block->contested, segment, step, site) : 0;
-    const struct fp_global_screen *screen = scene->launches.at[block->launch].screen;
-    if (!scene->contested ||
-        (screen && !screen->risky_sites[fp_digest_of(block->subject, segment)->extents[step->slot].site]))
-        return 0;
-    return fp_wordset_lanes(scene->contested, segment, step, site);
-}
-
 static bool segment_matters(const void *context, const struct fp_segment *segment)
 {
     const struct writing *writing = context;
     const struct fp_scene_block *block = writing->block;
     const struct fp_digest *digest = fp_digest_of(block->subject, segment);
-    if (digest->contents & (writing->ordering | (block->contested ? FP_HAS_SHARED_ACCESS : 0)))
+    unsigned wanted = writing->ordering | (block->contested ? FP_HAS_SHARED_ACCESS : 0);
+    /* A full barrier gives all the order that counters in the block's own memory could. */
+    if (segment->ends_phase && digest->all_arrive && !(digest->contents & FP_HAS_SHARED_FLAG) && !writing->strong_too &&
+        fp_volume(block->subject->run.launch->cluster) == 1)
+        wanted &= ~(unsigned)FP_HAS_SHARED_STRONG;
+    if (digest->contents & wanted)
         return true;
     const struct fp_global_screen *screen = writing->scene->launches.at[block->launch].screen;
     if (!writing->scene->contested || (screen && !screen->risky_patterns[segment->pattern->index]))
         return false;
     FP_EACH_GLOBAL_ACCESS (step, block->subject, segment)
-        if (contested_lanes(writing, block, segment, step))
+        if (fp_contested_lanes(writing->scene, block, segment, step))
             return true;
     return false;
 }
@@ -68,7 +55,10 @@ static void write_moves(void *context, size_t index, uint32_t first, uint32_t en
     bool is_last = index + 1 == writing->segments.count || writing->blocks.at[index + 1] != block;
     for (const struct fp_step *step = segment->pattern->steps + first; step < segment->pattern->steps + end; step++) {
         const struct fp_site *site = &writing->scene->sites[step->site];
-        uint32_t checked = contested_lanes(writing, &writing->scene->blocks.at[block], segment, step);
+        bool all_lanes = writing->strong_too && fp_is_strong_in(writing->scene, step, site) && fp_is_access(step, site);
+        uint32_t checked = all_lanes
+                               ? step->mask
+                               : fp_contested_lanes(writing->scene, &writing->scene->blocks.at[block], segment, step);
         if (!checked && (!synchronizes(writing, step, site) || (is_last && fp_is_block_barrier(step, site))))
             continue;
         FP_PUSH(script->moves) = (struct fp_move){segment, step, block, checked};

@@ -36,6 +36,21 @@ static inline const struct fp_move *fp_move_at(const struct fp_script *script, u
     return &script->moves.at[time - 1];
 }
 
+/* Moves jump between blocks, so that their steps and values are seldom in the cache. */
+static inline void fp_script_prefetch(const struct fp_script *script, uint32_t time)
+{
+    enum { AHEAD = 4 };
+    if (time + 3 * AHEAD > script->moves.count)
+        return;
+    const struct fp_move *near = fp_move_at(script, time + AHEAD), *middle = near + AHEAD, *far = middle + AHEAD;
+    __builtin_prefetch(far->step);
+    if (middle->step->turn)
+        __builtin_prefetch(&middle->segment->turns[middle->step->values]);
+    if (near->step->turn)
+        __builtin_prefetch(near->segment->turns[near->step->values].values);
+    __builtin_prefetch(near->step->list);
+}
+
 static inline uint32_t fp_move_warp(const struct fp_script *script, const struct fp_move *move)
 {
     return script->scene->blocks.at[move->block].first_warp + move->step->warp;

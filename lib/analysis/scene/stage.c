@@ -80,6 +80,8 @@ void fp_stage_free(struct fp_stage *stage)
 {
     FP_EACH (kind, stage->kinds)
         fp_wordset_free(&kind->contested);
+    fp_survey_free(&stage->survey);
+    fp_scene_free(&stage->whole);
     fp_global_screen_free(&stage->global);
     free(stage->kinds.at);
     free(stage->kind_of);
@@ -91,9 +93,19 @@ void fp_stage_scene(const struct fp_stage *stage, struct fp_scene *scene)
     fp_scene_add_launch(scene, (struct fp_scene_launch){.subject = stage->subject, .screen = &stage->global});
 }
 
-void fp_stage_whole_scene(const struct fp_stage *stage, struct fp_scene *scene)
+const struct fp_survey *fp_stage_whole(struct fp_stage *stage, const bool *with_shared)
 {
-    fp_stage_scene(stage, scene);
-    for (size_t cluster = 0; cluster < stage->subject->cluster_count; cluster++)
-        fp_scene_add_cluster(scene, cluster, fp_stage_contested(stage, cluster));
+    if (!stage->survey.scene) {
+        fp_stage_scene(stage, &stage->whole);
+        for (size_t cluster = 0; cluster < stage->subject->cluster_count; cluster++)
+            fp_scene_add_cluster(&stage->whole, cluster, NULL);
+        fp_survey_scene(&stage->survey, &stage->whole);
+    }
+    for (size_t i = 0; stage->kind_of && i < stage->whole.blocks.count; i++) {
+        struct fp_scene_block *block = &stage->whole.blocks.at[i];
+        uint32_t kind = stage->kind_of[block->cluster];
+        const struct fp_wordset *contested = &stage->kinds.at[kind].contested;
+        block->contested = fp_wordset_empty(contested) || (with_shared && !with_shared[kind]) ? NULL : contested;
+    }
+    return &stage->survey;
 }

@@ -49,17 +49,26 @@ static uint32_t meet_cell(struct surveyor *surveyor, uint64_t address, const str
     return *number - 1;
 }
 
+/* `old` is the value that it replaced, if that is known. */
 static void survey_write(struct surveyor *surveyor, const struct thread *thread, bool has_value, const uint64_t *old)
 {
-    surveyor->survey->cells.at[thread->cell].written = true;
-    if (!surveyor->locks || !has_value)
+    struct fp_cell *cell = &surveyor->survey->cells.at[thread->cell];
+    cell->written = true;
+    if (!surveyor->locks)
         return;
     struct fp_lock_write write = {thread->position, thread->value, thread->cell, thread->site,
                                   (uint16_t)(thread - surveyor->threads)};
     enum fp_rmw rmw = surveyor->scene->sites[thread->site].rmw;
-    bool swaps = rmw == FP_RMW_CAS || rmw == FP_RMW_EXCH;
-    if (!fp_locks_undo(surveyor->locks, &write) && swaps && old && *old == thread->expected && *old != thread->value)
+    bool swaps = has_value && old && (rmw == FP_RMW_CAS || rmw == FP_RMW_EXCH);
+    if ((has_value && fp_locks_undo(surveyor->locks, &write)) || (swaps && *old == thread->value))
+        return;
+    bool takes = swaps && *old == thread->expected;
+    cell->meddled |= !takes || (cell->taken && cell->free_value != *old);
+    if (takes) {
+        cell->taken = true;
+        cell->free_value = *old;
         fp_locks_take(surveyor->locks, &write, *old);
+    }
 }
 
 /* The second record of an atomic. */

@@ -7,11 +7,13 @@
 /* An address with strong accesses. */
 struct fp_cell {
     struct fp_place first, farthest; /* its first access, and one as far from that as any */
+    uint64_t free_value;             /* what it was last taken from */
     uint16_t first_thread;
     uint8_t spread; /* enum fp_scope: the narrowest that holds all its threads; NONE for one thread */
     bool written, atomic, has_volatile;
     bool stored; /* by a strong store */
-    bool spun, lock;
+    bool spun, lock, taken;
+    bool meddled; /* a write other than taking it from `free_value` and putting that back changed it */
 };
 
 /* About one turn that is a strong access. */
@@ -29,6 +31,7 @@ struct fp_section {
     uint32_t warp, mask, cell;
     /* For each scope, how far after `from` the first acquire that wide stands, and the last release. */
     uint32_t acquired[FP_DEVICE_SCOPES], released[FP_DEVICE_SCOPES];
+    bool shared; /* with other threads, which barriers placed in it */
 };
 
 /* The widest scope at which both ends of the section guard a position in it; NONE if they do not. */

@@ -167,7 +167,7 @@ static void own_segment(const struct sieving *job, size_t task, struct fp_owners
                      << lane;
         FP_EACH_LANE (lane, lanes & strays)
             fp_ranges_append(contested, bytes[lane]);
-        owners->accessing[step->warp] |= step->mask;
+
         fp_owners_access(owners, step, site, lanes & ~strays, bytes, contested);
     }
 }

@@ -34,8 +34,9 @@ void fp_owners_begin_phase(struct fp_owners *owners)
     if (owners->now > UINT32_MAX / 2)
         fp_out_of_memory();
     owners->phase_start = ++owners->now;
-    memset(owners->accessing, 0, sizeof owners->accessing);
-    memset(owners->outsiders, 0, sizeof owners->outsiders);
+    FP_EACH_LANE (warp, owners->active_warps)
+        owners->accessing[warp] = owners->outsiders[warp] = 0;
+    owners->active_warps = 0;
 }
 
 void fp_owners_warp_sync(struct fp_owners *owners, const struct fp_segment *segment, const struct fp_step *step,
@@ -95,6 +96,7 @@ void fp_owners_access(struct fp_owners *owners, const struct fp_step *step, cons
     if (site->traits & FP_WRITES)
         access.flags |= EPOCH_WRITE | PHASE_WRITE;
     owners->accessing[step->warp] |= lanes;
+    owners->active_warps |= 1U << step->warp;
     unsigned shift = owners->shift;
     FP_EACH_LANE (lane, lanes) {
         access.thread = (uint16_t)(step->warp * 32 + lane);

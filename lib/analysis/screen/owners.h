@@ -15,6 +15,7 @@ struct fp_owners {
     uint32_t now, block_start, phase_start, warp_starts[FP_MAX_WARPS];
     uint32_t accessing[FP_MAX_WARPS]; /* the lanes that have, in this phase */
     uint32_t outsiders[FP_MAX_WARPS]; /* those that the last warp barrier left out: they count as another warp */
+    uint32_t active_warps;            /* a mask of those for which the last two are not 0 */
     struct fp_pages pages;
     struct fp_page recent[FP_OWNER_PAGE_CACHE];
 };
