@@ -38,7 +38,8 @@ static bool visit_launch(struct pass *pass, uint32_t launch, struct fp_error *er
     size_t first = pass->next_context;
     while (pass->next_context < pass->contexts.count && pass->contexts.at[pass->next_context]->access.launch == launch)
         pass->next_context++;
-    bool dead = subject->result->launches[launch].analyzed && (!entry->end || entry->end->error);
+    /* Launches that were still queued behind the one that hung have nothing to show. */
+    bool dead = subject->result->launches[launch].analyzed && entry->records && (!entry->end || entry->end->error);
     if (!dead && first == pass->next_context)
         return true;
 

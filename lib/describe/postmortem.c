@@ -41,7 +41,8 @@ struct autopsy {
     const struct fp_alloc *recent; /* most accesses fall in the same allocation as the one before */
     FP_VEC(struct group) groups;
     struct fp_map group_numbers;
-    struct stray *strays; /* by site */
+    FP_VEC(struct stray) strays;
+    struct fp_map stray_numbers;
     uint64_t started, finished;
 };
 
@@ -60,16 +61,20 @@ static void check_bounds(struct autopsy *autopsy, const struct fp_warp_cursor *c
         uint64_t address = fp_operand_at(&record.address, record.mask, lane);
         uint64_t size = cursor->site->traits & FP_RANGED ? fp_operand_at(&record.values.value, record.mask, lane)
                                                          : cursor->site->size;
-        struct stray *stray = &autopsy->strays[record.site];
-        if (allocated(autopsy, address, size) || stray->count++)
+        if (allocated(autopsy, address, size))
             continue;
-        stray->address = address;
-        stray->access = (struct fp_access){record.site,
-                                           record.launch,
-                                           block,
-                                           cursor->position,
-                                           (uint16_t)(cursor->warp * 32 + lane),
-                                           cursor->site->traits & FP_WRITES};
+        uint32_t *number = fp_map_slot(&autopsy->stray_numbers, record.site, 0);
+        if (!*number) {
+            struct fp_access access = {record.site,
+                                       record.launch,
+                                       block,
+                                       cursor->position,
+                                       .thread = (uint16_t)(cursor->warp * 32 + lane),
+                                       .writes = cursor->site->traits & FP_WRITES};
+            FP_PUSH(autopsy->strays) = (struct stray){0, address, access};
+            *number = (uint32_t)autopsy->strays.count;
+        }
+        autopsy->strays.at[*number - 1].count++;
     }
 }
 
@@ -184,13 +189,11 @@ static void add_groups(struct autopsy *autopsy, cJSON *list)
 static void add_strays(const struct autopsy *autopsy, cJSON *list)
 {
     const struct fp_trace *trace = autopsy->run->trace;
-    for (uint32_t site = 0; site < trace->sites.count; site++) {
-        const struct stray *stray = &autopsy->strays[site];
-        if (!stray->count)
-            continue;
+    FP_EACH (stray, autopsy->strays) {
         cJSON *item = fp_json_append(list, cJSON_CreateObject());
-        fp_json_add(item, "site",
-                    fp_add_accessor(fp_describe_site_fully(autopsy->places, site), trace, &stray->access));
+        fp_json_add(
+            item, "site",
+            fp_add_accessor(fp_describe_site_fully(autopsy->places, stray->access.site), trace, &stray->access));
         fp_json_add_address(item, "address", stray->address);
         fp_json_add_count(item, "count", stray->count);
     }
@@ -199,7 +202,6 @@ static void add_strays(const struct autopsy *autopsy, cJSON *list)
 cJSON *fp_describe_postmortem(struct fp_places *places, const struct fp_run *run, const struct fp_allocations *live)
 {
     struct autopsy autopsy = {.places = places, .run = run, .live = live};
-    FP_NEW(autopsy.strays, run->trace->sites.count);
     unsigned warps = (unsigned)(fp_volume(run->launch->block) + 31) / 32;
     for (size_t block = 0; block < run->block_count; block++)
         for (unsigned warp = 0; warp < warps; warp++)
@@ -215,7 +217,8 @@ cJSON *fp_describe_postmortem(struct fp_places *places, const struct fp_run *run
     fp_json_add_count(object, "finished", autopsy.finished);
     add_groups(&autopsy, fp_json_add(object, "unfinished", cJSON_CreateArray()));
     add_strays(&autopsy, fp_json_add(object, "outside_allocations", cJSON_CreateArray()));
-    free(autopsy.strays);
+    free(autopsy.strays.at);
+    fp_map_free(&autopsy.stray_numbers);
     free(autopsy.groups.at);
     fp_map_free(&autopsy.group_numbers);
     return object;

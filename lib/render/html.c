@@ -6,7 +6,7 @@
 #include "lib/report/terms.h"
 #include "lib/text/safe.h"
 
-/* Past this many cards in a section a browser crawls, so findings get their title and fix only. */
+/* Past this many a browser crawls, so findings get their title and fix only. */
 enum { MOST_IN_FULL = 1000 };
 
 static void put_between(FILE *out, const char *open, const char *text, const char *close)

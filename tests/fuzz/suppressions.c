@@ -8,7 +8,8 @@ static const char findings[] =
     "{\"suppressed\": [], \"findings\": ["
     "{\"kind\": \"missing-fence\", \"fingerprint\": \"0123abcd\", \"kernels\": [\"void ns::scan<int>(int*)\", \"f\"],"
     " \"accesses\": [{\"file\": \"/src/scan.cu\", \"line\": 15}, {\"file\": null, \"line\": null}]},"
-    "{\"kind\": \"remove-fence\", \"kernels\": [\"f\"], \"site\": {\"file\": \"queue.cu\", \"line\": 7}}]}";
+    "{\"kind\": \"remove-fence\", \"fingerprint\": \"f\", "
+    "\"kernels\": [\"f\"], \"site\": {\"file\": \"queue.cu\", \"line\": 7}}]}";
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

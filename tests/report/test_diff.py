@@ -151,6 +151,17 @@ def test_members_of_the_wrong_type_crash_nothing(folder, junk):
         run("diff", "--format", "text", path, FROZEN)
 
 
+def test_reports_large_enough_for_bulk_allocation(folder):
+    trace = Trace()
+    trace.launch(grid=2)
+    for i in range(1000):
+        add_race(trace, 2 * i + 1, 2 * i + 2, DATA + 4 * i)
+    path = folder.write("json", run("analyze", folder.trace(trace)).stdout)
+    assert sizes(run("diff", path, path, status=0).json) == {"unchanged": 1000}
+    merged = races(run("merge", path, path, status=1).json)
+    assert [lines(race) for race in merged] == [[2 * i + 1, 2 * i + 2] for i in range(1000)]
+
+
 def test_the_frozen_report_still_opens_and_its_fingerprints_still_hold(folder):
     frozen = json.loads(FROZEN.read_text())
     VALIDATOR.validate(frozen)

@@ -2,7 +2,7 @@ import pytest
 
 from helpers.command import run
 from helpers.labels import races
-from helpers.traces import DATA
+from helpers.traces import DATA, Trace
 from reports import add_race, handover, racy, report_of
 
 RULES = b"# Known races\n\nkind=unsynchronized file=scan.cu line=10  # being fixed\nkernel=absent\n"
@@ -47,6 +47,15 @@ def test_a_rule_for_one_kernel_does_not_hide_another(folder):
     trace.launch("beta", grid=2)
     add_race(trace)
     assert (suppressed(folder, trace, "kernel=alpha"), suppressed(folder, trace, "kernel=alpha\nkernel=beta")) == (0, 1)
+
+
+def test_a_race_between_two_kernels_belongs_to_either(folder):
+    trace = Trace()
+    trace.launch("alpha", stream=1)
+    trace.store(10, DATA)
+    trace.launch("beta", stream=2)
+    trace.load(20, DATA)
+    assert [suppressed(folder, trace, f"kernel={name}") for name in ("alpha", "beta", "gamma")] == [1, 1, 0]
 
 
 @pytest.mark.parametrize("saved", [RULES, b"\xef\xbb\xbf" + RULES, RULES.replace(b"\n", b"\r\n"), RULES.rstrip(),
