@@ -25,6 +25,7 @@ enum {
     FP_MAX_PATTERN_STEPS = 1 << 16,
     FP_MAX_PART_STEPS = 1 << 20, /* in its patterns */
     FP_MAX_PART_SEGMENTS = 1 << 18,
+    FP_MAX_PART_RECORDS = 1 << 24,
 };
 
 /* The byte that says what all steps of a column carry. */

@@ -1,6 +1,7 @@
 #include "tracefmt/part_encoder.h"
 
 #include "tracefmt/frame.h"
+#include "tracefmt/layout.h"
 #include "tracefmt/support/parallel.h"
 
 /* Parts are what threads decode side by side, but each repeats the patterns that it uses. */
@@ -27,7 +28,8 @@ void fp_parts_plan(struct fp_encoded_parts *parts, const struct fp_batch *batch)
     for (size_t i = 0; i < batch->segments.count; i++) {
         const struct fp_packed_segment *segment = &batch->segments.at[order[i].value];
         const struct fp_packed_pattern *pattern = &batch->patterns.at[segment->pattern];
-        if (!part || part->launch != segment->launch || bytes >= PART_BYTES) {
+        if (!part || part->launch != segment->launch || bytes >= PART_BYTES ||
+            part->records + pattern->steps > FP_MAX_PART_RECORDS) {
             part = &FP_PUSH(parts->parts);
             *part = (struct fp_encoded_part){
                 .launch = segment->launch, .first_turn = UINT64_MAX, .batch = batch, .segments = &order[i]};

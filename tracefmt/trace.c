@@ -77,8 +77,8 @@ static const char *read_part_entry(struct fp_trace *trace, struct fp_cursor *in,
     if (in->overran || launch >= trace->launches.count)
         return "the list of parts cannot be decoded";
     if (!size || size > UINT32_MAX || raw_size > FP_MAX_FRAME_BYTES || segments > FP_MAX_PART_SEGMENTS ||
-        segments > raw_size / 2 || records > segments * FP_MAX_PATTERN_STEPS)
-        return "a part is over the limit of 16 MiB or 262144 segments";
+        segments > raw_size / 2 || records > FP_MIN(segments * FP_MAX_PATTERN_STEPS, FP_MAX_PART_RECORDS))
+        return "a part is over the limit of 16 MiB, 262144 segments or 16777216 records";
     struct fp_part *part = fp_arena_take(&trace->arena, 1, sizeof *part);
     *part = (struct fp_part){.offset = *offset,
                              .checksum = checksum,

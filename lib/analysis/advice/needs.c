@@ -147,6 +147,7 @@ static void strong_access(const struct visit *visit)
                                    .idle_write =
                                        fp_write_is_idle(survey, step->site, index, &values.value, step->mask, lane),
                                    .failed_read = failed,
+                                   .every_scope = cell->lock,
                                    .same_address = known == index + 1};
         signal.marks_flag = note->publishes >> lane & 1 && cell->has_volatile && cell->spread != FP_SCOPE_NONE &&
                             !cell->spun && !cell->lock;
@@ -188,6 +189,7 @@ static void visit_sync(const struct visit *visit)
                           fp_after_fence(&finder->duties, fp_lanes_first(duties, group), visit->step->site),
                           &finder->arena);
         break;
+    case FP_OP_WARP_COLLECTIVE: /* code relies on it, though it orders nothing */
     case FP_OP_WARP_SYNC:
         wait_at(visit, WARP_BARRIER, &visit->warp->gathering);
         break;
@@ -212,7 +214,6 @@ static void visit_sync(const struct visit *visit)
     case FP_OP_MBARRIER_WAIT:
         barrier_signal(visit, visit->site->op == FP_OP_MBARRIER_WAIT);
         break;
-    case FP_OP_WARP_COLLECTIVE:
     case FP_OP_ATOMIC:
         break;
     default:

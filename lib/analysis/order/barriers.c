@@ -19,6 +19,8 @@ struct fp_barriers {
     struct meeting **open; /* a list for each block */
     struct meeting *spare;
     struct cluster_barrier *clusters;
+    /* For each block, by the parity of the phase: what its fences released to relaxed arrivals at its cluster's. */
+    fp_node (*within_blocks)[2];
 };
 
 static struct fp_barriers *barriers_of(struct fp_world *world)
@@ -36,6 +38,7 @@ void fp_barriers_free(struct fp_barriers *barriers)
         return;
     free(barriers->open);
     free(barriers->clusters);
+    free(barriers->within_blocks);
     free(barriers);
 }
 
@@ -160,8 +163,10 @@ void fp_arrive_at_barrier(struct fp_world *world)
 static struct cluster_barrier *cluster_barrier(struct fp_world *world)
 {
     struct fp_barriers *barriers = barriers_of(world);
-    if (!barriers->clusters)
+    if (!barriers->clusters) {
         FP_NEW(barriers->clusters, world->scene->cluster_count);
+        FP_NEW(barriers->within_blocks, world->scene->blocks.count);
+    }
     return &barriers->clusters[world->scene->blocks.at[world->move->block].cluster];
 }
 
@@ -179,6 +184,8 @@ void fp_cluster_arrive(struct fp_world *world)
         const struct fp_lanes *released =
             &warp->fences->released[FP_PLAIN][world->rules.widen ? FP_GPU_LEVEL : FP_CLUSTER_LEVEL];
         barrier->open.clock = fp_join_over(world, barrier->open.clock, released, mask);
+        fp_node *within = &world->barriers->within_blocks[world->move->block][barrier->phase % 2];
+        *within = fp_join_over(world, *within, &warp->fences->released[FP_PLAIN][FP_CTA_LEVEL], mask);
     }
 }
 
@@ -190,6 +197,8 @@ void fp_cluster_wait(struct fp_world *world)
     if (warp->cluster_phase == barrier->phase && warp->cluster_arrived & mask)
         *barrier = (struct cluster_barrier){.done = barrier->open, .phase = barrier->phase + 1};
     fp_join_lanes(world, &warp->threads.clock, mask, barrier->done.clock);
+    fp_join_lanes(world, &warp->threads.clock, mask,
+                  world->barriers->within_blocks[world->move->block][(barrier->phase + 1) % 2]);
     for (unsigned level = 0; level < FP_LEVELS; level++)
         if (barrier->done.released[level] || barrier->done.pending[level]) {
             struct fp_fence_state *fences = fp_fences_of(world, warp);

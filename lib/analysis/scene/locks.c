@@ -84,7 +84,7 @@ void fp_locks_sync(struct fp_locks *locks, const struct fp_segment *segment, con
     if (op != FP_OP_FENCE) {
         struct fp_values values;
         fp_step_values(segment, step, &values);
-        if (values.value.present || op == FP_OP_BARRIER)
+        if (values.value.present || op != FP_OP_WARP_SYNC)
             sync.value = (uint32_t)fp_operand_at(&values.value, step->mask, (unsigned)__builtin_ctz(step->mask));
     }
     FP_PUSH(locks->logs[step->warp]) = sync;
@@ -169,7 +169,7 @@ static void end_section(struct fp_locks *locks, const struct hold *hold, const s
             continue;
         if (sites[sync->site].op == FP_OP_FENCE) {
             note_ordering(&section, &sites[sync->site], FP_ACQUIRES | FP_RELEASES, cap, sync->position);
-        } else {
+        } else if (sites[sync->site].op != FP_OP_BARRIER_ARRIVE) {
             struct team *team = &teams[sites[sync->site].op == FP_OP_WARP_SYNC];
             *team = (struct team){locks->sections.count, FP_MIN(team->first, i), i, warp, lane};
         }
@@ -201,12 +201,13 @@ static void count_rounds(struct fp_locks *locks, unsigned warp)
         locks->rounds[warp][id].count = 0;
     FP_EACH (sync, locks->logs[warp]) {
         unsigned id = sync->value % BARRIER_IDS;
-        FP_EACH_LANE (lane, locks->survey->scene->sites[sync->site].op == FP_OP_BARRIER ? sync->mask : 0) {
+        enum fp_op op = locks->survey->scene->sites[sync->site].op;
+        FP_EACH_LANE (lane, op == FP_OP_BARRIER || op == FP_OP_BARRIER_ARRIVE ? sync->mask : 0) {
             uint32_t n = counts[id][lane]++;
             if (n == locks->rounds[warp][id].count)
                 FP_PUSH(locks->rounds[warp][id]) = (struct round){0};
             struct round *round = &locks->rounds[warp][id].at[n];
-            *round = (struct round){sync->position, round->mask | 1U << lane};
+            *round = (struct round){sync->position, round->mask | (uint32_t)(op == FP_OP_BARRIER) << lane};
         }
     }
 }

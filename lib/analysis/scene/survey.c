@@ -173,7 +173,8 @@ static void survey_segment(struct surveyor *surveyor, const struct fp_segment *s
             warp->after_read &= ~step->mask;
             warp->after_fence = (warp->after_fence & ~step->mask) | (site->op == FP_OP_FENCE ? step->mask : 0);
         }
-        if (surveyor->locks && (site->op == FP_OP_FENCE || site->op == FP_OP_BARRIER || site->op == FP_OP_WARP_SYNC))
+        if (surveyor->locks && (site->op == FP_OP_FENCE || site->op == FP_OP_BARRIER ||
+                                site->op == FP_OP_BARRIER_ARRIVE || site->op == FP_OP_WARP_SYNC))
             fp_locks_sync(surveyor->locks, segment, step);
     }
 }
