@@ -13,7 +13,8 @@ struct checking {
 
 static bool may_order_through_global(const struct fp_subject *subject, const struct fp_findings *found)
 {
-    bool between_steps = false;
+    /* A lock in global memory changes the kind even of a race within one instruction. */
+    bool between_steps = found->result.races.count && subject->contents & FP_HAS_SWAP;
     FP_EACH (race, found->result.races)
         between_steps |= !race->same_instruction || race->severity < FP_NOTE || race->kinds & (race->kinds - 1);
     return between_steps && (subject->contents & FP_HAS_GLOBAL_STRONG) == FP_HAS_GLOBAL_STRONG;
@@ -82,7 +83,7 @@ void fp_analyze_launch(const struct fp_subject *subject, const struct fp_analysi
     /* A kernel with an error gets no advice, whatever it needs. */
     if (uses.count && !options->no_advice && !fp_has_race(&races, FP_ERROR)) {
         if (!trace->header.unordered)
-            fp_find_needs(&job.stage, &uses, outside, findings);
+            fp_find_needs(&job.stage, &uses, outside, races.result.races.count > 0, findings);
         if (options->speculative)
             fp_speculate(&job.stage, &uses);
     }

@@ -180,7 +180,8 @@ static bool bare_order_suffices(const struct fp_survey *survey, const struct fp_
     return suffices;
 }
 
-void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, struct fp_findings *findings)
+void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, bool has_races,
+                   struct fp_findings *findings)
 {
     enum { MANY_CLUSTERS = 64 };
     const struct fp_subject *subject = stage->subject;
@@ -191,6 +192,8 @@ void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges 
     const struct fp_survey *survey = fp_stage_whole(stage, NULL);
     struct fp_clauses clauses = {0};
     fp_find_clauses(survey, outside, &clauses);
-    add_clauses(&clauses, !bare_order_suffices(survey, &clauses), findings);
+    /* A trial does not follow order that passes through a shuffle, which only a launch with races can rely on. */
+    bool through_shuffles = has_races && subject->contents & FP_HAS_COLLECTIVE;
+    add_clauses(&clauses, through_shuffles || !bare_order_suffices(survey, &clauses), findings);
     fp_clauses_free(&clauses);
 }

@@ -9,7 +9,8 @@ fp_ranges fp_outside_memory(const struct fp_trace *trace);
 
 /* The launch's advisable and unsupported sites, ascending, each needing all the scope that it has. */
 fp_uses fp_find_uses(const struct fp_subject *subject);
-void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, struct fp_findings *findings);
+void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, bool has_races,
+                   struct fp_findings *findings);
 /* Holds each of the sites at its scope, up to `most`. */
 void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope most, enum fp_reason reason,
             struct fp_findings *findings);
