@@ -11,3 +11,8 @@ function(fencepost_fuzzer name)
 endfunction()
 
 fencepost_fuzzer(suppressions report)
+
+add_library(read_trace STATIC read_trace.c)
+target_link_libraries(read_trace PUBLIC analysis describe input)
+fencepost_fuzzer(fpt read_trace forge)
+fencepost_fuzzer(records read_trace random_runs)

@@ -16,6 +16,11 @@ def lines(race: Any) -> list[int]:
     return sorted(access["line"] for access in race["accesses"] if access.get("line"))
 
 
+def verdicts(report: Any) -> list[str]:
+    """Each race as "severity kind line line"."""
+    return sorted(" ".join([race["severity"], race["kind"], *map(str, lines(race))]) for race in races(report))
+
+
 def advice(report: Any) -> dict[int, Any]:
     """From a line to its new scope, or to None where the fence can go."""
     return {item["site"]["line"]: item["to"] for item in report["findings"] if item["category"] == "advice"}

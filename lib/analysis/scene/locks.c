@@ -9,6 +9,7 @@ struct sync {
     uint64_t position;
     uint32_t mask, site;
     uint32_t value; /* a block barrier's number, or a warp barrier's members */
+    uint32_t start; /* of a warp barrier: the first record in the log of the same meeting */
 };
 
 struct hold {
@@ -33,6 +34,8 @@ struct round {
 struct fp_locks {
     struct fp_survey *survey;
     FP_VEC(struct sync) logs[FP_MAX_WARPS];
+    /* For each lane: the start of the warp barrier at which others await it, plus 1. */
+    uint32_t awaited[FP_MAX_WARPS][32];
     FP_VEC(struct hold) holds;
     struct fp_map hold_numbers;
     uint32_t newest_holds[FP_MAX_BLOCK_THREADS]; /* numbers, if they are the thread's */
@@ -77,9 +80,23 @@ enum fp_scope fp_section_cover(const struct fp_section *section, uint64_t positi
     return scope;
 }
 
+/* Divergence may split one meeting into several records, with other records between them. */
+static uint32_t meeting_start(struct fp_locks *locks, unsigned warp, const struct sync *sync)
+{
+    uint32_t *awaited = locks->awaited[warp], start = awaited[__builtin_ctz(sync->mask)];
+    if (!start || locks->logs[warp].at[start - 1].value != sync->value) {
+        start = (uint32_t)locks->logs[warp].count + 1;
+        FP_EACH_LANE (lane, sync->value & ~sync->mask)
+            awaited[lane] = start;
+    }
+    FP_EACH_LANE (lane, sync->mask)
+        awaited[lane] = 0;
+    return start - 1;
+}
+
 void fp_locks_sync(struct fp_locks *locks, const struct fp_segment *segment, const struct fp_step *step)
 {
-    struct sync sync = {fp_position(segment, step), step->mask, step->site, step->mask};
+    struct sync sync = {fp_position(segment, step), step->mask, step->site, step->mask, 0};
     enum fp_op op = locks->survey->scene->sites[step->site].op;
     if (op != FP_OP_FENCE) {
         struct fp_values values;
@@ -87,6 +104,8 @@ void fp_locks_sync(struct fp_locks *locks, const struct fp_segment *segment, con
         if (values.value.present || op != FP_OP_WARP_SYNC)
             sync.value = (uint32_t)fp_operand_at(&values.value, step->mask, (unsigned)__builtin_ctz(step->mask));
     }
+    if (op == FP_OP_WARP_SYNC)
+        sync.start = meeting_start(locks, step->warp, &sync);
     FP_PUSH(locks->logs[step->warp]) = sync;
 }
 
@@ -238,23 +257,11 @@ static void add_members(struct fp_locks *locks, struct fp_section shared, unsign
         FP_PUSH(locks->sections) = shared;
 }
 
-/* Where a lane met the holder at the warp barrier that the holder's record `at` is part of: the lane's nearest record
- * with those members, which divergence may have put on either side. */
+/* Where a lane met the holder at the warp barrier that the holder's record `at` is part of. */
 static uint64_t meeting_position(const struct fp_locks *locks, unsigned warp, size_t at, unsigned lane)
 {
     const struct sync *log = locks->logs[warp].at;
-    size_t start = at;
-    /* Records of one meeting have disjoint lanes, so it starts after the last that shares a lane with a later one. */
-    uint32_t seen = log[at].mask;
-    for (size_t i = at; i-- && seen != log[at].value;) {
-        if (locks->survey->scene->sites[log[i].site].op != FP_OP_WARP_SYNC || log[i].value != log[at].value)
-            continue;
-        if (seen & log[i].mask)
-            break;
-        seen |= log[i].mask;
-        start = i;
-    }
-    for (size_t i = start; i < locks->logs[warp].count; i++)
+    for (size_t i = log[at].start; i < locks->logs[warp].count; i++)
         if (locks->survey->scene->sites[log[i].site].op == FP_OP_WARP_SYNC && log[i].value == log[at].value &&
             log[i].mask >> lane & 1)
             return log[i].position;
@@ -307,6 +314,7 @@ void fp_locks_end_block(struct fp_locks *locks, const struct fp_scene_block *blo
     }
     for (unsigned warp = 0; warp < warps; warp++)
         locks->logs[warp].count = 0;
+    memset(locks->awaited, 0, warps * sizeof *locks->awaited);
     locks->holds.count = locks->sections.count = locks->teams.count = locks->order.count = 0;
     fp_map_free(&locks->hold_numbers);
 }

@@ -71,7 +71,12 @@ void fp_select_segments(const struct fp_scene_block *block, bool (*wanted)(const
         bool full_barrier = segment->ends_phase && fp_digest_of(block->subject, segment)->all_arrive;
         if (!is_wanted && (selected->count == start || (after_full_barrier && full_barrier)))
             continue;
-        FP_PUSH(*selected) = segment;
+        /* The end of a chunk may have left some arrivals at this phase's barrier in the segments before. */
+        const struct fp_segment *earlier = segment;
+        while (selected->count == start && earlier > first && !earlier[-1].ends_phase)
+            earlier--;
+        while (earlier <= segment)
+            FP_PUSH(*selected) = earlier++;
         after_full_barrier = full_barrier;
         if (is_wanted)
             through_last_wanted = selected->count;

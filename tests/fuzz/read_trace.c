@@ -1,0 +1,53 @@
+#include "tests/fuzz/read_trace.h"
+
+#include "lib/describe/draft.h"
+#include "lib/describe/inventory.h"
+#include "lib/input/jsonl/jsonl.h"
+#include "lib/report/report.h"
+#include "tracefmt/support/parallel.h"
+
+/* A few bytes can stand for millions of records, which would only slow the search. */
+enum { MOST_RECORDS = 5000 };
+
+static bool report_on(const struct fp_trace *trace, FILE *out)
+{
+    struct fp_error err;
+    struct fp_result result;
+    struct fp_analysis_options options = {.speculative = true};
+    if (!fp_analyze(trace, &options, &result, &err))
+        return false;
+    cJSON *draft;
+    struct fp_merger merger = {0};
+    bool ok = fp_draft_report(trace, &options, &result, &(struct fp_filters){0}, &draft, &err) &&
+              fp_merger_add(&merger, draft, "input", &err);
+    fp_result_free(&result);
+    if (ok) {
+        cJSON *report = fp_merger_finish(&merger);
+        fp_report_summarize(report);
+        fp_json_print(out, report);
+        cJSON_Delete(report);
+    }
+    fp_merger_free(&merger);
+    return ok;
+}
+
+bool read_trace(int fd)
+{
+    struct fp_error err;
+    struct fp_trace *trace;
+    fp_set_workers(1);
+    if (!fp_trace_open(fd, "input", &trace, &err))
+        return false;
+    uint64_t records = 0;
+    FP_EACH (entry, trace->launches)
+        records += entry->records;
+    FILE *out = fopen("/dev/null", "w");
+    CHECK(out);
+    cJSON *inventory = NULL;
+    bool ok = records > MOST_RECORDS ||
+              (report_on(trace, out) && fp_take_inventory(trace, &inventory, &err) && fp_jsonl_write(trace, out, &err));
+    cJSON_Delete(inventory);
+    fclose(out);
+    fp_trace_close(trace);
+    return ok;
+}

@@ -1,0 +1,421 @@
+#include "tests/model/idioms.h"
+
+#define CHANCE(percent) chance(&author->random, percent)
+#define BELOW(limit) below(&author->random, limit)
+#define ANY(...) ONE_OF(&author->random, __VA_ARGS__)
+#define FLAWED CHANCE(author->flaws)
+
+static uint32_t one_lane(struct author *author, uint32_t mask)
+{
+    for (unsigned skip = BELOW(fp_lane_count(mask)); skip; skip--)
+        mask &= mask - 1;
+    return mask & -mask;
+}
+
+static struct team thread_in(struct author *author, struct team team)
+{
+    team.warp = BELOW(author->warps);
+    team.mask = one_lane(author, author->live[team.warp]);
+    return team;
+}
+
+static struct team any_thread(struct author *author)
+{
+    unsigned kernel = BELOW(author->kernels);
+    return thread_in(author, (struct team){.kernel = kernel, .block = BELOW(author->blocks)});
+}
+
+static struct team cluster_mate(struct author *author, struct team team)
+{
+    team.block = team.block / author->cluster * author->cluster + BELOW(author->cluster);
+    return thread_in(author, team);
+}
+
+static struct team whole_warp(struct team team)
+{
+    team.mask = UINT32_MAX;
+    return team;
+}
+
+static struct team with_friends(struct author *author, struct team team)
+{
+    if (CHANCE(30))
+        team.mask |= CHANCE(60) ? UINT32_MAX : BELOW(UINT32_MAX);
+    return team;
+}
+
+/* `kind` is FLAGS_AT, LOCKS_AT or DATA_AT. */
+static struct place any_place(struct author *author, unsigned kind, struct team near, bool shared)
+{
+    unsigned number = CHANCE(author->crowding) ? BELOW(2) : author->places++ % 8;
+    struct place place = {shared ? FP_SPACE_SHARED : FP_SPACE_GLOBAL, near.block, kind + number * 8, 0, 0};
+    if (kind == DATA_AT)
+        place.offset = DATA_AT + number * (author->crowding > 50 ? 16 : 640);
+    return place;
+}
+
+static struct move *add(struct author *author, struct team team, enum fp_op op)
+{
+    FP_PUSH(author->plan->moves) = (struct move){.team = team, .site = {.id = ++author->lines, .op = op}};
+    return &author->plan->moves.at[author->plan->moves.count - 1];
+}
+
+static struct move *repeat(struct author *author, struct move move, struct team team)
+{
+    move.team = team;
+    FP_PUSH(author->plan->moves) = move;
+    return &author->plan->moves.at[author->plan->moves.count - 1];
+}
+
+static enum fp_scope any_scope(struct author *author)
+{
+    return FLAWED ? ANY(FP_SCOPE_CTA, FP_SCOPE_CTA, FP_SCOPE_CLUSTER) : ANY(FP_SCOPE_GPU, FP_SCOPE_GPU, FP_SCOPE_SYS);
+}
+
+static void fence(struct author *author, struct team team)
+{
+    if (FLAWED)
+        return;
+    struct move *move = add(author, with_friends(author, team), FP_OP_FENCE);
+    move->site.order =
+        FLAWED ? ANY(FP_ORDER_ACQUIRE, FP_ORDER_RELEASE) : ANY(FP_ORDER_SC, FP_ORDER_SC, FP_ORDER_ACQ_REL);
+    move->site.scope = any_scope(author);
+}
+
+static struct move *strong(struct author *author, struct team team, struct place place, enum fp_op op)
+{
+    struct move *move = add(author, team, op);
+    move->place = place;
+    move->site.size = 4;
+    move->site.scope = any_scope(author);
+    move->site.order = FP_ORDER_RELAXED;
+    if (CHANCE(30))
+        move->site.order = op == FP_OP_LOAD     ? FP_ORDER_ACQUIRE
+                           : op == FP_OP_ATOMIC ? ANY(FP_ORDER_ACQUIRE, FP_ORDER_RELEASE, FP_ORDER_ACQ_REL)
+                                                : FP_ORDER_RELEASE;
+    if (op == FP_OP_ATOMIC || op == FP_OP_REDUCE)
+        move->site.rmw = ANY(FP_RMW_ADD, FP_RMW_EXCH, FP_RMW_EXCH, FP_RMW_CAS, FP_RMW_OR);
+    else if (CHANCE(35))
+        move->site = (struct fp_site){move->site.id, op, FP_ORDER_VOLATILE, FP_SCOPE_SYS, .size = 4};
+    move->value = BELOW(4);
+    move->value2 = ANY(0, 0, 1, 2);
+    move->values_differ = CHANCE(20);
+    move->delay = CHANCE(author->delays) ? ANY(TAKES_EFFECT_LATE, RETURNS_LATE) : AT_ONCE;
+    return move;
+}
+
+static void spread(struct author *author, struct move *move, unsigned size)
+{
+    move->site.size = size;
+    if (move->place.offset < DATA_AT)
+        return;
+    if (CHANCE(30))
+        move->place.offset += BELOW(16 / size) * size;
+    if (fp_lane_count(move->team.mask) > 1 && (!FLAWED || CHANCE(50))) {
+        move->place.stride = (int)size * (size < 16 ? ANY(1, 1, 1, 2, -1) : 1);
+        move->place.scatter = FLAWED ? BELOW(4) : 0;
+    }
+}
+
+static struct move *touch(struct author *author, struct team team, struct place place, unsigned writes)
+{
+    enum fp_op op = CHANCE(writes) ? FP_OP_STORE : FP_OP_LOAD;
+    team = with_friends(author, team);
+    if (CHANCE(20)) {
+        struct move *move = strong(author, team, place, CHANCE(30) ? ANY(FP_OP_ATOMIC, FP_OP_REDUCE) : (int)op);
+        spread(author, move, ANY(4, 4, 4, 4, 8));
+        return move;
+    }
+    struct move *move = add(author, team, op);
+    move->place = place;
+    move->site.order = op == FP_OP_LOAD && place.space == FP_SPACE_GLOBAL && FLAWED ? FP_ORDER_READONLY : FP_ORDER_WEAK;
+    move->agree = ANY(FP_AGREE_UNKNOWN, FP_AGREE_YES, FP_AGREE_NO);
+    spread(author, move, place.offset < DATA_AT ? 4 : ANY(4, 4, 4, 4, 1, 2, 8, 16));
+    return move;
+}
+
+static void block_barrier(struct author *author, struct team team)
+{
+    struct move *move = add(author, CHANCE(80) ? whole_warp(team) : team, FP_OP_BARRIER);
+    if (CHANCE(30))
+        repeat(author, *move, with_friends(author, thread_in(author, team)));
+}
+
+/* A barrier of some kind that holds both, if they are near enough for that. */
+static void meet(struct author *author, struct team from, struct team to)
+{
+    if (FLAWED || from.kernel != to.kernel || from.block / author->cluster != to.block / author->cluster)
+        return;
+    if (from.block != to.block || CHANCE(5)) {
+        enum fp_order order = FLAWED ? FP_ORDER_RELAXED : FP_ORDER_RELEASE;
+        if (order == FP_ORDER_RELAXED)
+            fence(author, from);
+        add(author, whole_warp(from), FP_OP_CLUSTER_ARRIVE)->site.order = order;
+        add(author, whole_warp(to), FP_OP_CLUSTER_WAIT)->site.order = order;
+    } else if (from.warp == to.warp && CHANCE(60)) {
+        from.mask = CHANCE(50) ? UINT32_MAX : from.mask | to.mask;
+        struct move *move = add(author, from, FLAWED || CHANCE(10) ? FP_OP_WARP_COLLECTIVE : FP_OP_WARP_SYNC);
+        move->split = CHANCE(30) ? BELOW(UINT32_MAX) : 0;
+    } else if (from.warp != to.warp && CHANCE(35)) {
+        struct move *move = add(author, from, ANY(FP_OP_BARRIER, FP_OP_BARRIER_ARRIVE));
+        move->value = from.warp + to.warp;
+        move->value2 = 64;
+        move->partner = to.warp;
+        /* The partner must be there before it goes on, which a barrier that no warp joins brings about. */
+        struct move *flush = add(author, to, FP_OP_BARRIER);
+        flush->value2 = 64;
+        flush->partner = to.warp;
+    } else {
+        block_barrier(author, from);
+        if (CHANCE(90))
+            repeat(author, author->plan->moves.at[author->plan->moves.count - 1], whole_warp(to));
+    }
+}
+
+void stray_accesses(struct author *author)
+{
+    struct team team = any_thread(author);
+    struct place place = any_place(author, CHANCE(70) ? DATA_AT : FLAGS_AT, team, CHANCE(30));
+    struct move first = *touch(author, team, place, 50);
+    for (unsigned more = BELOW(3); more; more--) {
+        team = CHANCE(50) ? thread_in(author, team) : any_thread(author);
+        if (CHANCE(30))
+            repeat(author, first, team);
+        else
+            touch(author, team, place, 40);
+    }
+}
+
+void barrier_exchange(struct author *author)
+{
+    struct team from = any_thread(author);
+    struct place place = any_place(author, DATA_AT, from, CHANCE(50));
+    touch(author, from, place, 70);
+    for (unsigned hops = 1 + BELOW(3); hops; hops--) {
+        struct team to = CHANCE(25) ? cluster_mate(author, from) : thread_in(author, from);
+        meet(author, from, to);
+        if (hops == 1 || CHANCE(50))
+            touch(author, to, place, 50);
+        from = to;
+    }
+}
+
+/* Returns the thread that goes on: `team` after a fence, or one that it met, with a fence on either side or both. */
+static struct team fence_and_delegate(struct author *author, struct team team)
+{
+    if (CHANCE(70)) {
+        fence(author, team);
+        return team;
+    }
+    struct team other = CHANCE(15) ? cluster_mate(author, team) : thread_in(author, team);
+    unsigned sides = 1 + BELOW(3);
+    if (sides & 1)
+        fence(author, team);
+    meet(author, team, other);
+    if (sides & 2)
+        fence(author, other);
+    return other;
+}
+
+void message_passing(struct author *author)
+{
+    struct team from = any_thread(author);
+    bool shared = CHANCE(20);
+    struct place data = any_place(author, DATA_AT, from, shared && CHANCE(50));
+    touch(author, from, data, 80);
+    for (unsigned hops = ANY(1, 1, 2); hops; hops--) {
+        struct place flag = any_place(author, FLAGS_AT, from, shared);
+        from = fence_and_delegate(author, from);
+        enum fp_op op = ANY(FP_OP_STORE, FP_OP_STORE, FP_OP_ATOMIC, FP_OP_REDUCE);
+        strong(author, CHANCE(20) ? with_friends(author, from) : from, flag, op)->value = 1 + BELOW(3);
+        if (CHANCE(25))
+            strong(author, any_thread(author), flag, ANY(FP_OP_ATOMIC, FP_OP_REDUCE, FP_OP_STORE, FP_OP_LOAD));
+
+        struct team to = shared ? cluster_mate(author, from) : any_thread(author);
+        struct move *poll = strong(author, with_friends(author, to), flag, ANY(FP_OP_LOAD, FP_OP_LOAD, FP_OP_ATOMIC));
+        poll->site.polls = CHANCE(30);
+        if (CHANCE(30))
+            repeat(author, *poll, poll->team);
+        if (CHANCE(15))
+            touch(author, to, flag, 70);
+        from = fence_and_delegate(author, to);
+        touch(author, from, data, 40);
+    }
+}
+
+static void critical_section(struct author *author, struct team holder, struct place lock, struct place data)
+{
+    struct move *take = strong(author, holder, lock, FP_OP_ATOMIC);
+    take->site.rmw = ANY(FP_RMW_CAS, FP_RMW_CAS, FP_RMW_EXCH);
+    take->value = 1;
+    take->value2 = take->values_differ = 0;
+    if (CHANCE(25))
+        repeat(author, *take, any_thread(author));
+    fence(author, holder);
+    struct team worker = CHANCE(20) ? thread_in(author, holder) : holder;
+    bool helped = worker.warp != holder.warp || worker.mask != holder.mask;
+    if (helped)
+        meet(author, holder, worker);
+    for (unsigned accesses = BELOW(3); accesses; accesses--)
+        touch(author, worker, CHANCE(70) ? data : any_place(author, DATA_AT, holder, false), 60);
+    if (helped)
+        meet(author, worker, holder);
+    fence(author, holder);
+    struct move *give = strong(author, holder, lock, ANY(FP_OP_STORE, FP_OP_ATOMIC, FP_OP_REDUCE));
+    give->site.rmw = give->site.rmw ? ANY(FP_RMW_EXCH, FP_RMW_EXCH, FP_RMW_CAS) : FP_RMW_NONE;
+    give->value = give->values_differ = 0;
+    give->value2 = 1;
+    give->delay = AT_ONCE;
+}
+
+void locking(struct author *author)
+{
+    struct team holder = any_thread(author);
+    bool local = CHANCE(30);
+    struct place lock = any_place(author, LOCKS_AT, holder, local && CHANCE(50));
+    struct place data = any_place(author, DATA_AT, holder, false);
+    for (unsigned turns = 2 + BELOW(2); turns; turns--) {
+        if (FLAWED)
+            touch(author, holder, data, 60);
+        critical_section(author, holder, FLAWED ? any_place(author, LOCKS_AT, holder, false) : lock, data);
+        if (FLAWED)
+            touch(author, holder, data, 60);
+        holder = local ? thread_in(author, holder) : any_thread(author);
+    }
+}
+
+static void proxy_fence(struct author *author, struct team team)
+{
+    static const char *const opcodes[] = {"fence.proxy.async", "fence.proxy.async.global",
+                                          "fence.proxy.async.shared::cta"};
+    if (!FLAWED)
+        add(author, with_friends(author, team), FP_OP_PROXY_FENCE)->site.opcode = opcodes[FLAWED ? 1 + BELOW(2) : 0];
+}
+
+static void write_for_copy(struct author *author, struct team issuer, struct place place)
+{
+    struct team writer = thread_in(author, issuer);
+    bool in_writer = CHANCE(60);
+    touch(author, writer, place, 80);
+    if (in_writer)
+        proxy_fence(author, writer);
+    meet(author, writer, issuer);
+    if (!in_writer)
+        proxy_fence(author, issuer);
+}
+
+static void copy_end(struct author *author, struct team team, enum fp_op op, struct place place, int mbarrier)
+{
+    struct move *move = add(author, team, op);
+    move->place = place;
+    move->mbarrier = mbarrier;
+    move->value = 32;
+    if (op == FP_OP_COPY_READ || op == FP_OP_COPY_WRITE)
+        move->place.stride = (int)(move->site.size = 8);
+    else if (fp_lane_count(team.mask) > 1)
+        move->place.stride = 32;
+}
+
+void async_copy(struct author *author)
+{
+    struct team issuer = any_thread(author);
+    struct place global = any_place(author, DATA_AT, issuer, false), shared = any_place(author, DATA_AT, issuer, true);
+    enum fp_op commit = ANY(FP_OP_COPY_COMMIT, FP_OP_BULK_COMMIT, FP_OP_WGMMA_COMMIT);
+    if (CHANCE(70))
+        write_for_copy(author, issuer, CHANCE(60) ? shared : global);
+    issuer = with_friends(author, issuer);
+    for (unsigned groups = 1 + BELOW(2); groups; groups--) {
+        if (commit == FP_OP_COPY_COMMIT) {
+            copy_end(author, issuer, FP_OP_COPY_READ, global, 0);
+            copy_end(author, issuer, FP_OP_COPY_WRITE, shared, 0);
+        } else if (commit == FP_OP_BULK_COMMIT) {
+            copy_end(author, issuer, FP_OP_BULK_READ, shared, 0);
+            copy_end(author, issuer, FP_OP_BULK_WRITE, global, 0);
+        } else {
+            copy_end(author, issuer, FP_OP_WGMMA_READ, shared, 0);
+        }
+        if (!FLAWED)
+            add(author, issuer, commit);
+        if (groups > 1 && CHANCE(30))
+            continue;
+        struct move *wait = add(author, FLAWED ? thread_in(author, issuer) : issuer, commit + 1);
+        wait->site.pending = FLAWED;
+        wait->site.opcode = commit == FP_OP_BULK_COMMIT && CHANCE(30) ? "cp.async.bulk.wait_group.read" : NULL;
+    }
+    struct team user = thread_in(author, issuer);
+    meet(author, issuer, user);
+    touch(author, user, shared, 50);
+    if (CHANCE(50))
+        touch(author, user, global, 50);
+}
+
+static struct move *on_mbarrier(struct author *author, struct team team, enum fp_op op, struct place place, int value)
+{
+    struct move *move = add(author, team, op);
+    move->place = place;
+    move->value = (uint64_t)value;
+    if (op == FP_OP_MBARRIER_ARRIVE || op == FP_OP_MBARRIER_ARRIVE_EXPECT || op == FP_OP_MBARRIER_WAIT) {
+        move->site.order = FLAWED ? FP_ORDER_RELAXED : op == FP_OP_MBARRIER_WAIT ? FP_ORDER_ACQUIRE : FP_ORDER_RELEASE;
+        move->site.scope = FLAWED || author->cluster == 1 ? FP_SCOPE_CTA : FP_SCOPE_CLUSTER;
+    }
+    return move;
+}
+
+static void fill_and_arrive(struct author *author, struct team team, struct place mbarrier, struct place data)
+{
+    struct place source = any_place(author, DATA_AT, team, false);
+    source.owner = data.owner;
+    unsigned how = BELOW(4);
+    if (how == 0) {
+        bool at_once = CHANCE(60);
+        on_mbarrier(author, team, at_once ? FP_OP_MBARRIER_ARRIVE_EXPECT : FP_OP_MBARRIER_EXPECT, mbarrier, 32);
+        copy_end(author, team, FP_OP_BULK_READ, source, (int)mbarrier.offset);
+        copy_end(author, team, FP_OP_BULK_WRITE, data, (int)mbarrier.offset);
+        if (at_once)
+            return;
+    } else if (how == 1 && team.block == data.owner) {
+        bool counts = CHANCE(50);
+        copy_end(author, team, FP_OP_COPY_READ, source, 0);
+        copy_end(author, team, FP_OP_COPY_WRITE, data, 0);
+        on_mbarrier(author, team, FP_OP_COPY_ARRIVE, mbarrier, 0)->site.counts = counts;
+        if (counts)
+            return;
+    } else {
+        touch(author, team, data, 80);
+        if (CHANCE(30))
+            fence(author, team);
+    }
+    on_mbarrier(author, team, FP_OP_MBARRIER_ARRIVE, mbarrier, 1);
+}
+
+void mbarrier_exchange(struct author *author)
+{
+    struct team owner = any_thread(author);
+    struct place data = any_place(author, DATA_AT, owner, true);
+    struct place mbarrier = {FP_SPACE_SHARED, owner.block, MBARRIERS_AT + 8 * BELOW(MBARRIERS), 0, 0};
+    int count = ANY(1, 1, 2);
+    on_mbarrier(author, owner, FP_OP_MBARRIER_INIT, mbarrier, count);
+    for (unsigned phases = 1 + BELOW(3); phases; phases--) {
+        struct team producer = owner;
+        for (int arrivals = count - FLAWED; arrivals > 0; arrivals--) {
+            producer = CHANCE(30) ? cluster_mate(author, owner) : thread_in(author, owner);
+            fill_and_arrive(author, producer, mbarrier, data);
+        }
+        bool by_parity = CHANCE(70);
+        struct team consumer = by_parity ? thread_in(author, owner) : producer;
+        on_mbarrier(author, with_friends(author, consumer), FP_OP_MBARRIER_WAIT, mbarrier, by_parity);
+        if (CHANCE(30))
+            fence(author, consumer);
+        touch(author, consumer, data, 30);
+    }
+}
+
+void early_exit(struct author *author)
+{
+    struct team leaver = any_thread(author), other = thread_in(author, leaver);
+    struct place place = any_place(author, DATA_AT, leaver, CHANCE(50));
+    touch(author, leaver, place, 70);
+    add(author, with_friends(author, leaver), FP_OP_EXIT);
+    meet(author, other, other);
+    touch(author, other, place, 50);
+}

@@ -1,0 +1,249 @@
+#include "tests/model/reference.h"
+
+/* Two accesses in conflict; `a` stands first in the trace. */
+struct pair {
+    struct orders *orders;
+    const struct step *steps, *a, *b;
+    unsigned doubt; /* 0 or READS_SEE_ANY_WRITE */
+};
+
+static struct verdict *find_verdict(const struct verdicts *verdicts, const uint32_t sites[2])
+{
+    FP_EACH (verdict, verdicts->pairs)
+        if (verdict->sites[0] == sites[0] && verdict->sites[1] == sites[1])
+            return verdict;
+    return NULL;
+}
+
+struct verdict verdict_on(const struct verdicts *verdicts, const uint32_t sites[2])
+{
+    const struct verdict *known = find_verdict(verdicts, sites);
+    return known ? *known : (struct verdict){{sites[0], sites[1]}, NO_RACE, 1ULL << NO_RACE, NO_RACE};
+}
+
+void add_verdict(struct verdicts *verdicts, uint32_t site, uint32_t other, unsigned grade, uint64_t possible)
+{
+    if (possible == 1ULL << NO_RACE)
+        return;
+    uint32_t sites[2] = {FP_MIN(site, other), FP_MAX(site, other)};
+    struct verdict verdict = verdict_on(verdicts, sites), *known = find_verdict(verdicts, sites);
+    verdict.grade = FP_MIN(verdict.grade, grade);
+    verdict.possible |= possible;
+    verdict.certain = FP_MIN(verdict.certain, 63U - (unsigned)__builtin_clzll(possible));
+    *(known ? known : &FP_PUSH(verdicts->pairs)) = verdict;
+}
+
+/* Against a host copy, even a compare-and-swap that failed counts as a write. */
+bool conflict(const struct step *a, const struct step *b)
+{
+    if (!is_access(a) || !is_access(b) || !overlap(a, b))
+        return false;
+    if (!a->site || !b->site)
+        return (a->site || b->site) && (a->writes || b->writes || is_op(a, FP_OP_ATOMIC) || is_op(b, FP_OP_ATOMIC));
+    return (a->writes || b->writes) && (!same_thread(a, b) || a->async || b->async);
+}
+
+static int number(const struct pair *pair, const struct step *step)
+{
+    return (int)(step - pair->steps);
+}
+
+static bool ordered(const struct pair *pair, unsigned what_if)
+{
+    return precedes(pair->orders, what_if, number(pair, pair->a), number(pair, pair->b));
+}
+
+static bool is_volatile(const struct step *step)
+{
+    return step->site->order == FP_ORDER_VOLATILE;
+}
+
+static bool is_atomic(const struct step *step)
+{
+    return step->strong && !is_volatile(step);
+}
+
+static bool either_in_section(const struct pair *pair)
+{
+    FP_EACH (section, pair->orders->sections)
+        if (guard(pair->orders, section, number(pair, pair->a)) != OUTSIDE ||
+            guard(pair->orders, section, number(pair, pair->b)) != OUTSIDE)
+            return true;
+    return false;
+}
+
+static int guarded_at(const struct pair *pair)
+{
+    return common_lock(pair->orders, number(pair, pair->a), number(pair, pair->b));
+}
+
+static enum fp_kind cause(const struct pair *pair)
+{
+    const struct step *a = pair->a, *b = pair->b;
+    if (a->thread.launch != b->thread.launch)
+        return FP_KIND_CROSS_STREAM;
+    if (a->async || b->async)
+        return FP_KIND_ASYNC_WAIT;
+    if (is_atomic(a) && is_atomic(b) && a->size == b->size)
+        return FP_KIND_ATOMIC_SCOPE;
+    if (ordered(pair, ALL_SCOPES_WIDE | (b->strong ? READS_ACQUIRE : 0)))
+        return FP_KIND_FENCE_SCOPE;
+    if (either_in_section(pair) && guarded_at(pair) == OUTSIDE)
+        return FP_KIND_LOCK_DISCIPLINE;
+    if (is_atomic(a) || is_atomic(b))
+        return FP_KIND_MIXED_ATOMIC;
+    if (ordered(pair, ALL_SCOPES_WIDE | READS_ACQUIRE | WRITES_RELEASE))
+        return FP_KIND_MISSING_FENCE;
+    if (same_warp(a, b))
+        return FP_KIND_MISSING_SYNCWARP;
+    return distance(a, b) == FP_SCOPE_CTA ? FP_KIND_MISSING_BARRIER : FP_KIND_UNSYNCHRONIZED;
+}
+
+/* The thread's latest access or fence before this step. */
+static const struct step *last_deed(const struct pair *pair, const struct step *step)
+{
+    while (step->previous != NO_STEP) {
+        step = &pair->steps[step->previous];
+        if (is_access(step) || is_op(step, FP_OP_FENCE))
+            return step;
+    }
+    return NULL;
+}
+
+static bool is_spun_on(const struct pair *pair)
+{
+    FP_EACH (read, pair->orders->run.steps) {
+        if (!read->strong || !read->reads || !same_place(read, pair->a))
+            continue;
+        const struct step *last = last_deed(pair, read);
+        if (read->site->polls || (last && last->site == read->site && same_place(last, read)))
+            return true;
+    }
+    return false;
+}
+
+static bool publishes_to(const struct pair *pair, const struct step *write, const struct step *read)
+{
+    const struct step *last = last_deed(pair, write);
+    return !is_op(write, FP_OP_LOAD) && read->reads && last && is_op(last, FP_OP_FENCE);
+}
+
+static bool is_flag_use(const struct pair *pair)
+{
+    const struct step *a = pair->a, *b = pair->b;
+    return publishes_to(pair, a, b) || publishes_to(pair, b, a) ||
+           (is_op(a, FP_OP_STORE) && is_op(b, FP_OP_STORE) && a->value == b->value);
+}
+
+static bool lacks_proxy_fence(const struct pair *pair)
+{
+    const struct step *a = pair->a, *b = pair->b;
+    if (!a->writes || a->async || !(fp_site_traits(b->site) & FP_RANGED) || a->thread.launch != b->thread.launch)
+        return false;
+    const char *other_space = a->line->space == FP_SPACE_SHARED ? ".global" : ".shared";
+    for (const struct step *fence = a; fence < b; fence++)
+        if (is_op(fence, FP_OP_PROXY_FENCE) && !strstr(fence->site->opcode, other_space) &&
+            precedes(pair->orders, 0, number(pair, a), number(pair, fence)) &&
+            precedes(pair->orders, 0, number(pair, fence), number(pair, b)))
+            return false;
+    return true;
+}
+
+static unsigned judge_ordered(const struct pair *pair, bool strong)
+{
+    const struct step *a = pair->a, *b = pair->b;
+    bool strictly = ordered(pair, 0);
+    if (strictly && lacks_proxy_fence(pair))
+        return GRADE(FP_ERROR, FP_KIND_MISSING_PROXY_FENCE);
+    if (strictly && b->site->order == FP_ORDER_READONLY && a->thread.launch == b->thread.launch)
+        return GRADE(FP_WARNING, FP_KIND_STALE_READONLY);
+    if (either_in_section(pair) && guarded_at(pair) < (int)distance(a, b) && !is_lock(pair->orders, a) &&
+        !ordered(pair, NO_LOCK_HANDOVERS | READS_ACQUIRE | pair->doubt))
+        return GRADE(FP_WARNING, FP_KIND_LOCK_DISCIPLINE);
+    return strictly || strong ? NO_RACE : GRADE(FP_NOTE, FP_KIND_MISSING_FENCE);
+}
+
+static unsigned judge(struct orders *orders, int first, int second, unsigned doubt)
+{
+    const struct step *steps = orders->run.steps.at, *a = &steps[first], *b = &steps[second];
+    const struct pair *pair = &(struct pair){orders, steps, a, b, doubt};
+    if (!a->site || !b->site)
+        return ordered(pair, 0) ? NO_RACE : GRADE(FP_ERROR, FP_KIND_CROSS_STREAM);
+    bool strong = morally_strong(a, b);
+    if (strong && ((is_atomic(a) && is_atomic(b)) || is_lock(orders, a) || is_spun_on(pair)))
+        return NO_RACE;
+    if (ordered(pair, b->strong ? READS_ACQUIRE : 0))
+        return judge_ordered(pair, strong);
+    if (strong)
+        return is_flag_use(pair) ? NO_RACE : GRADE(FP_WARNING, cause(pair));
+    if (a->line == b->line && a->line->agree == FP_AGREE_YES)
+        return NO_RACE;
+    if (a->line == b->line)
+        return GRADE(a->line->agree == FP_AGREE_NO ? FP_WARNING : FP_NOTE, cause(pair));
+    if (ordered(pair, COLLECTIVES_SYNC))
+        return GRADE(FP_WARNING, FP_KIND_MISSING_SYNCWARP);
+    return GRADE(FP_ERROR, cause(pair));
+}
+
+/* Whether the thread repeats the access later, in a way that also races with `b`. */
+static bool is_repeated(struct orders *orders, int a, int b)
+{
+    const struct step *steps = orders->run.steps.at;
+    for (int again = a + 1; steps[a].site && again < (int)orders->run.steps.count; again++)
+        if (steps[again].site == steps[a].site && same_thread(&steps[again], &steps[a]) && again != b &&
+            conflict(&steps[again], &steps[b]) && judge(orders, FP_MIN(again, b), FP_MAX(again, b), 0) != NO_RACE)
+            return true;
+    return false;
+}
+
+/* The analyzer trusts a lock that guards both accesses, though another launch might break it open. */
+static bool trusts_foreign_lock(const struct orders *orders, int a, int b)
+{
+    const struct step *steps = orders->run.steps.at;
+    FP_EACH (step, orders->run.steps)
+        if (step->strong && step->writes && step->thread.launch != steps[a].thread.launch && is_lock(orders, step))
+            return common_lock(orders, a, b) >= (int)distance(&steps[a], &steps[b]);
+    return false;
+}
+
+static uint32_t site_of(const struct step *step)
+{
+    return step->site ? step->line->site : FP_HOST_COPY;
+}
+
+static unsigned launch_bit(const struct step *step)
+{
+    return step->site ? 1U << step->thread.launch : 0;
+}
+
+static uint64_t grades_in(struct orders *orders, int a, int b)
+{
+    return 1ULL << judge(orders, a, b, 0) | 1ULL << judge(orders, a, b, READS_SEE_ANY_WRITE);
+}
+
+struct verdicts reference_verdicts(const struct execution *execution, struct orders *orders)
+{
+    struct verdicts verdicts = {0};
+    struct orders apart[ALL_LAUNCHES + 1] = {0}; /* in which no third launch's flags are seen */
+    const struct step *steps = orders->run.steps.at;
+    for (int b = 0; b < (int)orders->run.steps.count; b++) {
+        for (int a = 0; a < b && is_access(&steps[b]); a++) {
+            if (!conflict(&steps[a], &steps[b]))
+                continue;
+            unsigned launches = launch_bit(&steps[a]) | launch_bit(&steps[b]);
+            uint64_t possible = grades_in(orders, a, b);
+            if (fp_lane_count(launches) < execution->launches.count) {
+                if (!apart[launches].run.sharing)
+                    apart[launches] = orders_of(execution, launches);
+                possible |= grades_in(&apart[launches], a, b);
+            }
+            if (possible != 1ULL << NO_RACE && (is_repeated(orders, a, b) || trusts_foreign_lock(orders, a, b)))
+                possible |= 1ULL << NO_RACE;
+            add_verdict(&verdicts, site_of(&steps[a]), site_of(&steps[b]), judge(orders, a, b, 0), possible);
+        }
+    }
+    for (unsigned launches = 0; launches <= ALL_LAUNCHES; launches++)
+        if (apart[launches].run.sharing)
+            orders_free(&apart[launches]);
+    return verdicts;
+}

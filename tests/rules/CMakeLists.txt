@@ -1,0 +1,1 @@
+fencepost_pytest(rules)

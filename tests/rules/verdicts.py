@@ -1,0 +1,22 @@
+"""What the command says about a written trace, in a form that a test can state in one line."""
+from typing import Any
+
+from helpers import labels
+from helpers.command import analyze
+from helpers.traces import Trace
+
+
+def launched(**launch: Any) -> Trace:
+    """By default two blocks of two warps."""
+    trace = Trace()
+    launch.setdefault("grid", 2)
+    trace.launch(**launch)
+    return trace
+
+
+def races(trace: Trace) -> list[str]:
+    return labels.verdicts(analyze("-", stdin=trace.text().encode()))
+
+
+def advice(trace: Trace, *options: str, whole: bool = True) -> dict[int, Any]:
+    return labels.advice(analyze(*options, "-", stdin=trace.text(whole).encode()))
