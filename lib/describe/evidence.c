@@ -24,13 +24,15 @@ static bool could_be_used(const struct fp_site *site)
     return site->traits & FP_STRONG && site->order != FP_ORDER_VOLATILE && !block_local;
 }
 
-/* A copy of a line is its function and the calls that lead to it there. */
+/* A copy of a line is its function and the calls that lead to it there. How the toolkit carries out one
+ * of the user's lines makes no difference. */
 static cJSON *copy_name(struct fp_places *places, uint32_t index)
 {
     const struct fp_site *site = &places->trace->sites.at[index];
+    bool all_toolkit = site->depth && fp_frame_in_toolkit(fp_site_frame(site));
     uint64_t hash = fp_hash_text(0, fp_function_name(places, index));
     for (const struct fp_frame *frame = site->stack; site->depth && frame < site->stack + site->depth; frame++)
-        if (!fp_frame_in_toolkit(frame))
+        if (all_toolkit || !fp_frame_in_toolkit(frame))
             hash = fp_hash_number(fp_hash_text(hash, fp_base_name(frame->file)), frame->line);
     return fp_fingerprint(hash, 0);
 }

@@ -31,7 +31,7 @@ const char fp_html_style[] =
     ".band0 { fill: var(--band) } .band1 { fill: var(--line) }\n"
     ".epoch { font-size: 10px } .epoch, .where { fill: var(--muted) } .what, .where { text-anchor: middle }\n"
     ".access { fill: var(--error); font-weight: 600 } .blamed { fill: var(--warning); font-weight: 600 }\n"
-    ".other { opacity: .45 } text.missing, #arrow { fill: var(--error) }\n"
+    ".other:not(.blamed) { opacity: .45 } text.missing, #arrow { fill: var(--error) }\n"
     "path.missing { fill: none; stroke: var(--error); stroke-width: 1.5; stroke-dasharray: 5 4 }\n";
 
 const char fp_html_script[] =

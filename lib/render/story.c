@@ -40,13 +40,18 @@ static void quote(struct fp_page *page, const cJSON *site)
     }
 }
 
-/* The frames outside the one that is shown, less the toolkit's. */
+static bool in_toolkit(const cJSON *frame)
+{
+    return fp_frame_in_toolkit(&(struct fp_frame){fp_json_text(frame, "file"), 0});
+}
+
+/* The frames outside the one that is shown, less the toolkit's unless the whole kernel is the toolkit's. */
 static void tell_callers(struct fp_page *page, const cJSON *site)
 {
     size_t callers = 0;
     bool outside = false;
     FP_JSON_EACH (frame, fp_json_get(site, "stack")) {
-        if (fp_frame_in_toolkit(&(struct fp_frame){fp_json_text(frame, "file"), 0}))
+        if (in_toolkit(frame) && !in_toolkit(site))
             continue;
         if (outside && (++callers < CALLERS_SHOWN || !frame->next))
             remark_phrase(page, callers > CALLERS_SHOWN ? "... called from" : "called from", fp_place_name(frame));
