@@ -5,6 +5,7 @@ target_link_libraries(fencepost PRIVATE
   analysis
   input
   render
+  stats
   text
   tracefmt
 )

@@ -4,7 +4,7 @@
 
 #include <fnmatch.h>
 
-enum { KERNEL = CLI_LONG_ONLY + 100, LAUNCH, SPACE, CATEGORY, FIRST, SPECULATIVE, CHECK_LANES, SHARD, THREADS };
+enum { KERNEL = CLI_KERNEL, LAUNCH, SPACE, CATEGORY, FIRST, SPECULATIVE, CHECK_LANES, SHARD, THREADS };
 enum { MOST_SHARDS = 1000000 };
 
 const struct cli_option cli_checking_options[] = {
@@ -90,7 +90,7 @@ static bool launch_chosen(const struct cli_checking *checking, size_t launch)
     return !checking->launches.count;
 }
 
-static bool *launches_to_skip(const struct cli_checking *checking, const struct fp_trace *trace)
+bool *cli_launches_to_skip(const struct cli_checking *checking, const struct fp_trace *trace)
 {
     bool *kernels = fp_alloc(trace->kernels.count, sizeof(bool)), *skip = fp_alloc(trace->launches.count, sizeof(bool));
     for (size_t i = 0; i < trace->kernels.count; i++)
@@ -109,7 +109,7 @@ static void show_progress(uint64_t done, uint64_t total)
 bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, cJSON **draft,
                      struct fp_error *err)
 {
-    bool *skip = launches_to_skip(checking, trace);
+    bool *skip = cli_launches_to_skip(checking, trace);
     struct fp_analysis_options options = checking->options;
     options.skip = skip;
     options.no_advice = checking->filters.category && strcmp(checking->filters.category, "race") == 0;

@@ -17,9 +17,13 @@ struct cli_checking {
 };
 
 extern const struct cli_option cli_checking_options[];
+/* The keys of --kernel and --launch, for a verb that has only those. */
+enum { CLI_KERNEL = CLI_LONG_ONLY + 100, CLI_LAUNCH };
 
 /* False if the key is not one of those options. */
 bool cli_checking_option(struct cli_checking *checking, int key, const char *value);
+/* For each launch, whether --kernel and --launch leave it out. The caller frees it. */
+bool *cli_launches_to_skip(const struct cli_checking *checking, const struct fp_trace *trace);
 bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, cJSON **draft,
                      struct fp_error *err);
 void cli_checking_free(struct cli_checking *checking);

@@ -1,4 +1,3 @@
-/* fencepost convert */
 #include "cmd/cli.h"
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/input/open.h"
@@ -45,6 +44,21 @@ static bool copy_binary(const struct fp_trace *trace, FILE *out, struct fp_error
     return got >= 0 || fp_fail(err, "%s: %s", trace->name, strerror(errno));
 }
 
+/* Only an Accel-Sim import makes gaps of its own. Other traces' gaps are copied like any event. */
+static int tell_losses(const struct fp_trace *trace, bool imported)
+{
+    int status = trace->cut_short ? CLI_UNCHECKED : CLI_CLEAN;
+    if (trace->cut_short)
+        cli_message("%s is cut short, and so is its copy: %s", trace->name, trace->cut_short);
+    FP_EACH (event, trace->events) {
+        if (event->type == FP_EVENT_GAP && imported && trace->header.unordered) {
+            cli_message("%s", event->gap.reason);
+            status = CLI_UNCHECKED;
+        }
+    }
+    return status;
+}
+
 static int convert(const char *input, const char *path, enum format format)
 {
     struct fp_error err;
@@ -59,11 +73,7 @@ static int convert(const char *input, const char *path, enum format format)
     } else if (ok) {
         ok = (imported || check_launches(trace, &err)) && copy_binary(trace, output.file, &err);
     }
-    int status = ok && fp_output_commit(&output, &err) ? CLI_CLEAN : cli_fail(&err);
-    if (ok && status == CLI_CLEAN && trace->cut_short) {
-        cli_message("%s is cut short, and so is its copy: %s", trace->name, trace->cut_short);
-        status = CLI_UNCHECKED;
-    }
+    int status = ok && fp_output_commit(&output, &err) ? tell_losses(trace, imported) : cli_fail(&err);
     fp_output_abandon(&output);
     fp_trace_close(trace);
     return status;
@@ -94,7 +104,7 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
     {"output", 'o', "FILE", "where to write; JSON Lines if FILE ends in .jsonl or is -, else binary"},
     {"format", FORMAT, "FORMAT", "fpt or jsonl, whatever FILE is called"},
-    {"threads", THREADS, "N", "worker threads (default: one for each processor)"},
+    {"threads", THREADS, "N", "use N threads (default: one for each processor)"},
     {0},
 };
 

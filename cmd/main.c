@@ -16,7 +16,7 @@
     VERB(merge) \
     VERB(info) \
     \
-    /* stats */ \
+    VERB(stats) \
     \
     VERB(convert)
 

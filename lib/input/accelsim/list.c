@@ -10,14 +10,15 @@
 #include <inttypes.h>
 #include <strings.h>
 
+struct command {
+    uint64_t line;
+    const char *file; /* or NULL, for the event */
+    struct fp_event event;
+};
+
 /* The list is read whole first, so that its kernel files have the worker threads to themselves. */
 struct list {
-    FP_VEC(struct command {
-        uint64_t line;
-        const char *file; /* or NULL, for the event */
-        struct fp_event event;
-    })
-    commands;
+    FP_VEC(struct command) commands;
     struct fp_arena names;
 };
 

@@ -18,6 +18,11 @@ enum fp_sass_counter {
     FP_SASS_COUNTERS
 };
 
+struct fp_sass_known {
+    struct fp_sass_opcode does;
+    uint32_t name; /* in the import's `names` */
+};
+
 struct fp_sass_translator {
     struct fp_sass_launch out;
     struct fp_sass_header header;
@@ -25,11 +30,7 @@ struct fp_sass_translator {
     uint64_t line; /* being translated */
     uint64_t counters[FP_SASS_COUNTERS];
     struct fp_interner opcodes;
-    FP_VEC(struct fp_sass_known {
-        struct fp_sass_opcode does;
-        uint32_t name; /* in the import's `names` */
-    })
-    known; /* for each of `opcodes` */
+    FP_VEC(struct fp_sass_known) known; /* for each of `opcodes` */
     unsigned unknown_opcodes;
     bool has_inferred;
 };

@@ -1,0 +1,146 @@
+#include "lib/stats/stats.h"
+#include "cmd/checking.h"
+#include "cmd/reporting.h"
+#include "lib/describe/inventory.h"
+#include "lib/input/digits.h"
+#include "lib/input/open.h"
+#include "lib/render/phrases.h"
+
+#include <getopt.h>
+
+enum format { JSON, TABLE, PERFETTO, TEXT };
+enum { BY = CLI_OWN_KEYS, STREAM, DRAM, THREADS };
+
+struct request {
+    enum format format;
+    bool has_stream;
+    enum fp_stats_group by;
+    uint64_t stream;
+    struct fp_dram_model dram;
+    struct cli_checking chosen;
+    struct cli_reporting reporting;
+};
+
+static void take_option(struct request *request, int key, const char *value)
+{
+    static const char *const formats[] = {"json", "table", "perfetto", "text"};
+    static const char *const groups[FP_STATS_GROUPS] = {"stream", "kernel", "launch", "line"};
+    struct fp_error err;
+    if (key == CLI_FORMAT) {
+        request->format = cli_choice("--format", value, formats, FP_COUNT(formats));
+    } else if (key == BY) {
+        request->by = cli_choice("--by", value, groups, FP_COUNT(groups));
+    } else if (key == STREAM) {
+        if (fp_scan_integer(value, &request->stream) != value + strlen(value))
+            cli_usage_error("--stream takes a stream's number, not '%s'", value);
+        request->has_stream = true;
+    } else if (key == DRAM) {
+        if (!fp_dram_configure(&request->dram, value, &err))
+            cli_usage_error("--dram: %s", err.message);
+    } else if (key == THREADS) {
+        cli_threads(value);
+    } else if (!cli_checking_option(&request->chosen, key, value)) {
+        cli_reporting_option(&request->reporting, key, value);
+    }
+}
+
+static void show_progress(uint64_t done, uint64_t total)
+{
+    cli_progress("measuring", done, total, "records");
+}
+
+static bool measure(const struct request *request, const struct fp_trace *trace, cJSON **stats, struct fp_error *err)
+{
+    bool chooses = request->chosen.kernels.count || request->chosen.launches.count;
+    bool *skip = chooses ? cli_launches_to_skip(&request->chosen, trace) : NULL;
+    struct fp_stats_options options = {skip, request->has_stream ? &request->stream : NULL, &request->dram,
+                                       show_progress};
+    cJSON *inventory = NULL;
+    bool ok = fp_stats(trace, &options, stats, err) && fp_take_inventory(trace, &inventory, err);
+    cli_progress_end();
+    if (ok)
+        fp_json_add(*stats, "unrecorded", cJSON_DetachItemFromObjectCaseSensitive(inventory, "unrecorded"));
+    if (ok && (chooses || request->has_stream) && !fp_json_first(fp_json_get(*stats, "streams")))
+        ok = fp_fail(err, "%s: no launch matches the options; 'fencepost info' lists the launches and their streams",
+                     trace->name);
+    cJSON_Delete(inventory);
+    free(skip);
+    return ok;
+}
+
+/* JSON shows one grouping by leaving the others out. */
+static void keep_grouping(cJSON *stats, enum fp_stats_group by)
+{
+    static const char *const keys[FP_STATS_GROUPS] = {"streams", "kernels", "launches", "lines"};
+    for (enum fp_stats_group group = 0; by != FP_STATS_GROUPS && group < FP_STATS_GROUPS; group++)
+        if (group != by)
+            fp_json_remove(stats, keys[group]);
+}
+
+static int write_stats(const struct request *request, cJSON *stats)
+{
+    FILE *out = request->reporting.page.out;
+    if (request->format == JSON) {
+        keep_grouping(stats, request->by);
+        fp_json_print(out, stats);
+    } else if (request->format == PERFETTO) {
+        fp_stats_perfetto(out, stats);
+    } else {
+        fp_stats_table(out, stats, request->by);
+    }
+    fflush(out);
+    const cJSON *unrecorded = fp_json_first(fp_json_get(stats, "unrecorded"));
+    if (!unrecorded)
+        return CLI_CLEAN;
+    char *phrase = fp_phrase_unchecked(unrecorded);
+    cli_message("the statistics are incomplete: %s%s", phrase, unrecorded->next ? "; 'fencepost info' lists more" : "");
+    free(phrase);
+    return CLI_UNCHECKED;
+}
+
+static int run(int argc, char **argv)
+{
+    struct request request = {
+        .by = FP_STATS_GROUPS, .dram = fp_default_dram, .reporting = cli_reporting_defaults(CLI_JSON, 0)};
+    const char *value;
+    for (int key; (key = cli_next_option(argc, argv, &value));)
+        take_option(&request, key, value);
+    if (argc - optind != 1)
+        cli_usage_error("name one trace");
+    cli_protect_input(&request.reporting, argv[optind]);
+
+    struct fp_error err;
+    struct fp_trace *trace = NULL;
+    cJSON *stats = NULL;
+    bool ok = cli_reporting_start(&request.reporting, &err) && fp_input_open(argv[optind], &trace, &err) &&
+              measure(&request, trace, &stats, &err);
+    int status = ok ? write_stats(&request, stats) : CLI_FAILED;
+    fp_json_discard(stats);
+    fp_trace_close(trace);
+    cli_checking_free(&request.chosen);
+    return cli_reporting_end(&request.reporting, ok, status, &err);
+}
+
+static const struct cli_option options[] = {
+    {"format", CLI_FORMAT, "FORMAT", "json (the default), table or perfetto"},
+    CLI_OUTPUT_OPTION,
+    {"by", BY, "GROUP", "show only this grouping, in full: stream, kernel, launch or line"},
+    {"stream", STREAM, "ID", "cover only that stream"},
+    {"kernel", CLI_KERNEL, "GLOB", "cover only kernels of that name; may be repeated"},
+    {"launch", CLI_LAUNCH, "RANGES", "cover only these launches, from 0: 3 or 0-9,20-"},
+    {"dram", DRAM, "MAPPING", "the DRAM model (default: channels=32,banks=16,interleave=256,row=1024)"},
+    {"threads", THREADS, "N", "use N threads (default: one for each processor)"},
+    {0},
+};
+
+const struct cli_verb cli_stats = {
+    .name = "stats",
+    .summary = "Give memory statistics by launch, kernel, stream and source line",
+    .operands = "TRACE",
+    .examples = "  fencepost stats --format table app.fpt\n"
+                "  fencepost stats app.fpt | jq '.lines | max_by(.bank_conflicts)'\n"
+                "  fencepost stats --format perfetto -o timeline.json app.fpt\n",
+    .details = "Exit status: 0; 2 for bad usage or unreadable input; 3 if something went unrecorded.\n",
+    .options = options,
+    .run = run,
+};

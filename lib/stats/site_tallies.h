@@ -1,0 +1,38 @@
+/* A tally for each site that has run, out of perhaps very many. All zeros is an empty set. */
+#ifndef FP_LIB_STATS_SITE_TALLIES_H
+#define FP_LIB_STATS_SITE_TALLIES_H
+#include "lib/stats/tally.h"
+#include "tracefmt/support/map.h"
+
+struct fp_site_tally {
+    uint32_t site;
+    struct fp_tally tally;
+};
+
+struct fp_site_tallies {
+    FP_VEC(struct fp_site_tally) items;
+    struct fp_map positions;
+};
+
+/* Valid until the next call. */
+static inline struct fp_tally *fp_tally_of(struct fp_site_tallies *tallies, uint32_t site)
+{
+    uint32_t *position = fp_map_slot(&tallies->positions, site, 0);
+    if (!*position) {
+        FP_PUSH(tallies->items) = (struct fp_site_tally){.site = site};
+        *position = (uint32_t)tallies->items.count;
+    }
+    return &tallies->items.at[*position - 1].tally;
+}
+
+/* Leaves it empty. */
+static inline void fp_site_tallies_free(struct fp_site_tallies *tallies)
+{
+    FP_EACH (item, tallies->items)
+        free(item->tally.operations.at);
+    free(tallies->items.at);
+    fp_map_free(&tallies->positions);
+    *tallies = (struct fp_site_tallies){0};
+}
+
+#endif

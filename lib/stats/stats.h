@@ -1,0 +1,29 @@
+/* A trace's memory statistics, as JSON and in the forms made from that: see docs/stats.md. */
+#ifndef FP_LIB_STATS_STATS_H
+#define FP_LIB_STATS_STATS_H
+#include "lib/stats/dram.h"
+#include "lib/text/json.h"
+#include "tracefmt/trace.h"
+
+/* All zeros covers the whole trace, with the default address mapping. */
+struct fp_stats_options {
+    const bool *skip;       /* NULL, or for each launch whether to leave it out */
+    const uint64_t *stream; /* NULL, or the only stream to cover */
+    const struct fp_dram_model *dram;
+    void (*progress)(uint64_t done, uint64_t total); /* in records; may be NULL */
+};
+
+/* Runs on the worker threads, with the same result for any number of them. Fails only if the trace is damaged. */
+bool fp_stats(const struct fp_trace *trace, const struct fp_stats_options *options, cJSON **stats,
+              struct fp_error *err);
+
+enum fp_stats_group { FP_BY_STREAM, FP_BY_KERNEL, FP_BY_LAUNCH, FP_BY_LINE, FP_STATS_GROUPS };
+
+/* All rows of one grouping, or for FP_STATS_GROUPS an overview with the largest rows of each. */
+void fp_stats_table(FILE *out, const cJSON *stats, enum fp_stats_group by);
+/* A fragment of a page: tables and inline SVG, with its own style and headings from <h3>. */
+void fp_stats_html(FILE *out, const cJSON *stats);
+/* Launches by stream, in the Chrome trace format. */
+void fp_stats_perfetto(FILE *out, const cJSON *stats);
+
+#endif

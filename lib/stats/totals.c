@@ -1,0 +1,78 @@
+#include "lib/stats/totals.h"
+
+static void widen_epochs(struct fp_totals *totals, uint64_t fewest, uint64_t most)
+{
+    totals->fewest_epochs = totals->warps ? FP_MIN(totals->fewest_epochs, fewest) : fewest;
+    totals->most_epochs = FP_MAX(totals->most_epochs, most);
+}
+
+void fp_totals_count_warp(struct fp_totals *totals, uint64_t epochs)
+{
+    widen_epochs(totals, epochs, epochs);
+    totals->warps++;
+    totals->epochs += epochs;
+    fp_histogram_count(&totals->warp_epochs, epochs, 1);
+}
+
+void fp_totals_count(struct fp_totals *totals, const char *counter, uint64_t value)
+{
+    uint32_t index = fp_intern(&totals->counter_names, counter, strlen(counter));
+    if (index == totals->counters.count)
+        FP_PUSH(totals->counters) = 0;
+    totals->counters.at[index] += value;
+}
+
+static void add_all_but_contention(struct fp_totals *to, const struct fp_totals *from)
+{
+    if (from->warps)
+        widen_epochs(to, from->fewest_epochs, from->most_epochs);
+    to->launches += from->launches;
+    to->blocks += from->blocks;
+    to->warps += from->warps;
+    to->copies += from->copies;
+    to->copied_bytes += from->copied_bytes;
+    to->epochs += from->epochs;
+    to->private_words += from->private_words;
+    to->read_only_words += from->read_only_words;
+    to->shared_words += from->shared_words;
+    to->row_activations += from->row_activations;
+    fp_tally_add(&to->tally, &from->tally);
+    fp_histogram_add(&to->warp_epochs, &from->warp_epochs);
+    fp_footprint_add(&to->footprint, &from->footprint);
+    while (to->bank_accesses.count < from->bank_accesses.count)
+        FP_PUSH(to->bank_accesses) = 0;
+    for (size_t i = 0; i < from->bank_accesses.count; i++)
+        to->bank_accesses.at[i] += from->bank_accesses.at[i];
+    for (size_t i = 0; i < from->counters.count; i++)
+        fp_totals_count(to, from->counter_names.items.at[i].bytes, from->counters.at[i]);
+}
+
+void fp_totals_join(struct fp_totals *to, struct fp_totals *from)
+{
+    /* Adding the smaller to the larger is less work, and gives the same. */
+    if (from->blocks > to->blocks) {
+        struct fp_totals smaller = *to;
+        *to = *from;
+        *from = smaller;
+    }
+    add_all_but_contention(to, from);
+    fp_contention_join(&to->contention, &from->contention);
+    fp_totals_free(from);
+}
+
+void fp_totals_add(struct fp_totals *to, const struct fp_totals *from)
+{
+    add_all_but_contention(to, from);
+    fp_contention_add(&to->contention, &from->contention);
+}
+
+void fp_totals_free(struct fp_totals *totals)
+{
+    free(totals->tally.operations.at);
+    fp_footprint_free(&totals->footprint);
+    fp_contention_free(&totals->contention);
+    free(totals->bank_accesses.at);
+    fp_interner_free(&totals->counter_names);
+    free(totals->counters.at);
+    *totals = (struct fp_totals){0};
+}
