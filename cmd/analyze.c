@@ -1,17 +1,41 @@
 #include "cmd/checking.h"
 #include "cmd/reporting.h"
 #include "lib/input/open.h"
+#include "lib/stats/stats.h"
 
 #include <getopt.h>
 
+static void show_progress(uint64_t done, uint64_t total)
+{
+    cli_progress("gathering statistics", done, total, "records");
+}
+
+static bool add_statistics(const struct cli_checking *checking, const struct fp_trace *trace, cJSON *list,
+                           struct fp_error *err)
+{
+    bool *skip = cli_launches_to_skip(checking, trace);
+    cJSON *statistics;
+    bool ok = fp_stats(trace, &(struct fp_stats_options){.skip = skip, .progress = show_progress}, &statistics, err);
+    if (ok) {
+        cJSON *entry = fp_json_append(list, cJSON_CreateObject());
+        fp_json_add_text(entry, "trace", trace->name);
+        fp_json_add(entry, "statistics", statistics);
+    }
+    cli_progress_end();
+    free(skip);
+    return ok;
+}
+
+/* `statistics` is NULL if the format has none. */
 static bool add_trace(const struct cli_checking *checking, const char *path, struct fp_merger *merger,
-                      struct fp_error *err)
+                      cJSON *statistics, struct fp_error *err)
 {
     struct fp_trace *trace;
     if (!fp_input_open(path, &trace, err))
         return false;
     cJSON *draft;
-    bool ok = cli_check_trace(checking, trace, &draft, err) && fp_merger_add(merger, draft, path, err);
+    bool ok = cli_check_trace(checking, trace, &draft, err) && fp_merger_add(merger, draft, path, err) &&
+              (!statistics || add_statistics(checking, trace, statistics, err));
     fp_trace_close(trace);
     return ok;
 }
@@ -32,11 +56,13 @@ static int run(int argc, char **argv)
 
     struct fp_error err;
     struct fp_merger merger = {0};
+    cJSON *statistics = reporting.format == CLI_HTML ? cJSON_CreateArray() : NULL;
     int status = CLI_FAILED;
     bool ok = cli_reporting_start(&reporting, &err);
     for (int i = optind; ok && i < argc; i++)
-        ok = add_trace(&checking, argv[i], &merger, &err);
-    ok = ok && cli_write_report(&reporting, &merger, NULL, &status, &err);
+        ok = add_trace(&checking, argv[i], &merger, statistics, &err);
+    ok = ok && cli_write_report(&reporting, &merger, statistics, &status, &err);
+    cJSON_Delete(statistics);
     fp_merger_free(&merger);
     cli_checking_free(&checking);
     return cli_reporting_end(&reporting, ok, status, &err);

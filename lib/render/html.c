@@ -4,6 +4,7 @@
 #include "lib/render/story.h"
 #include "lib/render/timeline.h"
 #include "lib/report/terms.h"
+#include "lib/stats/stats.h"
 #include "lib/text/safe.h"
 
 /* Past this many a browser crawls, so findings get their title and fix only. */
@@ -135,6 +136,13 @@ void fp_render_html(struct fp_page *page, const cJSON *report, const cJSON *stat
               fp_json_get(report, "kept"), fp_tell_kept, "</details>\n");
     put_cards(page, "<details id=\"suppressed\"><summary>Suppressed findings</summary>\n",
               fp_json_get(report, "suppressed"), fp_tell_title, "</details>\n");
-    (void)statistics;
+    if (statistics) {
+        fputs("<section id=\"statistics\">\n", page->out);
+        FP_JSON_EACH (entry, statistics) {
+            put_between(page->out, "<h2>Statistics of ", fp_json_text(entry, "trace"), "</h2>\n");
+            fp_stats_html(page->out, fp_json_get(entry, "statistics"));
+        }
+        fputs("</section>\n", page->out);
+    }
     fprintf(page->out, "<script>\n%s</script>\n</html>\n", fp_html_script);
 }

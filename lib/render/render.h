@@ -14,7 +14,7 @@ struct fp_page {
 
 void fp_render_text(struct fp_page *page, const cJSON *report);
 void fp_render_sarif(struct fp_page *page, const cJSON *report);
-/* `statistics` is NULL, or an array with those of each trace. */
+/* `statistics` is NULL, or an array of objects that each have a "trace" and its "statistics". */
 void fp_render_html(struct fp_page *page, const cJSON *report, const cJSON *statistics);
 
 void fp_render_diff(struct fp_page *page, const cJSON *diff);

@@ -26,7 +26,7 @@ const struct fp_term fp_reasons[FP_REASONS] = {
     [FP_REASON_RELEASE] = {"release", "it releases earlier accesses to whoever observes a later strong write"},
     [FP_REASON_ACQUIRE] = {"acquire", "it acquires, for later accesses, what a strong read observes"},
     [FP_REASON_STORE_BUFFERING] = {"store-buffering", "it separates strong accesses to two shared addresses"},
-    [FP_REASON_ATOMIC] = {"atomic", "its address is shared at that scope, or no other thread met it there"},
+    [FP_REASON_ATOMIC] = {"atomic", "its address is shared at that scope; one that no other thread met counts as gpu"},
     [FP_REASON_HOST_MEMORY] = {"host-memory", "its launch touches host, managed or peer memory"},
     [FP_REASON_OTHER_STREAM] = {"other-stream", "its launch shares a strong address with one that may run beside it"},
 };
@@ -93,7 +93,7 @@ enum fp_scope fp_scope_of(const cJSON *value)
 
 const char *fp_fence_call(enum fp_scope scope)
 {
-    static const char *const calls[FP_SCOPES] = {"no fence", "__threadfence_block()", "fence.acq_rel.cluster",
+    static const char *const calls[FP_SCOPES] = {"no fence", "__threadfence_block()", "fence.sc.cluster",
                                                  "__threadfence()", "__threadfence_system()"};
     return calls[scope];
 }

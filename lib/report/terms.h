@@ -53,7 +53,7 @@ cJSON *fp_doubt_names(unsigned doubts);
 enum fp_severity fp_severity_of(const cJSON *finding);
 /* null is no scope. Anything unknown counts as the widest, which is the safe reading. */
 enum fp_scope fp_scope_of(const cJSON *value);
-/* The CUDA function for a fence of that scope. */
+/* How to write a fence of that scope. Each is a fence.sc, and so can replace any fence. */
 const char *fp_fence_call(enum fp_scope scope);
 
 bool fp_is_advice(const cJSON *finding);

@@ -34,6 +34,11 @@ def test_advice_is_ranked_by_executions_times_saving(folder):
     assert list(advice(folder.analyze(trace))) == [4, 3, 2, 1]
 
 
+def test_the_fence_offered_for_a_cluster_is_as_strong_as_the_one_it_replaces():
+    findings = report_of("analyze", recording("scope/cluster_handoff"))["findings"]
+    assert [item["fix"].split(": ")[1] for item in findings] == ["fence.sc.cluster."] * 2
+
+
 def test_a_kept_fence_has_the_pair_that_needs_it(folder):
     kept = folder.analyze(handover(1))["kept"]
     assert [(line["site"]["line"], line["need"]["scope"], line["need"]["reason"]) for line in kept] == [

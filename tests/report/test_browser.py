@@ -58,6 +58,7 @@ def test_a_race_has_its_source_and_its_timeline(browser, folder):
     assert texts(browser, ".timeline .blamed .what") == ["fence.cta"]
     assert texts(browser, ".timeline .epoch") == ["epoch 0", "epoch 1"] * 2
     assert texts(browser, "text.missing") == ["no order: fence-scope"]
+    assert texts(browser, "#statistics svg")
 
 
 def test_hostile_text_stays_text(browser, folder):
