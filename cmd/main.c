@@ -87,6 +87,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    fp_memory_tune();
     fp_json_init();
     int status = dispatch(argc, argv);
     /* A reader that has seen enough, such as head, is no failure. */

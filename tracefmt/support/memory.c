@@ -20,7 +20,15 @@ static void *checked(void *memory)
 }
 
 /* A page fault costs as much as analyzing hundreds of records, so large blocks ask for huge pages. */
-enum { HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 4 };
+enum { HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 2 };
+
+void fp_memory_tune(void)
+{
+    enum { KEPT = 32 << 20 };
+    mallopt(M_MMAP_THRESHOLD, KEPT);
+    mallopt(M_TRIM_THRESHOLD, KEPT);
+    mallopt(M_TOP_PAD, LARGE);
+}
 
 static size_t product(size_t count, size_t size)
 {
@@ -95,26 +103,30 @@ struct fp_arena_slab {
 
 enum { FIRST_SLAB = 4096, LARGEST_SLAB = 4 << 20 };
 
-void *fp_arena_take(struct fp_arena *arena, size_t count, size_t size)
+void *fp_arena_refill(struct fp_arena *arena, size_t count, size_t size)
 {
-    size_t bytes = (product(count, size) + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
-    if (bytes > arena->left || !arena->next) {
-        struct fp_arena_slab *slab;
-        size_t usual = FP_MIN(FP_MAX(2 * arena->total, FIRST_SLAB), LARGEST_SLAB);
-        size_t room = whole_pages(FP_MAX(sizeof *slab + bytes, usual)) - sizeof *slab;
-        slab = fp_resize(NULL, 1, sizeof *slab + room);
-        slab->older = arena->slabs;
-        arena->slabs = slab;
-        arena->total += room;
-        if (room - bytes < arena->left)
-            return slab->bytes;
-        arena->next = (char *)slab->bytes;
-        arena->left = room;
+    struct fp_arena_slab *slab;
+    size_t bytes = (product(count, size) + 7) & ~(size_t)7;
+    size_t usual = FP_MIN(FP_MAX(2 * arena->total, FIRST_SLAB), LARGEST_SLAB);
+    size_t room = whole_pages(FP_MAX(sizeof *slab + bytes, usual & ~(size_t)7)) - sizeof *slab;
+    slab = fp_resize(NULL, 1, sizeof *slab + room);
+    slab->older = arena->slabs;
+    arena->slabs = slab;
+    arena->total += room;
+    if (room - bytes >= arena->left) {
+        arena->next = (char *)slab->bytes + bytes;
+        arena->left = room - bytes;
     }
-    void *taken = arena->next;
-    arena->next += bytes;
-    arena->left -= bytes;
-    return taken;
+    return slab->bytes;
+}
+
+void fp_arena_absorb(struct fp_arena *arena, struct fp_arena *other)
+{
+    struct fp_arena_slab **end = &arena->slabs;
+    while (*end)
+        end = &(*end)->older;
+    *end = other->slabs;
+    *other = (struct fp_arena){0};
 }
 
 void *fp_arena_zeroed(struct fp_arena *arena, size_t count, size_t size)

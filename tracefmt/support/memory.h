@@ -12,6 +12,9 @@
 /* -1, 0 or 1, for qsort. */
 #define FP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For a short-lived command: keeps freed memory for reuse, which is cheaper than getting it from the system again. */
+void fp_memory_tune(void);
+
 _Noreturn void fp_out_of_memory(void);
 /* Zeroed. */
 void *fp_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -44,10 +47,24 @@ struct fp_arena {
     size_t left, total;
 };
 
-/* Aligned for any type, and not zeroed. */
-void *fp_arena_take(struct fp_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+void *fp_arena_refill(struct fp_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Aligned to 8 bytes, and not zeroed. */
+static inline void *fp_arena_take(struct fp_arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes >= arena->left)
+        return fp_arena_refill(arena, count, size);
+    bytes = (bytes + 7) & ~(size_t)7;
+    arena->left -= bytes;
+    arena->next += bytes;
+    return arena->next - bytes;
+}
+
 void *fp_arena_zeroed(struct fp_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *fp_arena_copy(struct fp_arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
+/* Takes over what `other` holds, and leaves that empty. */
+void fp_arena_absorb(struct fp_arena *arena, struct fp_arena *other);
 void fp_arena_free(struct fp_arena *arena);
 
 #endif

@@ -13,43 +13,6 @@ fp_ranges fp_outside_memory(const struct fp_trace *trace)
     return outside;
 }
 
-static int compare_sites(const void *a, const void *b)
-{
-    return FP_COMPARE(((const struct fp_use *)a)->site, ((const struct fp_use *)b)->site);
-}
-
-static bool has_uses(unsigned contents)
-{
-    return contents & (FP_HAS_FENCE | FP_HAS_GLOBAL_STRONG | FP_HAS_UNSUPPORTED);
-}
-
-fp_uses fp_find_uses(const struct fp_subject *subject)
-{
-    const struct fp_run *run = &subject->run;
-    fp_uses uses = {0};
-    struct fp_map numbers = {0};
-    for (size_t i = 0; i < run->pattern_count; i++)
-        for (uint32_t n = 0; has_uses(subject->digests[i].contents) && n < run->patterns[i]->step_count; n++) {
-            const struct fp_step *step = &run->patterns[i]->steps[n];
-            const struct fp_site *site = &subject->sites[step->site];
-            if (!fp_is_advisable(step, site) && site->op != FP_OP_UNSUPPORTED)
-                continue;
-            uint32_t *number = fp_map_slot(&numbers, step->site, 0);
-            if (!*number) {
-                FP_PUSH(uses) = (struct fp_use){
-                    step->site, run->trace->launches.at[run->index].kernel, 0, 1, site->scope, site->scope};
-                *number = (uint32_t)uses.count;
-            }
-            uses.at[*number - 1].executions += run->patterns[i]->uses;
-        }
-    fp_map_free(&numbers);
-    FP_SORT(uses, compare_sites);
-    FP_EACH (use, uses)
-        for (const struct fp_use *earlier = uses.at; earlier < use && use->launches; earlier++)
-            use->launches = !fp_sites_share_line(&subject->sites[use->site], &subject->sites[earlier->site]);
-    return uses;
-}
-
 void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope most, enum fp_reason reason,
             struct fp_findings *findings)
 {
@@ -110,7 +73,7 @@ static void add_first_users(struct fp_scene *scene, const struct fp_subject *sub
         for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
              segment++) {
             const struct fp_pattern *pattern = segment->pattern;
-            if (!has_uses(subject->digests[pattern->index].contents) || pattern_users[pattern->index] == USERS)
+            if (!fp_has_uses(subject->digests[pattern->index].contents) || pattern_users[pattern->index] == USERS)
                 continue;
             pattern_users[pattern->index]++;
             for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {

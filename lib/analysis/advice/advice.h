@@ -7,6 +7,11 @@
 /* The memory that the host or another device may use, normalized. */
 fp_ranges fp_outside_memory(const struct fp_trace *trace);
 
+static inline bool fp_has_uses(unsigned contents)
+{
+    return contents & (FP_HAS_FENCE | FP_HAS_GLOBAL_STRONG | FP_HAS_UNSUPPORTED);
+}
+
 /* The launch's advisable and unsupported sites, ascending, each needing all the scope that it has. */
 fp_uses fp_find_uses(const struct fp_subject *subject);
 void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, bool has_races,

@@ -209,9 +209,13 @@ fp_duty fp_after_signal(struct fp_duties *duties, fp_duty from, struct fp_signal
                         const struct fp_occasion *occasion)
 {
     uint64_t key = signal_key(signal, fp_place_step(occasion->place)->site);
+    if (duties->last_signal.key == key && duties->last_signal.tag == from)
+        return duties->last_signal.value;
     fp_duty known = fp_map_get(&duties->transitions, key, from);
-    if (known)
+    if (known) {
+        duties->last_signal = (struct fp_map_entry){key, from, known};
         return known;
+    }
     struct state state = state_of(duties, from);
     for (unsigned i = 0; signal.writes && i < signal.scope; i++)
         signal_write(duties, &state.levels[i], i + 1, signal, occasion);

@@ -17,6 +17,7 @@ struct fp_duties {
     struct fp_clauses *clauses;
     struct fp_interner states;
     struct fp_map transitions;
+    struct fp_map_entry last_signal; /* the next lane's is nearly always the same */
     /* An example of each site of a strong read, for the acquire that comes after it. */
     struct fp_map read_numbers;
     FP_VEC(struct fp_occasion) reads;

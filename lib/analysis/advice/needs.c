@@ -133,7 +133,8 @@ static void strong_access(const struct visit *visit)
     struct fp_values values;
     fp_step_values(visit->segment, step, &values);
     FP_EACH_LANE (lane, step->mask) {
-        uint32_t index = fp_cell_at(survey, note, step->mask, lane), known = fp_lanes_get(&visit->warp->cells, lane);
+        uint32_t index = fp_cell_at(survey, visit->block, note, step->mask, lane),
+                 known = fp_lanes_get(&visit->warp->cells, lane);
         const struct fp_cell *cell = &survey->cells.at[index];
         bool failed = note->failed >> lane & 1;
         bool outside =
@@ -266,7 +267,8 @@ static void read_cluster(struct finder *finder, uint32_t first_block, uint32_t e
         while (finder->blocks.count < finder->segments.count)
             FP_PUSH(finder->blocks) = i;
         for (unsigned warp = 0; warp < block->subject->warps; warp++)
-            FP_PUSH(finder->warps) = (struct warp){.duties.all = skips_start ? fp_after_access(&finder->duties, 0) : 0};
+            FP_PUSH(finder->warps) =
+                (struct warp){.duties.most = skips_start ? fp_after_access(&finder->duties, 0) : 0};
         finder->of_blocks[i - first_block] = (struct gathering){0};
     }
     if (!finder->segments.count)

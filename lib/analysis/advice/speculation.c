@@ -41,11 +41,9 @@ static void find_crossing(const struct fp_subject *subject, struct fp_wordset *c
             FP_EACH_GLOBAL_ACCESS (step, subject, segment) {
                 struct fp_range bytes[32];
                 fp_lane_bytes(segment, step, &subject->sites[step->site], bytes);
-                FP_EACH_LANE (lane, step->mask) {
-                    fp_wordset_add(&own, bytes[lane], NULL);
-                    if (subject->sites[step->site].traits & FP_WRITES)
-                        fp_wordset_add(&written, bytes[lane], NULL);
-                }
+                fp_wordset_add_lanes(&own, step->mask, bytes, NULL);
+                if (subject->sites[step->site].traits & FP_WRITES)
+                    fp_wordset_add_lanes(&written, step->mask, bytes, NULL);
             }
         fp_wordset_unite(&touched, &own, &shared);
         fp_wordset_free(&own);

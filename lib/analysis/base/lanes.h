@@ -5,48 +5,63 @@
 #include "tracefmt/support/memory.h"
 
 struct fp_lanes {
-    uint32_t all;
-    bool split;
+    uint32_t most;
+    uint32_t apart;       /* the mask of the lanes that do not hold `most`... */
+    uint32_t apart_value; /* ...but this, unless `each` is in use */
+    bool each_in_use;
     uint32_t *each;
 };
 
 static inline uint32_t fp_lanes_get(const struct fp_lanes *lanes, unsigned lane)
 {
-    return lanes->split ? lanes->each[lane] : lanes->all;
+    if (lanes->each_in_use)
+        return lanes->each[lane];
+    return lanes->apart >> lane & 1 ? lanes->apart_value : lanes->most;
+}
+
+void fp_lanes_split(struct fp_lanes *lanes, struct fp_arena *arena);
+
+static inline void fp_lanes_set_some(struct fp_lanes *lanes, uint32_t mask, uint32_t value, struct fp_arena *arena)
+{
+    if (!lanes->each_in_use) {
+        if (value == lanes->most) {
+            lanes->apart &= ~mask;
+            return;
+        }
+        if (value == lanes->apart_value || !(lanes->apart & ~mask)) {
+            lanes->apart |= mask;
+            lanes->apart_value = value;
+            return;
+        }
+        fp_lanes_split(lanes, arena);
+    }
+    FP_EACH_LANE (lane, mask)
+        lanes->each[lane] = value;
 }
 
 static inline void fp_lanes_set(struct fp_lanes *lanes, unsigned lane, uint32_t value, struct fp_arena *arena)
 {
-    if (!lanes->split) {
-        if (value == lanes->all)
-            return;
-        if (!lanes->each)
-            lanes->each = fp_arena_take(arena, 32, sizeof *lanes->each);
-        for (unsigned i = 0; i < 32; i++)
-            lanes->each[i] = lanes->all;
-        lanes->split = true;
-    }
-    lanes->each[lane] = value;
+    if (lanes->each_in_use)
+        lanes->each[lane] = value;
+    else
+        fp_lanes_set_some(lanes, 1U << lane, value, arena);
 }
 
 /* `existing` is the mask of all the warp's lanes. */
 static inline void fp_lanes_fill(struct fp_lanes *lanes, uint32_t mask, uint32_t existing, uint32_t value,
                                  struct fp_arena *arena)
 {
-    if (mask == existing) {
-        lanes->all = value;
-        lanes->split = false;
-    } else if (lanes->split || lanes->all != value) {
-        FP_EACH_LANE (lane, mask)
-            fp_lanes_set(lanes, lane, value, arena);
-    }
+    if (mask == existing)
+        *lanes = (struct fp_lanes){.most = value, .each = lanes->each};
+    else if (mask)
+        fp_lanes_set_some(lanes, mask, value, arena);
 }
 
-/* The lanes of `mask` that hold what its first lane holds. */
+/* Lanes of `mask`, among them the first, that hold one value. */
 static inline uint32_t fp_lanes_alike(const struct fp_lanes *lanes, uint32_t mask)
 {
-    if (!lanes->split)
-        return mask;
+    if (!lanes->each_in_use)
+        return mask & (lanes->apart & mask & -mask ? lanes->apart : ~lanes->apart);
     uint32_t alike = 0, value = lanes->each[__builtin_ctz(mask)];
     /* A run only: lanes that all differ must not cost 32 passes. */
     FP_EACH_LANE (lane, mask) {

@@ -1,12 +1,14 @@
 #include "lib/analysis/base/wordset.h"
 
 /* A row is the 64 words of one integer. */
-enum { PAGE_ROWS = 64 };
+enum { PAGE_ROWS = 256 };
 
 static inline uint64_t *row_at(struct fp_wordset *set, uint64_t row)
 {
-    uint64_t *page = fp_page_make(&set->pages, row / PAGE_ROWS, 0, PAGE_ROWS * sizeof *page);
-    return &page[row % PAGE_ROWS];
+    if (set->recent.number != row / PAGE_ROWS || !set->recent.bytes)
+        set->recent = (struct fp_page){row / PAGE_ROWS,
+                                       fp_page_make(&set->pages, row / PAGE_ROWS, 0, PAGE_ROWS * sizeof(uint64_t))};
+    return (uint64_t *)set->recent.bytes + row % PAGE_ROWS;
 }
 
 /* The words from `first` to `last` that are in a row. */
@@ -29,29 +31,48 @@ void fp_wordset_add(struct fp_wordset *set, struct fp_range bytes, struct fp_wor
     }
 }
 
-bool fp_wordset_hit(const struct fp_wordset *set, struct fp_range bytes)
+void fp_wordset_add_lanes(struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32],
+                          struct fp_wordset *again)
 {
-    if (bytes.first > bytes.last)
-        return false;
-    uint64_t first = bytes.first >> set->shift, last = bytes.last >> set->shift;
-    for (uint64_t row = first / 64; row <= last / 64; row++) {
-        const uint64_t *page = fp_page_find(&set->pages, row / PAGE_ROWS, 0);
-        if (page && page[row % PAGE_ROWS] & bits_in_row(row, first, last))
-            return true;
+    /* Scattered words miss the cache, which they can do side by side. */
+    enum { CACHED_PAGES = 256 };
+    FP_EACH_LANE (lane, set->pages.pages.count > CACHED_PAGES ? lanes : 0)
+        if (bytes[lane].first <= bytes[lane].last)
+            __builtin_prefetch(row_at(set, (bytes[lane].first >> set->shift) / 64), 1);
+    FP_EACH_LANE (lane, lanes)
+        fp_wordset_add(set, bytes[lane], again);
+}
+
+/* How many of some words are in a set. */
+enum share { NO_WORD, SOME_WORDS, ALL_WORDS };
+
+/* `recent` is the page that the last call looked up. */
+static inline enum share share_of(const struct fp_wordset *set, struct fp_range bytes, struct fp_page *recent)
+{
+    uint64_t first = bytes.first >> set->shift, last = bytes.last >> set->shift, in = 0, out = 0;
+    for (uint64_t row = first / 64; bytes.first <= bytes.last && row <= last / 64 && !(in && out); row++) {
+        if (recent->number != row / PAGE_ROWS)
+            *recent = (struct fp_page){row / PAGE_ROWS, fp_page_find(&set->pages, row / PAGE_ROWS, 0)};
+        uint64_t bits = bits_in_row(row, first, last),
+                 held = recent->bytes ? ((uint64_t *)recent->bytes)[row % PAGE_ROWS] : 0;
+        in |= bits & held;
+        out |= bits & ~held;
     }
-    return false;
+    return !in ? NO_WORD : out ? SOME_WORDS : ALL_WORDS;
 }
 
 uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
                           const struct fp_site *site)
 {
+    struct fp_page recent = {.number = UINT64_MAX};
     struct fp_range bytes[32];
-    if (fp_step_is_dense(segment, step, site, bytes) && !fp_wordset_hit(set, bytes[0]))
-        return 0;
+    enum share share = fp_step_is_dense(segment, step, site, bytes) ? share_of(set, bytes[0], &recent) : SOME_WORDS;
+    if (share != SOME_WORDS)
+        return share == ALL_WORDS ? step->mask : 0;
     fp_lane_bytes(segment, step, site, bytes);
     uint32_t lanes = 0;
     FP_EACH_LANE (lane, step->mask)
-        lanes |= (uint32_t)fp_wordset_hit(set, bytes[lane]) << lane;
+        lanes |= (uint32_t)(share_of(set, bytes[lane], &recent) != NO_WORD) << lane;
     return lanes;
 }
 

@@ -7,14 +7,17 @@
 struct fp_wordset {
     unsigned shift;
     struct fp_pages pages;
+    struct fp_page recent;
 };
 
 /* Words that were in already also go into `again`, if that is not NULL. Sets used together have one shift. */
 void fp_wordset_add(struct fp_wordset *set, struct fp_range bytes, struct fp_wordset *again);
+void fp_wordset_add_lanes(struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32],
+                          struct fp_wordset *again);
 void fp_wordset_unite(struct fp_wordset *set, const struct fp_wordset *other, struct fp_wordset *again);
 /* Adds the words that are in both `a` and `b`. */
 void fp_wordset_add_common(struct fp_wordset *set, const struct fp_wordset *a, const struct fp_wordset *b);
-bool fp_wordset_hit(const struct fp_wordset *set, struct fp_range bytes);
+
 /* The lanes of an access that touch the set. */
 uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
                           const struct fp_site *site);
@@ -27,6 +30,7 @@ static inline bool fp_wordset_empty(const struct fp_wordset *set)
 static inline void fp_wordset_free(struct fp_wordset *set)
 {
     fp_pages_free(&set->pages);
+    set->recent.bytes = NULL;
 }
 
 #endif

@@ -4,6 +4,8 @@
 #include "lib/analysis/check/check.h"
 #include "lib/analysis/check/held.h"
 
+#include <stdatomic.h>
+
 enum { WORD_SHIFT = 2, PAGE_WORDS = 1024 };
 
 struct guards {
@@ -64,16 +66,54 @@ static bool is_block_guarded(struct guards *guards, uint32_t index)
     return true;
 }
 
+struct guarding {
+    const struct fp_survey *survey;
+    size_t tasks;
+    struct fp_pages of_words[FP_MAX_WORKERS];
+    atomic_bool guarded;
+};
+
+static void guard_some(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct guarding *job = context;
+    const struct fp_scene *scene = job->survey->scene;
+    struct guards guards = {.survey = job->survey};
+    fp_held_init(&guards.held, job->survey);
+    uint32_t end = fp_scene_task_start(scene, task + 1, job->tasks);
+    for (uint32_t i = fp_scene_task_start(scene, task, job->tasks); job->guarded && i < end; i++)
+        if (!is_block_guarded(&guards, i))
+            job->guarded = false;
+    fp_held_free(&guards.held);
+    job->of_words[task] = guards.of_words;
+}
+
+/* Returns whether the two agree on each word that both have. */
+static bool join_guards(struct fp_pages *of_words, const struct fp_pages *other)
+{
+    bool agree = true;
+    for (size_t i = 0; i < other->numbers.capacity; i++) {
+        const struct fp_map_entry *entry = &other->numbers.entries[i];
+        const uint32_t *locks = entry->value ? other->pages.at[entry->value - 1].bytes : NULL;
+        uint32_t *page = locks ? fp_page_make(of_words, entry->key, entry->tag, PAGE_WORDS * sizeof *page) : NULL;
+        for (unsigned word = 0; page && word < PAGE_WORDS; word++) {
+            agree &= !page[word] || !locks[word] || page[word] == locks[word];
+            page[word] |= locks[word];
+        }
+    }
+    return agree;
+}
+
 bool fp_all_guarded(const struct fp_survey *survey)
 {
     if (!survey->sections.count)
         return false;
-    struct guards guards = {.survey = survey};
-    fp_held_init(&guards.held, survey);
-    bool guarded = true;
-    for (uint32_t i = 0; guarded && i < survey->scene->blocks.count; i++)
-        guarded = is_block_guarded(&guards, i);
-    fp_held_free(&guards.held);
-    fp_pages_free(&guards.of_words);
+    struct guarding job = {.survey = survey, .tasks = fp_scene_tasks(survey->scene), .guarded = true};
+    fp_parallel(job.tasks, guard_some, &job);
+    bool guarded = job.guarded;
+    for (size_t task = job.tasks; task--;) {
+        guarded = guarded && (!task || join_guards(job.of_words, &job.of_words[task]));
+        fp_pages_free(&job.of_words[task]);
+    }
     return guarded;
 }

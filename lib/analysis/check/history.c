@@ -56,11 +56,12 @@ static uint64_t thread_of(const struct fp_script *script, const struct fp_touch 
 }
 
 /* Whether a thread's newer access in a group races with all that its older one would. */
-static bool supersedes(const struct fp_replay *replay, const struct fp_touch *newer, const struct fp_touch *older)
+static bool supersedes(struct fp_replay *replay, const struct fp_touch *newer, const struct fp_touch *older)
 {
     const struct fp_site *site = replay->visit.site;
-    /* Copies that complete on mbarriers may do so in any order. */
-    if (site->traits & FP_ASYNC && fp_move_at(replay->script, older->time)->step->turn)
+    /* Copies that complete on mbarriers may do so in any order, unless one ended before the other began. */
+    if (site->traits & FP_ASYNC && fp_move_at(replay->script, older->time)->step->turn &&
+        !(newer->time == replay->visit.touch.time && fp_precedes(replay, FP_STRICT, older)))
         return false;
     return fp_same_locks(&replay->held, newer->locks, older->locks) &&
            (!is_strong_store(site) || site->order != FP_ORDER_VOLATILE ||

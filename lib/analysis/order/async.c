@@ -30,7 +30,7 @@ static void commit_track(struct fp_world *world, struct fp_track *track, bool wh
 {
     struct fp_warp *warp = world->warp;
     if (whole_warp) {
-        fp_node node = fp_graph_add(world->graph, track->clock.all, 0);
+        fp_node node = fp_graph_add(world->graph, track->clock.most, 0);
         fp_end_epoch_together(world, warp, track,
                               (struct fp_epoch_end){.time = world->time, .mask = warp->existing, .node = node});
     } else {

@@ -276,7 +276,7 @@ void fp_strong_access(struct fp_world *world)
         fp_release_here(world, mask);
     FP_EACH_LANE (lane, mask) {
         access.lane = lane;
-        access.cell = fp_cell_at(survey, note, step->mask, lane);
+        access.cell = fp_cell_at(survey, move->block, note, step->mask, lane);
         if (world->rules.skip_locks && survey->cells.at[access.cell].lock)
             continue;
         if (access.bare)

@@ -207,7 +207,7 @@ void fp_world_enter(struct fp_world *world, uint32_t time)
         fp_node start = world->launch_starts ? start_launch(world, block->launch) : 0;
         *warp = fp_arena_zeroed(&world->arena, 1, sizeof **warp);
         (*warp)->existing = block->subject->lanes[move->step->warp];
-        (*warp)->threads.clock.all = start;
+        (*warp)->threads.clock.most = start;
     }
     world->time = time;
     world->move = move;

@@ -34,6 +34,25 @@ void fp_scene_free(struct fp_scene *scene)
     free(scene->blocks.at);
 }
 
+size_t fp_scene_tasks(const struct fp_scene *scene)
+{
+    uint64_t records = 0;
+    FP_EACH (block, scene->blocks) {
+        const struct fp_segment *last = &block->block->segments[block->block->segment_count - 1];
+        records += last->position + last->pattern->step_count;
+    }
+    return fp_task_count(records / 4, FP_MIN(fp_workers(), scene->cluster_count));
+}
+
+uint32_t fp_scene_task_start(const struct fp_scene *scene, size_t task, size_t tasks)
+{
+    size_t block = fp_task_start(task, tasks, scene->blocks.count);
+    while (block && block < scene->blocks.count &&
+           scene->blocks.at[block].cluster == scene->blocks.at[block - 1].cluster)
+        block++;
+    return (uint32_t)block;
+}
+
 struct fp_access fp_access_at(const struct fp_subject *subject, struct fp_place place)
 {
     const struct fp_step *step = fp_place_step(place);

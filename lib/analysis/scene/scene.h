@@ -39,6 +39,11 @@ void fp_scene_add_launch(struct fp_scene *scene, struct fp_scene_launch launch);
 void fp_scene_add_cluster(struct fp_scene *scene, size_t cluster, const struct fp_wordset *contested);
 void fp_scene_free(struct fp_scene *scene);
 
+/* For passes that divide the scene into runs of whole clusters, one for each thread: how many, and their first blocks.
+ */
+size_t fp_scene_tasks(const struct fp_scene *scene);
+uint32_t fp_scene_task_start(const struct fp_scene *scene, size_t task, size_t tasks);
+
 /* The narrowest scope that holds two blocks of the scene. */
 static inline enum fp_scope fp_scope_between(const struct fp_scene *scene, uint32_t a, uint32_t b)
 {

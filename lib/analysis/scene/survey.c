@@ -5,7 +5,8 @@
 /* A thread's last strong access. */
 struct thread {
     uint64_t address, value, expected, position;
-    uint32_t cell, site, note;
+    struct fp_note *note;
+    uint32_t cell, site;
     uint8_t space;
 };
 
@@ -71,44 +72,47 @@ static void survey_write(struct surveyor *surveyor, const struct thread *thread,
     }
 }
 
-/* The second record of an atomic. */
-static void survey_results(struct surveyor *surveyor, const struct fp_step *step, const struct fp_values *values,
-                           struct fp_note *note, uint32_t lanes)
+/* Gives the thread the cell of an address, and returns whether its last strong access had that too. */
+static inline bool find_cell(struct surveyor *surveyor, const struct fp_segment *segment, const struct fp_step *step,
+                             unsigned lane, uint64_t address)
 {
-    bool compares = surveyor->scene->sites[step->site].rmw == FP_RMW_CAS;
-    FP_EACH_LANE (lane, lanes) {
-        const struct thread *thread = &surveyor->threads[step->warp * 32 + lane];
-        uint64_t result = fp_operand_at(&values->result, step->mask, lane);
-        if (compares && result != thread->expected) {
-            note->failed |= 1U << lane;
-            surveyor->survey->notes.at[thread->note].failed |= 1U << lane;
-        } else {
-            survey_write(surveyor, thread, true, &result);
-        }
-    }
+    struct thread *thread = &surveyor->threads[step->warp * 32 + lane];
+    if (surveyor->warps[step->warp].known >> lane & 1 && thread->address == address && thread->space == step->space)
+        return true;
+    thread->address = address;
+    thread->space = step->space;
+    thread->cell = meet_cell(surveyor, address, segment, step, lane);
+    return false;
 }
 
-/* Gives each lane its cell, and returns the lanes that have the one of their last strong access. */
-static uint32_t find_cells(struct surveyor *surveyor, const struct fp_segment *segment, const struct fp_step *step)
+/* The second record of an atomic. */
+static void survey_results(struct surveyor *surveyor, const struct fp_segment *segment, const struct fp_step *step,
+                           struct fp_note *note)
 {
-    struct fp_survey *survey = surveyor->survey;
     struct fp_operand addresses = fp_step_address(segment, step);
-    uint32_t known = surveyor->warps[step->warp].known, same = 0;
-    FP_RESERVE(survey->lane_cells, survey->lane_cells.count + 32);
+    struct fp_values values;
+    fp_step_values(segment, step, &values);
+    struct warp *warp = &surveyor->warps[step->warp];
+    bool compares = surveyor->scene->sites[step->site].rmw == FP_RMW_CAS;
+    uint32_t *cells = note->cells, written = 0;
     FP_EACH_LANE (lane, step->mask) {
-        struct thread *thread = &surveyor->threads[step->warp * 32 + lane];
-        uint64_t address = fp_operand_at(&addresses, step->mask, lane);
-        if (known >> lane & 1 && thread->address == address && thread->space == step->space) {
-            same |= 1U << lane;
-        } else {
-            thread->address = address;
-            thread->space = step->space;
-            thread->cell = meet_cell(surveyor, address, segment, step, lane);
-        }
-        survey->lane_cells.at[survey->lane_cells.count++] = thread->cell;
+        const struct thread *thread = &surveyor->threads[step->warp * 32 + lane];
+        bool issued = find_cell(surveyor, segment, step, lane, fp_operand_at(&addresses, step->mask, lane)) &&
+                      warp->issued >> lane & 1;
+        *cells++ = thread->cell;
+        if (!issued)
+            continue;
+        uint32_t failed = (uint32_t)(compares & (fp_operand_at(&values.result, step->mask, lane) != thread->expected))
+                          << lane;
+        note->failed |= failed;
+        thread->note->failed |= failed;
+        written |= failed ^ 1U << lane;
     }
-    surveyor->warps[step->warp].known |= step->mask;
-    return same;
+    FP_EACH_LANE (lane, written) {
+        uint64_t result = fp_operand_at(&values.result, step->mask, lane);
+        survey_write(surveyor, &surveyor->threads[step->warp * 32 + lane], true, &result);
+    }
+    warp->issued &= ~step->mask;
 }
 
 static bool same_statement(const struct fp_site *a, const struct fp_site *b)
@@ -116,40 +120,33 @@ static bool same_statement(const struct fp_site *a, const struct fp_site *b)
     return a == b || (a->op == b->op && fp_sites_share_line(a, b));
 }
 
-static void survey_strong(struct surveyor *surveyor, const struct fp_segment *segment, const struct fp_step *step)
+static void survey_access(struct surveyor *surveyor, const struct fp_segment *segment, const struct fp_step *step,
+                          struct fp_note *note)
 {
-    struct fp_survey *survey = surveyor->survey;
     const struct fp_site *sites = surveyor->scene->sites, *site = &sites[step->site];
-    struct warp *warp = &surveyor->warps[step->warp];
-    struct fp_note *note = fp_note_of(survey, surveyor->block, segment, step);
+    struct fp_operand addresses = fp_step_address(segment, step);
     struct fp_values values;
     fp_step_values(segment, step, &values);
-    if (survey->lane_cells.count > UINT32_MAX - 32)
-        fp_out_of_memory();
-    *note = (struct fp_note){.cells = (uint32_t)survey->lane_cells.count};
-    uint32_t same = find_cells(surveyor, segment, step);
-    if (!fp_is_access(step, site)) {
-        survey_results(surveyor, step, &values, note, same & warp->issued);
-        warp->issued &= ~step->mask;
-        return;
-    }
+    struct warp *warp = &surveyor->warps[step->warp];
     bool reads = site->traits & FP_READS, writes = site->traits & FP_WRITES, atomic = fp_is_atomic(site);
     /* Whether an atomic writes, and what it replaces, is known at its result. */
     bool awaits_result =
         site->op == FP_OP_ATOMIC && values.value.present && (site->rmw != FP_RMW_CAS || values.value2.present);
-    uint32_t rereading = reads ? same & warp->after_read : 0;
+    uint32_t *cells = note->cells, after_read = reads ? warp->after_read : 0;
+    uint64_t position = fp_position(segment, step);
     FP_EACH_LANE (lane, step->mask) {
         struct thread *thread = &surveyor->threads[step->warp * 32 + lane];
-        struct fp_cell *cell = &survey->cells.at[thread->cell];
-        cell->spun |= site->polls || (rereading >> lane & 1 && same_statement(&sites[thread->site], site));
+        bool again = find_cell(surveyor, segment, step, lane, fp_operand_at(&addresses, step->mask, lane)) &&
+                     after_read >> lane & 1;
+        struct fp_cell *cell = &surveyor->survey->cells.at[ *cells++ = thread->cell];
+        cell->spun |= site->polls || (again && same_statement(&sites[thread->site], site));
         cell->atomic |= atomic;
-        cell->has_volatile |= !atomic;
         cell->stored |= site->op == FP_OP_STORE;
         thread->site = step->site;
         if (!writes)
             continue;
-        thread->note = (uint32_t)(note - survey->notes.at);
-        thread->position = fp_position(segment, step);
+        thread->note = note;
+        thread->position = position;
         thread->value = fp_operand_at(&values.value, step->mask, lane);
         thread->expected = site->rmw == FP_RMW_CAS ? fp_operand_at(&values.value2, step->mask, lane) : 0;
         if (!awaits_result)
@@ -159,6 +156,16 @@ static void survey_strong(struct surveyor *surveyor, const struct fp_segment *se
     warp->issued = (warp->issued & ~step->mask) | (awaits_result ? step->mask : 0);
     warp->after_read = (warp->after_read & ~step->mask) | (reads ? step->mask : 0);
     warp->after_fence &= ~step->mask;
+}
+
+static void survey_strong(struct surveyor *surveyor, const struct fp_segment *segment, const struct fp_step *step)
+{
+    struct fp_note *note = fp_note_of(surveyor->survey, surveyor->block, segment, step);
+    *note =
+        (struct fp_note){.cells = fp_arena_take(&surveyor->survey->arena, fp_lane_count(step->mask), sizeof(uint32_t))};
+    (fp_is_access(step, &surveyor->scene->sites[step->site]) ? survey_access : survey_results)(surveyor, segment, step,
+                                                                                               note);
+    surveyor->warps[step->warp].known |= step->mask;
 }
 
 static void survey_segment(struct surveyor *surveyor, const struct fp_segment *segment)
@@ -194,18 +201,40 @@ static void survey_block(struct surveyor *surveyor)
         }
     if (!(contents & wanted & FP_HAS_STRONG))
         return;
-    uint32_t *first_notes = survey->first_notes[surveyor->block] =
-        fp_arena_take(&survey->arena, count, sizeof(uint32_t));
+    struct fp_note **notes = survey->blocks[surveyor->block].notes =
+        fp_arena_zeroed(&survey->arena, count, sizeof(struct fp_note *));
     memset(surveyor->warps, 0, block->subject->warps * sizeof *surveyor->warps);
     /* A lock's team is found by counting barriers from the start of the block. */
     for (size_t i = contents & FP_HAS_SWAP ? 0 : first; i < end; i++) {
-        first_notes[i] = (uint32_t)survey->notes.count;
-        FP_RESERVE(survey->notes, survey->notes.count + segments[i].pattern->turn_count);
-        survey->notes.count += segments[i].pattern->turn_count;
+        notes[i] = fp_arena_take(&survey->arena, segments[i].pattern->turn_count, sizeof **notes);
         survey_segment(surveyor, &segments[i]);
     }
     if (surveyor->locks)
         fp_locks_end_block(surveyor->locks, block);
+}
+
+/* Each task surveys some whole clusters by itself, and the parts are then joined. */
+struct surveying {
+    struct fp_survey parts[FP_MAX_WORKERS];
+    size_t tasks;
+};
+
+static void survey_part(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct surveying *job = context;
+    struct fp_survey part = job->parts[task];
+    /* Not zeroed: `known` says which threads are valid. */
+    struct surveyor *surveyor = fp_resize(NULL, 1, sizeof *surveyor);
+    surveyor->survey = &part;
+    surveyor->scene = part.scene;
+    surveyor->locks = part.scene->contents & FP_HAS_SWAP ? fp_locks_new(&part) : NULL;
+    uint32_t end = fp_scene_task_start(part.scene, task + 1, job->tasks);
+    for (surveyor->block = fp_scene_task_start(part.scene, task, job->tasks); surveyor->block < end; surveyor->block++)
+        survey_block(surveyor);
+    fp_locks_free(surveyor->locks);
+    free(surveyor);
+    job->parts[task] = part;
 }
 
 void fp_survey_scene(struct fp_survey *survey, const struct fp_scene *scene)
@@ -213,27 +242,30 @@ void fp_survey_scene(struct fp_survey *survey, const struct fp_scene *scene)
     *survey = (struct fp_survey){.scene = scene};
     if (!(scene->contents & FP_HAS_STRONG))
         return;
-    survey->first_notes = fp_arena_take(&survey->arena, scene->blocks.count, sizeof(uint32_t *));
-    /* Not zeroed: `known` says which threads are valid. */
-    struct surveyor *surveyor = fp_resize(NULL, 1, sizeof *surveyor);
-    surveyor->survey = survey;
-    surveyor->scene = scene;
-    surveyor->locks = scene->contents & FP_HAS_SWAP ? fp_locks_new(survey) : NULL;
-    for (surveyor->block = 0; surveyor->block < scene->blocks.count; surveyor->block++)
-        survey_block(surveyor);
-    fp_locks_free(surveyor->locks);
-    free(surveyor);
+    FP_NEW(survey->blocks, scene->blocks.count);
+    struct surveying job;
+    job.tasks = fp_scene_tasks(scene);
+    for (size_t task = 0; task < job.tasks; task++)
+        job.parts[task] = *survey;
+    fp_parallel(job.tasks, survey_part, &job);
+    *survey = job.parts[0];
+    for (size_t task = 1; task < job.tasks; task++) {
+        fp_survey_join(survey, &job.parts[task], fp_scene_task_start(scene, task, job.tasks),
+                       fp_scene_task_start(scene, task + 1, job.tasks));
+        job.parts[task].blocks = NULL;
+        fp_survey_free(&job.parts[task]);
+    }
 }
 
 void fp_survey_free(struct fp_survey *survey)
 {
     free(survey->cells.at);
-    free(survey->notes.at);
-    free(survey->lane_cells.at);
+
     free(survey->sections.at);
     fp_map_free(&survey->cell_numbers);
     fp_map_free(&survey->locking_sites);
     fp_arena_free(&survey->arena);
+    free(survey->blocks);
 }
 
 const struct fp_cell *fp_cell_find(const struct fp_survey *survey, uint64_t address, uint32_t tag)

@@ -18,7 +18,7 @@ struct fp_cell {
 
 /* About one turn that is a strong access. */
 struct fp_note {
-    uint32_t cells;     /* where its lanes' cells start in `lane_cells` */
+    uint32_t *cells;    /* one for each lane: use fp_cell_at */
     uint32_t failed;    /* lanes whose compare-and-swap wrote nothing, on both of its records */
     uint32_t publishes; /* lanes that write directly after a fence */
 };
@@ -41,15 +41,18 @@ struct fp_survey {
     const struct fp_scene *scene;
     FP_VEC(struct fp_cell) cells;
     struct fp_map cell_numbers; /* from 1 */
-    FP_VEC(struct fp_note) notes;
-    FP_VEC(uint32_t) lane_cells;
-    uint32_t **first_notes;             /* for each block that has strong accesses, for each of its segments */
+    struct fp_block_survey {
+        struct fp_note **notes;       /* for each segment, for each turn */
+        const uint32_t *cell_numbers; /* NULL, or what the numbers in its notes stand for */
+    } * blocks;
     FP_VEC(struct fp_section) sections; /* by warp, then `from` */
     struct fp_map locking_sites;
     struct fp_arena arena;
 };
 
 void fp_survey_scene(struct fp_survey *survey, const struct fp_scene *scene);
+/* Adds the survey of some later clusters, from block `first` up to `end`, and takes over its memory. */
+void fp_survey_join(struct fp_survey *survey, struct fp_survey *part, uint32_t first, uint32_t end);
 void fp_survey_free(struct fp_survey *survey);
 
 /* For a step that fp_is_strong_in the scene. */
@@ -57,13 +60,14 @@ static inline struct fp_note *fp_note_of(const struct fp_survey *survey, uint32_
                                          const struct fp_segment *segment, const struct fp_step *step)
 {
     const struct fp_segment *first = survey->scene->blocks.at[block].block->segments;
-    return &survey->notes.at[survey->first_notes[block][segment - first] + step->values];
+    return &survey->blocks[block].notes[segment - first][step->values];
 }
 
-static inline uint32_t fp_cell_at(const struct fp_survey *survey, const struct fp_note *note, uint32_t mask,
-                                  unsigned lane)
+static inline uint32_t fp_cell_at(const struct fp_survey *survey, uint32_t block, const struct fp_note *note,
+                                  uint32_t mask, unsigned lane)
 {
-    return survey->lane_cells.at[note->cells + fp_lane_count(mask & ((1U << lane) - 1))];
+    uint32_t cell = note->cells[fp_lane_count(mask & ((1U << lane) - 1))];
+    return survey->blocks[block].cell_numbers ? survey->blocks[block].cell_numbers[cell] : cell;
 }
 
 /* NULL if the address has no strong access. */

@@ -96,8 +96,7 @@ static void mark_segment(const struct sieving *job, const struct fp_segment *seg
             continue;
         }
         fp_lane_bytes(segment, step, site, bytes);
-        FP_EACH_LANE (lane, step->mask)
-            fp_wordset_add(set, bytes[lane], again);
+        fp_wordset_add_lanes(set, step->mask, bytes, again);
     }
 }
 
@@ -154,17 +153,18 @@ static void own_segment(const struct sieving *job, size_t task, struct fp_owners
             fp_owners_warp_sync(owners, segment, step, job->subject->lanes[step->warp]);
             continue;
         }
-        if (!job->screen->risky_sites[digest->extents[step->slot].site] ||
-            (fp_step_is_dense(segment, step, site, bytes) &&
-             !(in_stripe(job, task, bytes[0]) && fp_wordset_hit(&job->suspects, bytes[0]))))
+        bool dense = fp_step_is_dense(segment, step, site, bytes);
+        if (!job->screen->risky_sites[digest->extents[step->slot].site] || (dense && !in_stripe(job, task, bytes[0])))
+            continue;
+        uint32_t lanes = fp_wordset_lanes(&job->suspects, segment, step, site);
+        if (!lanes)
             continue;
         /* A barrier does not clear a copy, nor a load through the read-only cache. */
         bool stray = site->traits & FP_ASYNC || site->order == FP_ORDER_READONLY;
-        uint32_t lanes = 0, strays = stray ? step->mask : fp_unsettled_lanes(phase, step);
+        uint32_t strays = stray ? step->mask : fp_unsettled_lanes(phase, step);
         fp_lane_bytes(segment, step, site, bytes);
-        FP_EACH_LANE (lane, step->mask)
-            lanes |= (uint32_t)(in_stripe(job, task, bytes[lane]) && fp_wordset_hit(&job->suspects, bytes[lane]))
-                     << lane;
+        FP_EACH_LANE (lane, dense ? 0 : lanes)
+            lanes &= ~((uint32_t)!in_stripe(job, task, bytes[lane]) << lane);
         FP_EACH_LANE (lane, lanes & strays)
             fp_ranges_append(contested, bytes[lane]);
 

@@ -59,25 +59,26 @@ static inline struct owner *owner_of(struct fp_owners *owners, uint64_t word)
     return (struct owner *)recent->bytes + word % FP_OWNER_PAGE_WORDS;
 }
 
+/* What fp_owners_access holds fixed for its lanes. */
+struct touching {
+    uint32_t block_start, phase_start, warp_start, outsiders;
+    unsigned kept_flags; /* of those from an earlier phase */
+};
+
 /* Returns whether the word is contested. */
-static inline bool touch(const struct fp_owners *owners, struct owner *owner, struct owner access)
+static inline bool touch(const struct touching *touching, struct owner *owner, struct owner access)
 {
-    unsigned flags = owner->flags;
-    if (owner->time < owners->phase_start) {
-        flags &= LAUNCH;
-        if (!owners->across_blocks || !owner->time)
-            flags = 0;
-        else if (owner->time < owners->block_start)
-            flags |= BLOCKS_DIFFER;
-        if (owner->time && owner->size != access.size)
-            flags |= LAUNCH_DATA;
+    unsigned flags = owner->flags, differences = owner->thread ^ access.thread;
+    if (owner->time < touching->phase_start) {
+        flags |=
+            (owner->time < touching->block_start ? BLOCKS_DIFFER : 0) | (owner->size != access.size ? LAUNCH_DATA : 0);
+        flags &= owner->time ? touching->kept_flags : 0;
     } else {
-        unsigned warp = access.thread / 32;
-        if (owner->thread / 32 != warp || owners->outsiders[warp] >> access.thread % 32 & 1)
+        if (differences >= 32 || touching->outsiders >> access.thread % 32 & 1)
             flags |= WARPS_DIFFER;
-        else if (owner->time < owners->warp_starts[warp])
+        else if (owner->time < touching->warp_start)
             flags &= ~EPOCH;
-        else if (owner->thread != access.thread)
+        else if (differences)
             flags |= LANES_DIFFER;
         if (owner->size != access.size)
             flags |= DATA;
@@ -85,7 +86,8 @@ static inline bool touch(const struct fp_owners *owners, struct owner *owner, st
     flags |= access.flags;
     access.flags = (uint8_t)flags;
     *owner = access;
-    return (flags & EPOCH) == EPOCH || (flags & PHASE) == PHASE || (flags & LAUNCH) == LAUNCH;
+    /* Each trio's flags are neighbours. */
+    return (flags & flags >> 1 & flags >> 2 & (LANES_DIFFER | WARPS_DIFFER)) || (flags & LAUNCH) == LAUNCH;
 }
 
 void fp_owners_access(struct fp_owners *owners, const struct fp_step *step, const struct fp_site *site, uint32_t lanes,
@@ -98,12 +100,14 @@ void fp_owners_access(struct fp_owners *owners, const struct fp_step *step, cons
     owners->accessing[step->warp] |= lanes;
     owners->active_warps |= 1U << step->warp;
     unsigned shift = owners->shift;
+    const struct touching touching = {owners->block_start, owners->phase_start, owners->warp_starts[step->warp],
+                                      owners->outsiders[step->warp], owners->across_blocks ? LAUNCH : 0};
     FP_EACH_LANE (lane, lanes) {
         access.thread = (uint16_t)(step->warp * 32 + lane);
         bool found = false;
         uint64_t word = bytes[lane].first >> shift, last = bytes[lane].last >> shift;
         do
-            found |= touch(owners, owner_of(owners, word), access);
+            found |= touch(&touching, owner_of(owners, word), access);
         while (word++ < last);
         if (found)
             fp_ranges_append(contested, (struct fp_range){bytes[lane].first >> shift << shift,

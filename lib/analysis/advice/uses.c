@@ -1,0 +1,64 @@
+#include "lib/analysis/advice/advice.h"
+#include "tracefmt/support/sort.h"
+
+static int compare_sites(const void *a, const void *b)
+{
+    return FP_COMPARE(((const struct fp_use *)a)->site, ((const struct fp_use *)b)->site);
+}
+
+/* Executions by site, behind a cache, so that counting a step takes no branch that can be mispredicted. */
+struct counts {
+    struct fp_keyed recent[128];
+    struct fp_map numbers;
+    fp_uses uses;
+};
+
+static void flush_count(struct counts *counts, const struct fp_subject *subject, struct fp_keyed count)
+{
+    const struct fp_site *site = count.value ? &subject->sites[count.key] : NULL;
+    if (!site || !(site->op == FP_OP_FENCE || site->op == FP_OP_UNSUPPORTED || fp_is_atomic(site)))
+        return;
+    uint32_t *number = fp_map_slot(&counts->numbers, count.key, 0);
+    if (!*number) {
+        FP_PUSH(counts->uses) = (struct fp_use){.site = (uint32_t)count.key,
+                                                .kernel = subject->run.trace->launches.at[subject->run.index].kernel,
+                                                .launches = 1,
+                                                .this_run = site->scope,
+                                                .plain_reader = site->scope};
+        *number = (uint32_t)counts->uses.count;
+    }
+    counts->uses.at[*number - 1].executions += count.value;
+}
+
+static fp_uses count_uses(const struct fp_subject *subject)
+{
+    const struct fp_run *run = &subject->run;
+    struct counts counts = {0};
+    for (size_t i = 0; i < run->pattern_count; i++) {
+        const struct fp_pattern *pattern = run->patterns[i];
+        for (uint32_t n = fp_has_uses(subject->digests[i].contents) ? pattern->step_count : 0; n--;) {
+            const struct fp_step *step = &pattern->steps[n];
+            struct fp_keyed *count = &counts.recent[step->site % FP_COUNT(counts.recent)];
+            if (count->key != step->site) {
+                flush_count(&counts, subject, *count);
+                *count = (struct fp_keyed){step->site, 0};
+            }
+            bool second_record = step->has_result & (subject->sites[step->site].op == FP_OP_ATOMIC);
+            count->value += pattern->uses * ((step->space <= FP_SPACE_GLOBAL) & !second_record);
+        }
+    }
+    for (size_t i = 0; i < FP_COUNT(counts.recent); i++)
+        flush_count(&counts, subject, counts.recent[i]);
+    fp_map_free(&counts.numbers);
+    return counts.uses;
+}
+
+fp_uses fp_find_uses(const struct fp_subject *subject)
+{
+    fp_uses uses = fp_has_uses(subject->contents) ? count_uses(subject) : (fp_uses){0};
+    FP_SORT(uses, compare_sites);
+    FP_EACH (use, uses)
+        for (const struct fp_use *earlier = uses.at; earlier < use && use->launches; earlier++)
+            use->launches = !fp_sites_share_line(&subject->sites[use->site], &subject->sites[earlier->site]);
+    return uses;
+}
