@@ -1,5 +1,6 @@
 /* Asynchronous copies, which end at a wait for their group or at a phase of an mbarrier. */
 #include "lib/analysis/order/state.h"
+#include "lib/analysis/scene/mbarrier.h"
 
 unsigned fp_async_track(const struct fp_site *site)
 {
@@ -86,8 +87,7 @@ struct mbarrier_phase {
 
 struct mbarrier {
     struct mbarrier_phase open, done[2]; /* by parity */
-    int64_t count, arrivals_left, bytes_left;
-    uint64_t phase;
+    struct fp_mbarrier_count count;
 };
 
 struct fp_mbarriers {
@@ -133,83 +133,68 @@ static uint32_t *odd_lanes(struct fp_world *world, const struct mbarrier *mbarri
     return &mbarriers->odd_lanes.at[*number - 1];
 }
 
-static void end_phase(struct mbarrier *mbarrier)
-{
-    mbarrier->done[mbarrier->phase++ % 2] = mbarrier->open;
-    mbarrier->arrivals_left = mbarrier->count;
-    mbarrier->bytes_left = 0;
-}
-
-static void count_down(struct mbarrier *mbarrier, int64_t arrivals, int64_t bytes)
-{
-    mbarrier->arrivals_left -= arrivals;
-    mbarrier->bytes_left -= bytes;
-    if (mbarrier->arrivals_left <= 0 && mbarrier->bytes_left == 0 && (arrivals || bytes))
-        end_phase(mbarrier);
-}
-
 static void offer_arrival(struct fp_world *world, struct mbarrier *mbarrier, uint64_t address, unsigned lane)
 {
     const struct fp_scene_block *block = &world->scene->blocks.at[world->move->block];
     uint32_t rank, *odd = odd_lanes(world, mbarrier);
     fp_cluster_of(block->subject->run.launch, block->block->index, &rank);
     bool remote = fp_volume(block->subject->run.launch->cluster) > 1 && address >> FP_RANK_SHIFT != rank;
-    *odd = (*odd & ~(1U << lane)) | (uint32_t)(mbarrier->phase % 2) << lane;
+    *odd = (*odd & ~(1U << lane)) | (uint32_t)(mbarrier->count.phase % 2) << lane;
     FP_EACH_LEVEL (level, world, fp_scope_here(world))
         if (level != FP_CTA_LEVEL || !remote)
             mbarrier->open.offers[level] =
                 fp_join(world, mbarrier->open.offers[level], fp_offer(world, lane, FP_PLAIN, level));
 }
 
+/* Given the phase that it was in before the last count. */
+static void keep_if_ended(struct mbarrier *mbarrier, uint64_t phase)
+{
+    if (mbarrier->count.phase > phase)
+        mbarrier->done[phase % 2] = mbarrier->open;
+}
+
 static void wait_for_phase(struct fp_world *world, struct mbarrier *mbarrier, const struct fp_operand *result,
                            unsigned lane)
 {
-    uint64_t parity =
-        result->present ? fp_operand_at(result, world->move->step->mask, lane) : *odd_lanes(world, mbarrier) >> lane;
-    /* The wait succeeded, so bytes that are still due came from copies that the trace does not show. */
-    if (parity % 2 == mbarrier->phase % 2 && mbarrier->arrivals_left <= 0)
-        end_phase(mbarrier);
-    const struct mbarrier_phase *done = &mbarrier->done[parity % 2];
-    fp_world_teach(world, lane, done->copies);
+    uint64_t phase = mbarrier->count.phase;
+    unsigned parity =
+        (result->present ? fp_operand_at(result, world->move->step->mask, lane) : *odd_lanes(world, mbarrier) >> lane) %
+        2;
+    fp_mbarrier_count_wait(&mbarrier->count, parity);
+    keep_if_ended(mbarrier, phase);
+    fp_world_teach(world, lane, mbarrier->done[parity].copies);
     FP_EACH_LEVEL (level, world, fp_scope_here(world))
-        fp_receive(world, lane, FP_PLAIN, level, done->offers[level]);
+        fp_receive(world, lane, FP_PLAIN, level, mbarrier->done[parity].offers[level]);
 }
 
 static void mbarrier_lane(struct fp_world *world, const struct fp_values *values, uint64_t address, unsigned lane)
 {
     struct mbarrier *mbarrier = mbarrier_at(world, address);
-    int64_t value = values->value.present ? (uint32_t)fp_operand_at(&values->value, world->move->step->mask, lane) : 1;
     switch (world->site->op) {
+    case FP_OP_MBARRIER_WAIT:
+        wait_for_phase(world, mbarrier, &values->result, lane);
+        return;
     case FP_OP_MBARRIER_INIT:
-        *mbarrier = (struct mbarrier){.count = value, .arrivals_left = value};
-        break;
-    case FP_OP_MBARRIER_EXPECT:
-        count_down(mbarrier, 0, -value);
+        *mbarrier = (struct mbarrier){0};
         break;
     case FP_OP_MBARRIER_ARRIVE:
     case FP_OP_MBARRIER_ARRIVE_EXPECT:
         offer_arrival(world, mbarrier, address, lane);
-        bool expects = world->site->op == FP_OP_MBARRIER_ARRIVE_EXPECT;
-        if (strstr(world->site->opcode, "arrive_drop"))
-            mbarrier->count -= expects ? 1 : value;
-        count_down(mbarrier, expects ? 1 : value, expects ? -value : 0);
-        break;
-    case FP_OP_MBARRIER_WAIT:
-        wait_for_phase(world, mbarrier, &values->result, lane);
         break;
     case FP_OP_COPY_ARRIVE:
         mbarrier->open.copies =
             fp_join(world, mbarrier->open.copies, fp_lanes_get(&tracks_of(world)[FP_COPY_TRACK].clock, lane));
-        count_down(mbarrier, world->site->counts, 0);
         break;
     case FP_OP_BULK_READ:
     case FP_OP_BULK_WRITE:
         mbarrier->open.copies = fp_join(world, mbarrier->open.copies, fp_make_token(world, lane));
-        count_down(mbarrier, 0, world->site->op == FP_OP_BULK_WRITE ? value : 0);
         break;
     default:
         break;
     }
+    uint64_t phase = mbarrier->count.phase;
+    fp_mbarrier_count(&mbarrier->count, world->site, &values->value, world->move->step->mask, lane);
+    keep_if_ended(mbarrier, phase);
 }
 
 void fp_mbarrier(struct fp_world *world)
@@ -218,8 +203,7 @@ void fp_mbarrier(struct fp_world *world)
     enum fp_op op = world->site->op;
     struct fp_values values;
     fp_step_values(world->move->segment, step, &values);
-    struct fp_operand addresses =
-        world->site->traits & FP_RANGED ? values.value2 : fp_step_address(world->move->segment, step);
+    struct fp_operand addresses = fp_mbarrier_addresses(world->move->segment, step, world->site, &values);
     if (op == FP_OP_MBARRIER_ARRIVE || op == FP_OP_MBARRIER_ARRIVE_EXPECT)
         fp_release_here(world, step->mask);
     if (op == FP_OP_COPY_ARRIVE)

@@ -1,37 +1,17 @@
 #include "lib/analysis/scene/stage.h"
 
-typedef FP_VEC(uint32_t) numbers;
-
-/* Lists what a cluster did, and returns false if its shared memory also depends on its turns. */
-static bool describe_cluster(const struct fp_subject *subject, size_t cluster, numbers *description)
-{
-    unsigned contents = 0;
-    description->count = 0;
-    for (uint32_t i = subject->cluster_starts[cluster]; i < subject->cluster_starts[cluster + 1]; i++) {
-        const struct fp_block *block = &subject->run.blocks[subject->by_cluster[i]];
-        uint32_t rank;
-        fp_cluster_of(subject->run.launch, block->index, &rank);
-        FP_RESERVE(*description, description->count + block->segment_count + 2);
-        description->at[description->count++] = rank;
-        description->at[description->count++] = (uint32_t)block->segment_count;
-        for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
-             segment++) {
-            description->at[description->count++] = segment->pattern->index << 1 | segment->ends_phase;
-            contents |= fp_digest_of(subject, segment)->contents;
-        }
-    }
-    return !(contents & (FP_HAS_SHARED_STRONG | FP_HAS_ORDERED_BARRIER));
-}
+#include "lib/analysis/scene/likeness.h"
 
 static void sort_clusters(struct fp_stage *stage)
 {
     const struct fp_subject *subject = stage->subject;
     struct fp_interner descriptions = {0};
-    numbers description = {0}, kind_of_description = {0};
+    fp_description description = {0};
+    FP_VEC(uint32_t) kind_of_description = {0};
     FP_NEW(stage->kind_of, subject->cluster_count);
     for (size_t cluster = 0; cluster < subject->cluster_count; cluster++) {
         uint32_t kind = (uint32_t)stage->kinds.count;
-        if (subject->cluster_count > 1 && describe_cluster(subject, cluster, &description)) {
+        if (subject->cluster_count > 1 && fp_describe_cluster(subject, cluster, &description)) {
             uint32_t number = fp_intern(&descriptions, description.at, description.count * sizeof *description.at);
             if (number == kind_of_description.count)
                 FP_PUSH(kind_of_description) = kind;

@@ -1,0 +1,143 @@
+/* A description lists the cluster's patterns. The order of its turns differs from run to run, but on a barrier all
+ * that matters of it is the phase in which each turn fell. */
+#include "lib/analysis/scene/likeness.h"
+
+#include "lib/analysis/scene/mbarrier.h"
+#include "tracefmt/support/map.h"
+#include "tracefmt/support/sort.h"
+
+/* What is noted of each turn. */
+enum { PHASE, VALUE, VALUE2, RESULT, NOTES };
+
+struct turn {
+    const struct fp_segment *segment;
+    const struct fp_step *step;
+    size_t notes; /* where they are in the description */
+};
+
+struct phases {
+    const struct fp_site *sites;
+    FP_VEC(struct turn) turns;
+    FP_VEC(struct fp_keyed) order;
+    FP_VEC(struct fp_mbarrier_count) counts; /* a named barrier counts `arrivals_left` up from 0 */
+    struct fp_map numbers;
+};
+
+/* The tag is 0 for an mbarrier, and a block plus 1 for a named barrier. */
+static struct fp_mbarrier_count *count_of(struct phases *phases, uint64_t name, uint32_t tag)
+{
+    uint32_t *number = fp_map_slot(&phases->numbers, name, tag);
+    if (!*number) {
+        FP_PUSH(phases->counts) = (struct fp_mbarrier_count){0};
+        *number = (uint32_t)phases->counts.count;
+    }
+    return &phases->counts.at[*number - 1];
+}
+
+/* Each of these two returns whether all the turn's lanes fell into one phase. */
+static bool count_named(struct phases *phases, const struct turn *turn, const struct fp_values *values, uint32_t *phase)
+{
+    struct fp_mbarrier_count *count = count_of(phases, values->value.base, turn->segment->block + 1);
+    *phase = (uint32_t)count->phase;
+    count->arrivals_left += fp_lane_count(turn->step->mask);
+    if ((uint64_t)count->arrivals_left == values->value2.base)
+        *count = (struct fp_mbarrier_count){.phase = count->phase + 1};
+    return (uint64_t)count->arrivals_left < values->value2.base;
+}
+
+static bool count_mbarrier(struct phases *phases, const struct turn *turn, const struct fp_values *values,
+                           uint32_t *phase)
+{
+    const struct fp_step *step = turn->step;
+    const struct fp_site *site = &phases->sites[step->site];
+    struct fp_operand addresses = fp_mbarrier_addresses(turn->segment, step, site, values);
+    bool waits = site->op == FP_OP_MBARRIER_WAIT, one_address = !addresses.list && !addresses.stride;
+    struct fp_mbarrier_count *count = NULL;
+    FP_EACH_LANE (lane, waits && one_address ? step->mask & -step->mask : step->mask) {
+        bool is_first = !count;
+        if (is_first || !one_address)
+            count = count_of(phases, fp_operand_at(&addresses, step->mask, lane), 0);
+        /* A wait for a phase that has all its arrivals and has not ended would end it. */
+        if ((!is_first && *phase != (uint32_t)count->phase) || (waits && count->arrivals_left <= 0))
+            return false;
+        *phase = (uint32_t)count->phase;
+        if (!waits)
+            fp_mbarrier_count(count, site, &values->value, step->mask, lane);
+    }
+    return true;
+}
+
+static bool note_value(const struct fp_operand *value, uint32_t *note)
+{
+    *note = value->present ? (uint32_t)value->base : UINT32_MAX;
+    return !value->list && value->base < UINT32_MAX;
+}
+
+static bool note_turn(struct phases *phases, const struct turn *turn, uint32_t notes[NOTES])
+{
+    const struct fp_site *site = &phases->sites[turn->step->site];
+    struct fp_values values;
+    fp_step_values(turn->segment, turn->step, &values);
+    if (!note_value(&values.value, &notes[VALUE]) || !note_value(&values.value2, &notes[VALUE2]) ||
+        !note_value(&values.result, &notes[RESULT]))
+        return false;
+    return (site->traits & FP_ADDRESSED ? count_mbarrier : count_named)(phases, turn, &values, &notes[PHASE]);
+}
+
+static void list_turns(struct phases *phases, const struct fp_segment *segment, fp_description *description)
+{
+    for (uint32_t i = 0; i < segment->pattern->turn_count; i++) {
+        const struct fp_step *step = &segment->pattern->steps[segment->pattern->turn_steps[i]];
+        const struct fp_site *site = &phases->sites[step->site];
+        /* All threads take part in each phase of the cluster barrier, so their own order tells which it is. */
+        if (site->traits & FP_STRONG || site->op == FP_OP_CLUSTER_ARRIVE || site->op == FP_OP_CLUSTER_WAIT)
+            continue;
+        FP_PUSH(phases->order) = (struct fp_keyed){segment->turns[i].sequence, phases->turns.count};
+        FP_PUSH(phases->turns) = (struct turn){segment, step, description->count};
+        FP_RESERVE(*description, description->count + NOTES);
+        description->count += NOTES;
+    }
+}
+
+static bool note_phases(struct phases *phases, fp_description *description)
+{
+    bool noted = true;
+    fp_sort_keyed(phases->order.at, phases->order.count);
+    for (size_t i = 0; noted && i < phases->order.count; i++) {
+        const struct turn *turn = &phases->turns.at[phases->order.at[i].value];
+        noted = note_turn(phases, turn, &description->at[turn->notes]);
+    }
+    /* A named barrier that is short of arrivals ended because threads exited, at a time that is not noted. */
+    for (size_t i = 0; i < phases->numbers.capacity; i++) {
+        const struct fp_map_entry *entry = &phases->numbers.entries[i];
+        noted &= !entry->value || !entry->tag || !phases->counts.at[entry->value - 1].arrivals_left;
+    }
+    return noted;
+}
+
+bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, fp_description *description)
+{
+    struct phases phases = {.sites = subject->sites};
+    unsigned contents = 0;
+    description->count = 0;
+    for (uint32_t i = subject->cluster_starts[cluster]; i < subject->cluster_starts[cluster + 1]; i++) {
+        const struct fp_block *block = &subject->run.blocks[subject->by_cluster[i]];
+        uint32_t rank;
+        fp_cluster_of(subject->run.launch, block->index, &rank);
+        FP_PUSH(*description) = rank;
+        FP_PUSH(*description) = (uint32_t)block->segment_count;
+        for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
+             segment++) {
+            FP_PUSH(*description) = segment->pattern->index << 1 | segment->ends_phase;
+            contents |= fp_digest_of(subject, segment)->contents;
+            if (fp_digest_of(subject, segment)->contents & FP_HAS_ORDERED_BARRIER)
+                list_turns(&phases, segment, description);
+        }
+    }
+    bool described = !(contents & FP_HAS_SHARED_STRONG) && note_phases(&phases, description);
+    fp_map_free(&phases.numbers);
+    free(phases.turns.at);
+    free(phases.order.at);
+    free(phases.counts.at);
+    return described;
+}

@@ -1,0 +1,12 @@
+/* Tells which clusters did just the same to their shared memory. */
+#ifndef FP_LIB_ANALYSIS_SCENE_LIKENESS_H
+#define FP_LIB_ANALYSIS_SCENE_LIKENESS_H
+#include "lib/analysis/base/subject.h"
+
+typedef FP_VEC(uint32_t) fp_description;
+
+/* Two clusters with equal descriptions have the same races in shared memory, global memory left aside. Returns false
+ * if the cluster cannot be described. */
+bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, fp_description *description);
+
+#endif
