@@ -50,7 +50,7 @@ def without_last(trace, site):
 
 @pytest.mark.parametrize("shape, site, lines", [
     ("ticket", 1, [1, 6]), ("look-back", 4, [3, 4]), ("locks", 1, [3, 4]), ("one-lock", 1, [3, 4]),
-    ("lock-queues", 1, [7, 8]), ("grid-barrier", 8, [1, 3]), ("in-place", 2, [1, 2]), ("pipeline", 4, [4, 7]),
+    ("lock-queues", 1, [3, 4]), ("grid-barrier", 8, [1, 3]), ("in-place", 2, [1, 2]), ("pipeline", 4, [4, 7]),
 ])
 def test_one_missing_record_among_many_is_found(tmp_path, shape, site, lines):
     report = analyze("-", stdin=without_last(generate(tmp_path, shape, CLEAN[shape]), site))

@@ -96,6 +96,12 @@ static bool is_subset(const struct fp_clauses *clauses, fp_set part, fp_set whol
 
 bool fp_clause_implied(const struct fp_clauses *clauses, fp_set sites, enum fp_scope scope)
 {
+    enum { MOST_TO_SEARCH = 4096 };
+    for (enum fp_scope wider = scope; wider < FP_SCOPES; wider++)
+        if (fp_map_get(&clauses->known, sites, wider << 2 | FP_FIRM))
+            return true;
+    if (clauses->all.count > MOST_TO_SEARCH)
+        return false;
     FP_EACH (clause, clauses->all)
         if (clause->scope >= scope && fp_clause_is_firm(clauses, clause) && is_subset(clauses, clause->sites, sites))
             return true;

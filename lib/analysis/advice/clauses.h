@@ -43,7 +43,7 @@ struct fp_occasion {
 /* Does nothing for an empty set, or a clause that is known. */
 void fp_clauses_add(struct fp_clauses *clauses, fp_set sites, enum fp_scope scope, enum fp_firmness firmness,
                     enum fp_reason reason, const struct fp_occasion *occasion);
-/* Whether a clause that always holds says as much as this one. */
+/* Whether a clause that always holds says as much as this one. Among very many it may miss one. */
 bool fp_clause_implied(const struct fp_clauses *clauses, fp_set sites, enum fp_scope scope);
 bool fp_clause_is_firm(const struct fp_clauses *clauses, const struct fp_clause *clause);
 /* Whether it is for a forced order that the launch does not rely on. */

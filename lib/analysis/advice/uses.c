@@ -57,8 +57,17 @@ fp_uses fp_find_uses(const struct fp_subject *subject)
 {
     fp_uses uses = fp_has_uses(subject->contents) ? count_uses(subject) : (fp_uses){0};
     FP_SORT(uses, compare_sites);
-    FP_EACH (use, uses)
-        for (const struct fp_use *earlier = uses.at; earlier < use && use->launches; earlier++)
-            use->launches = !fp_sites_share_line(&subject->sites[use->site], &subject->sites[earlier->site]);
+    struct fp_interner files = {0};
+    struct fp_map lines = {0};
+    FP_EACH (use, uses) {
+        const struct fp_frame *frame = fp_site_frame(&subject->sites[use->site]);
+        uint32_t unseen = 0,
+                 *seen = frame ? fp_map_slot(&lines, fp_intern(&files, frame->file, strlen(frame->file)), frame->line)
+                               : &unseen;
+        use->launches = !*seen;
+        *seen = 1;
+    }
+    fp_interner_free(&files);
+    fp_map_free(&lines);
     return uses;
 }

@@ -141,6 +141,7 @@ static void survey_access(struct surveyor *surveyor, const struct fp_segment *se
         struct fp_cell *cell = &surveyor->survey->cells.at[ *cells++ = thread->cell];
         cell->spun |= site->polls || (again && same_statement(&sites[thread->site], site));
         cell->atomic |= atomic;
+        cell->has_volatile |= !atomic;
         cell->stored |= site->op == FP_OP_STORE;
         thread->site = step->site;
         if (!writes)

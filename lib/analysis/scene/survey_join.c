@@ -12,6 +12,7 @@ static void join_cell(const struct fp_scene *scene, struct fp_cell *cell, const 
     cell->taken |= later->taken;
     cell->written |= later->written;
     cell->atomic |= later->atomic;
+    cell->has_volatile |= later->has_volatile;
     cell->stored |= later->stored;
     cell->spun |= later->spun;
     cell->lock |= later->lock;
