@@ -128,7 +128,7 @@ fp_node fp_make_token(struct fp_world *world, unsigned lane)
 /* The end of the epoch that holds a lane's access; 0 while it lasts. */
 static fp_node epoch_end(const struct fp_track *track, uint32_t time, unsigned lane)
 {
-    if (track->count >= FP_LONG_TRACK && fp_lanes_get(&track->last_end, lane) < time)
+    if (!track->count || (track->count >= FP_LONG_TRACK && fp_lanes_get(&track->last_end, lane) < time))
         return 0;
     uint32_t low = 0;
     for (uint32_t left = track->count; left > 1; left -= left / 2)
