@@ -1,167 +1,114 @@
 #include "lib/analysis/check/check.h"
-#include "lib/analysis/check/verdict.h"
+#include "lib/analysis/check/checker.h"
+#include "tracefmt/support/sort.h"
 
-/* An access's conflicts with a group are all judged, to find every kind, until their pair of sites has had this many
- * verdicts. After that the first of the worst possible severity is enough. */
-enum { THOROUGH_VERDICTS = 1 << 14, BLAME_MOVES = 1 << 24 };
+enum { THOROUGH_VERDICTS = 1 << 24, LEAST_SHARE = 4, GREATEST_SHARE = 1 << 14 };
+enum { BLAME_MOVES = 1 << 24, MOST_STRIPES = 8 };
 
-/* Beside each race of the findings. */
-struct tally {
-    uint64_t verdicts;
-    uint32_t counted_time, counted_lane; /* the last access that was counted */
-    uint32_t times[2], lanes[2];         /* of its example */
-};
-
-struct checker {
-    struct fp_judge judge;
-    struct fp_findings findings;
-    FP_VEC(struct tally) tallies;
-    /* Of the group being visited. */
-    const struct fp_group *group;
-    uint32_t race; /* its index plus 1, once it has one */
-    enum fp_severity worst, worst_possible;
-};
-
-static struct fp_access access_of(const struct fp_script *script, const struct fp_touch *touch, bool writes)
+static uint64_t example_order(const struct fp_tally *tally)
 {
-    const struct fp_move *move = fp_move_at(script, touch->time);
-    struct fp_access access = fp_access_at(script->scene->blocks.at[move->block].subject,
-                                           fp_place_of(move->block, move->segment, move->step, touch->lane));
-    access.writes = writes;
-    return access;
+    return (uint64_t)tally->times[1] << 32 | tally->lanes[1];
 }
 
-static void describe(const struct checker *checker, const struct fp_touch *earlier, struct fp_access accesses[2])
+/* Earliest first, which is the same for any stripes, in case the moves run out. */
+static void assign_blame(struct fp_checker *checker, const struct fp_script *script)
 {
-    const struct fp_replay *replay = &checker->judge.replay;
-    accesses[0] = access_of(replay->script, earlier, checker->group->writes);
-    accesses[1] = access_of(replay->script, &replay->visit.touch, replay->visit.writes);
-}
-
-static struct tally *record(struct checker *checker, const struct fp_touch *earlier, struct fp_verdict verdict)
-{
-    const struct fp_visit *visit = &checker->judge.replay.visit;
-    if (!checker->race) {
-        struct fp_access accesses[2];
-        describe(checker, earlier, accesses);
-        checker->race = fp_findings_race_index(&checker->findings, accesses, visit->move->step->space) + 1;
-        if (checker->race > checker->tallies.count)
-            FP_PUSH(checker->tallies) = (struct tally){0};
-    }
-    struct fp_race *race = &checker->findings.result.races.at[checker->race - 1];
-    struct tally *tally = &checker->tallies.at[checker->race - 1];
-    race->count += tally->counted_time != visit->touch.time || tally->counted_lane != visit->touch.lane;
-    race->kinds |= 1U << verdict.kind;
-    tally->counted_time = visit->touch.time;
-    tally->counted_lane = visit->touch.lane;
-    tally->verdicts++;
-    if (verdict.severity > race->severity || (verdict.severity == race->severity && verdict.kind >= race->kind))
-        return tally;
-    race->severity = verdict.severity;
-    race->kind = verdict.kind;
-    race->space = visit->move->step->space;
-    race->address =
-        visit->first_byte + (unsigned)FP_MAX(__builtin_ctz(checker->group->bytes) - __builtin_ctz(visit->bytes), 0);
-    race->same_instruction = earlier->time == visit->touch.time;
-    race->volatile_data = verdict.morally_strong;
-    describe(checker, earlier, race->accesses);
-    *tally = (struct tally){tally->verdicts,
-                            visit->touch.time,
-                            visit->touch.lane,
-                            {earlier->time, visit->touch.time},
-                            {earlier->lane, visit->touch.lane}};
-    return tally;
-}
-
-static bool judge_one(void *context, const struct fp_touch *earlier)
-{
-    struct checker *checker = context;
-    struct fp_verdict verdict = fp_judge_conflict(&checker->judge, checker->group, earlier);
-    if (verdict.severity == FP_SEVERITIES || checker->judge.replay.stopped)
-        return checker->judge.replay.stopped;
-    checker->worst = FP_MIN(checker->worst, verdict.severity);
-    bool settled = verdict.severity <= checker->worst_possible || verdict.kind == FP_KIND_UNDECIDED;
-    return record(checker, earlier, verdict)->verdicts > THOROUGH_VERDICTS && settled;
-}
-
-/* Judges the accesses that a view leaves unordered, if they could add to what is known of the group. */
-static void judge_unordered(struct checker *checker, struct fp_group *group, enum fp_view view,
-                            enum fp_severity worst_possible)
-{
-    bool thorough = !checker->race || checker->tallies.at[checker->race - 1].verdicts <= THOROUGH_VERDICTS;
-    checker->worst_possible = worst_possible;
-    if ((thorough || checker->worst > worst_possible) && fp_judge_has(&checker->judge, view))
-        fp_each_unordered(&checker->judge.replay, group, view, judge_one, checker);
-}
-
-static bool all_store_one_value(const struct fp_replay *replay, const struct fp_group *group)
-{
-    const struct fp_touch *any =
-        group->one_value && replay->visit.site->op == FP_OP_STORE ? fp_newest_foreign(replay, group) : NULL;
-    uint64_t values[2];
-    return any && fp_stored_value(replay->script, any, &values[0]) &&
-           fp_stored_value(replay->script, &replay->visit.touch, &values[1]) && values[0] == values[1];
-}
-
-static bool lock_rule_applies(const struct fp_replay *replay, const struct fp_group *group, enum fp_scope scope)
-{
-    const struct fp_held_lock *guard = fp_held_lock(&replay->held, replay->visit.touch.locks, group->guard_cell);
-    bool guarded = guard && FP_MIN(guard->cover, group->guard_cover) >= FP_MIN(scope, FP_SCOPE_GPU);
-    return (group->locked || replay->visit.touch.locks) && !guarded;
-}
-
-/* Each kind of finding is a conflict that some view leaves unordered, so no other conflict need be judged. */
-static void check_group(void *context, struct fp_group *group)
-{
-    struct checker *checker = context;
-    struct fp_replay *replay = &checker->judge.replay;
-    const struct fp_site *site = replay->visit.site;
-    enum fp_scope scope = fp_group_scope(replay, group);
-    bool morally_strong = fp_morally_strong(replay, group, scope);
-    if (morally_strong && fp_is_synchronization(replay, group))
-        return;
-    checker->group = group;
-    checker->race = 0;
-    checker->worst = FP_SEVERITIES;
-    bool lenient = site->traits & FP_STRONG && replay->worlds[FP_LENIENT];
-    if (!morally_strong || !(fp_is_publication(replay, group) || all_store_one_value(replay, group)))
-        judge_unordered(checker, group, lenient ? FP_LENIENT : FP_STRICT, morally_strong ? FP_WARNING : FP_ERROR);
-    if (fp_crosses_proxies(replay, group))
-        judge_unordered(checker, group, fp_proxy_view(replay->visit.move), FP_ERROR);
-    if (lock_rule_applies(replay, group, scope))
-        judge_unordered(checker, group, FP_LOCKLESS, FP_WARNING);
-    if (lenient && !morally_strong && replay->worlds[FP_LENIENT] != replay->worlds[FP_STRICT])
-        judge_unordered(checker, group, FP_STRICT, FP_NOTE);
-    const struct fp_touch *writer = site->order == FP_ORDER_READONLY ? fp_newest_foreign(replay, group) : NULL;
-    if (writer)
-        judge_one(checker, writer);
-}
-
-static void assign_blame(struct checker *checker, const struct fp_script *script)
-{
+    size_t count = checker->tallies.count;
+    struct fp_keyed *order = fp_resize(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct fp_keyed){checker->tallies.at[i].times[0], i};
+    fp_sort_keyed(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i].key = example_order(&checker->tallies.at[order[i].value]);
+    fp_sort_keyed(order, count);
     uint64_t moves_allowed = BLAME_MOVES;
-    for (size_t i = 0; i < checker->tallies.count; i++)
-        fp_blame(script, checker->tallies.at[i].times, checker->tallies.at[i].lanes, &moves_allowed,
-                 &checker->findings.result.races.at[i]);
+    for (size_t i = 0; i < count; i++) {
+        const struct fp_tally *tally = &checker->tallies.at[order[i].value];
+        fp_blame(script, tally->times, tally->lanes, &moves_allowed,
+                 &checker->findings.result.races.at[order[i].value]);
+    }
+    free(order);
 }
 
-/* Returns the views that it turned out to need as well, and then adds nothing. */
-static unsigned check_script(const struct fp_script *script, unsigned views, bool check_lanes,
-                             struct fp_findings *findings)
+/* One attempt at a script. Each thread plays all of its order, and checks one stripe of its memory. */
+struct attempt {
+    struct fp_script script;
+    unsigned views, stripes;
+    bool check_lanes;
+    struct fp_checker *checkers[MOST_STRIPES];
+};
+
+static void check_stripe(void *context, size_t stripe, unsigned worker)
 {
-    struct checker checker = {.judge = {.prospects.scene = script->scene, .check_lanes = check_lanes},
-                              .findings.trace = findings->trace};
-    fp_replay_init(&checker.judge.replay, script, views, NULL);
-    fp_replay_run(&checker.judge.replay, check_group, &checker);
-    fp_replay_free(&checker.judge.replay);
-    if (!checker.judge.missing_views) {
-        assign_blame(&checker, script);
-        fp_findings_merge(findings, &checker.findings, 1);
+    (void)worker;
+    struct attempt *attempt = context;
+    const struct fp_script *script = &attempt->script;
+    struct fp_checker *checker = FP_NEW(attempt->checkers[stripe], 1);
+    checker->judge.prospects.scene = script->scene;
+    checker->judge.check_lanes = attempt->check_lanes;
+    checker->findings.trace = script->scene->trace;
+    checker->share = (unsigned)FP_MIN(LEAST_SHARE + THOROUGH_VERDICTS / (script->checked_lanes + 1), GREATEST_SHARE);
+    struct fp_replay *replay = &checker->judge.replay;
+    fp_replay_init(replay, script, attempt->views, NULL);
+    replay->stripe = (unsigned)stripe;
+    replay->stripes = attempt->stripes > 1 ? attempt->stripes : 0;
+    fp_replay_run(replay, fp_check_group, checker);
+    fp_replay_free(replay);
+    fp_prospects_free(&checker->judge.prospects);
+}
+
+/* Keeps the examples that one checker of all the stripes would have: the earliest of the worst. */
+static void join_stripe(struct fp_checker *checker, const struct fp_checker *other)
+{
+    for (size_t i = 0; i < other->tallies.count; i++) {
+        struct fp_race race = other->findings.result.races.at[i];
+        uint32_t index = fp_findings_race_index(&checker->findings, race.accesses, race.space);
+        if (index == checker->tallies.count)
+            FP_PUSH(checker->tallies) = (struct fp_tally){0};
+        struct fp_race *kept = &checker->findings.result.races.at[index];
+        const struct fp_tally *tally = &other->tallies.at[i], *kept_tally = &checker->tallies.at[index];
+        race.count = kept->count += race.count;
+        race.kinds = kept->kinds |= race.kinds;
+        int order = race.severity != kept->severity ? FP_COMPARE(race.severity, kept->severity)
+                                                    : FP_COMPARE(race.kind, kept->kind);
+        if (order < 0 || (!order && example_order(tally) < example_order(kept_tally))) {
+            *kept = race;
+            checker->tallies.at[index] = *tally;
+        }
     }
-    fp_prospects_free(&checker.judge.prospects);
-    fp_findings_free(&checker.findings);
-    free(checker.tallies.at);
-    return checker.judge.missing_views;
+}
+
+/* Returns false, having added nothing, if it must be made again as it has now been set up. */
+static bool make_attempt(struct attempt *attempt, struct fp_findings *findings)
+{
+    unsigned stripes = attempt->stripes, missing = 0;
+    fp_parallel(stripes, check_stripe, attempt);
+    for (unsigned i = 0; i < stripes; i++) {
+        missing |= attempt->checkers[i]->judge.missing_views;
+        /* The lockless view learns from every word. */
+        if (attempt->checkers[i]->judge.replay.met_straddler || missing & 1 << FP_LOCKLESS)
+            attempt->stripes = 1;
+    }
+    bool done = !missing && attempt->stripes == stripes;
+    for (unsigned i = stripes; i--;) {
+        struct fp_checker *checker = attempt->checkers[i];
+        if (done && i) {
+            join_stripe(attempt->checkers[0], checker);
+        } else if (done) {
+            assign_blame(checker, &attempt->script);
+            fp_findings_merge(findings, &checker->findings, 1);
+        }
+        fp_findings_free(&checker->findings);
+        free(checker->tallies.at);
+        free(checker);
+    }
+    attempt->views |= missing;
+    if (missing & 1 << FP_LOCKLESS) {
+        const struct fp_survey *survey = attempt->script.survey;
+        fp_script_free(&attempt->script);
+        fp_script_write(&attempt->script, survey, FP_CHECK_STRONG_TOO);
+    }
+    return done;
 }
 
 void fp_check_surveyed(const struct fp_survey *survey, bool check_lanes, struct fp_findings *findings)
@@ -169,17 +116,16 @@ void fp_check_surveyed(const struct fp_survey *survey, bool check_lanes, struct 
     if (fp_all_guarded(survey))
         return;
     /* A correct program needs the real order alone, so a what-if is played only once it is asked for. */
-    unsigned views = 1 << FP_STRICT;
+    struct attempt attempt = {.views = 1 << FP_STRICT, .stripes = 1, .check_lanes = check_lanes};
     if (survey->scene->contents & FP_HAS_RANGED)
-        views |= 1 << FP_PROXY_GLOBAL | 1 << FP_PROXY_SHARED;
-    struct fp_script script;
-    fp_script_write(&script, survey, FP_CHECK_CONTESTED);
-    for (unsigned missing; (missing = check_script(&script, views, check_lanes, findings)); views |= missing)
-        if (missing & 1 << FP_LOCKLESS) {
-            fp_script_free(&script);
-            fp_script_write(&script, survey, FP_CHECK_STRONG_TOO);
-        }
-    fp_script_free(&script);
+        attempt.views |= 1 << FP_PROXY_GLOBAL | 1 << FP_PROXY_SHARED;
+    fp_script_write(&attempt.script, survey, FP_CHECK_CONTESTED);
+    /* The host's order answers one thread at a time. */
+    if (!survey->scene->host)
+        attempt.stripes = (unsigned)fp_task_count(attempt.script.checked_lanes / 2, FP_MIN(fp_workers(), MOST_STRIPES));
+    while (!make_attempt(&attempt, findings))
+        ;
+    fp_script_free(&attempt.script);
 }
 
 void fp_check_scene(const struct fp_scene *scene, bool check_lanes, struct fp_findings *findings)

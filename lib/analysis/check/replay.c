@@ -141,6 +141,19 @@ static void visit_lane(struct fp_replay *replay, struct visiting *visiting, stru
         learn_from_write(replay, &visiting->last_write);
 }
 
+static uint32_t lanes_in_stripe(struct fp_replay *replay, uint32_t lanes, const struct fp_range bytes[32])
+{
+    enum { STRIPE_SHIFT = 7 };
+    FP_EACH_LANE (lane, replay->stripes ? lanes : 0) {
+        uint64_t line = bytes[lane].first >> STRIPE_SHIFT;
+        replay->met_straddler |= line != bytes[lane].last >> STRIPE_SHIFT;
+        if ((line * 0x9e3779b97f4a7c15ULL >> 32) * replay->stripes >> 32 != replay->stripe)
+            lanes &= ~(1U << lane);
+    }
+    replay->stopped |= replay->met_straddler;
+    return lanes;
+}
+
 static void visit_move(struct fp_replay *replay, struct visiting *visiting, uint32_t time)
 {
     const struct fp_move *move = fp_move_at(replay->script, time);
@@ -152,7 +165,7 @@ static void visit_move(struct fp_replay *replay, struct visiting *visiting, uint
     fp_lockset locks[32];
     fp_lane_bytes(move->segment, move->step, site, bytes);
     fp_held_at(&replay->held, move, locks);
-    FP_EACH_LANE (lane, move->checked) {
+    FP_EACH_LANE (lane, lanes_in_stripe(replay, move->checked, bytes)) {
         bool writes = site->traits & FP_WRITES && !(note.failed >> lane & 1);
         replay->visit = (struct fp_visit){.touch = {.time = time, .locks = locks[lane], .lane = lane},
                                           .move = move,

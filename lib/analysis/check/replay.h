@@ -40,6 +40,7 @@ struct fp_group {
     uint32_t covers;             /* see history.h */
     uint16_t bytes;              /* a mask of those in the word */
     int16_t offset;              /* of a strong access's address from the word's */
+    uint16_t verdicts;           /* for the visitor to count */
     uint8_t spread, guard_cover; /* enum fp_scope; the first holds all their blocks */
     uint8_t sweep_at;            /* log2 of the count at which repeats are next dropped */
     bool writes : 1;             /* a failed compare-and-swap does not */
@@ -68,6 +69,10 @@ struct fp_replay {
     struct fp_held held;
     struct fp_visit visit;
     bool stopped; /* a visitor may set it */
+    /* If `stripes` is set, only the accesses in one of that many stripes of memory are visited. One that lies across
+     * two stops the replay. */
+    unsigned stripe, stripes;
+    bool met_straddler;
     /* For the two lockless views: from a section and a lane to its clock after its last access there. */
     struct fp_map section_ends[2];
     struct fp_history *history;
