@@ -25,15 +25,25 @@ cJSON *fp_fingerprint(uint64_t first, uint64_t second)
     return fp_json_string(digits);
 }
 
+/* A trace stores each string once, so a run of sites with one name has one pointer. */
+static uint32_t intern_in_run(struct fp_interner *names, const char *name, const char **last_name, uint32_t *last)
+{
+    if (name != *last_name)
+        *last = fp_intern(names, *last_name = name, strlen(name));
+    return *last;
+}
+
 static void name_functions(struct fp_places *places)
 {
     struct fp_interner symbols = {0};
+    const char *symbol = NULL;
+    uint32_t function = 0;
     for (size_t i = 0; i < places->trace->sites.count; i++) {
-        const char *symbol = places->trace->sites.at[i].function;
-        places->sites[i].function = fp_intern(&symbols, symbol, strlen(symbol));
-        if (places->sites[i].function == places->functions.count) {
-            char *name = fp_kernel_name(symbol);
-            FP_PUSH(places->functions) = (struct fp_function){name, fp_kernel_stem(name)};
+        places->sites[i].function = intern_in_run(&symbols, places->trace->sites.at[i].function, &symbol, &function);
+        if (function == places->functions.count) {
+            char *name = fp_kernel_name(symbol), *stem = fp_kernel_stem(name);
+            FP_PUSH(places->functions) =
+                (struct fp_function){name, stem, fp_hash(name, strlen(name)), fp_hash(stem, strlen(stem))};
         }
     }
     fp_interner_free(&symbols);
@@ -44,7 +54,7 @@ static void number_instructions(struct fp_places *places)
 {
     struct fp_map seen = {0};
     for (struct fp_placed_site *site = places->sites; site < places->sites + places->trace->sites.count; site++)
-        site->instruction = (*fp_map_slot(&seen, fp_hash_text(0, places->functions.at[site->function].name), 0))++;
+        site->instruction = (*fp_map_slot(&seen, places->functions.at[site->function].name_hash, 0))++;
     fp_map_free(&seen);
 }
 
@@ -52,12 +62,14 @@ static void number_places(struct fp_places *places)
 {
     struct fp_interner files = {0};
     struct fp_map first_site = {0};
+    const char *name = NULL;
+    uint32_t file = 0;
     for (uint32_t i = 0; i < places->trace->sites.count; i++) {
-        const struct fp_frame *frame = fp_site_frame(&places->trace->sites.at[i]);
+        const struct fp_frame *frame = places->sites[i].frame = fp_site_frame(&places->trace->sites.at[i]);
         places->sites[i].place = i;
         if (!frame)
             continue;
-        uint32_t *first = fp_map_slot(&first_site, fp_intern(&files, frame->file, strlen(frame->file)), frame->line);
+        uint32_t *first = fp_map_slot(&first_site, intern_in_run(&files, frame->file, &name, &file), frame->line);
         if (!*first)
             *first = i + 1;
         places->sites[i].place = *first - 1;
@@ -122,10 +134,16 @@ static struct member *find_members(const struct fp_places *places, enum grouping
     uint32_t count = 0;
     for (size_t i = 0; i < places->trace->sites.count; i++) {
         const struct fp_site *site = &places->trace->sites.at[i];
-        const struct fp_frame *frame = fp_site_frame(site);
+        const struct fp_placed_site *placed = &places->sites[i];
+        const struct fp_frame *frame = placed->frame;
+        /* Unrolled code has long runs of sites on one line. */
+        if (i && placed->place == placed[-1].place && placed->function == placed[-1].function) {
+            members[member_of[i] = member_of[i - 1]].operations |= operation_bit(site);
+            continue;
+        }
         const struct fp_function *function = &places->functions.at[places->sites[i].function];
-        uint64_t group =
-            frame && grouping == BY_FAMILY ? fp_hash_text(0, function->stem) : fp_hash_text(1, function->name);
+        uint64_t group = frame && grouping == BY_FAMILY ? fp_hash_number(0, function->stem_hash)
+                                                        : fp_hash_number(1, function->name_hash);
         group = fp_hash_text(group, frame ? fp_base_name(frame->file) : site->opcode);
         uint32_t *number = fp_map_slot(&numbers, group, places->sites[i].place);
         if (!*number) {

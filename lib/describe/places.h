@@ -18,14 +18,16 @@ enum fp_anchor {
 };
 
 struct fp_placed_site {
-    uint32_t place;       /* sites of one line share it; without line information a site has its own */
-    uint32_t function;    /* index in `functions` */
-    uint32_t instruction; /* how many sites of its function come before it */
+    uint32_t place;               /* sites of one line share it; without line information a site has its own */
+    uint32_t function;            /* index in `functions` */
+    uint32_t instruction;         /* how many sites of its function come before it */
+    const struct fp_frame *frame; /* its fp_site_frame */
     uint64_t anchors[FP_ANCHORS];
 };
 
 struct fp_function {
     char *name, *stem; /* see lib/text/kernel.h */
+    uint64_t name_hash, stem_hash;
 };
 
 /* Set `trace` and zero the rest. The work is done at first use, which a clean trace never reaches. */

@@ -164,11 +164,16 @@ static void require(struct fp_duties *duties, const struct covering *covering, e
         fp_clauses_add(duties->clauses, foreign[i], scope, firmness, reason, occasion);
 }
 
+static const struct fp_site *site_of(const struct fp_duties *duties, const struct fp_occasion *occasion)
+{
+    return &duties->sites[fp_place_step(occasion->place)->site];
+}
+
 static void signal_write(struct fp_duties *duties, const struct level *level, enum fp_scope scope,
                          struct fp_signal signal, const struct fp_occasion *occasion)
 {
-    bool firm = (scope == signal.scope || signal.every_scope) && !signal.idle_write;
-    if (!signal.releases) {
+    bool firm = (scope == signal.scope || signal.flags & FP_SIGNAL_EVERY_SCOPE) && !(signal.flags & FP_SIGNAL_IDLE);
+    if (!(site_of(duties, occasion)->traits & FP_RELEASES)) {
         duties->clauses->forced_order |= level->release.foreign != 0;
         require(duties, &level->release, scope, firm ? FP_FIRM : FP_IF_USED, FP_REASON_RELEASE, occasion);
     }
@@ -189,7 +194,7 @@ static void await(struct awaiting *awaiting, struct awaiting read)
 static uint32_t read_number(struct fp_duties *duties, const struct fp_occasion *occasion, struct fp_signal signal)
 {
     uint32_t *number = fp_map_slot(&duties->read_numbers, fp_place_step(occasion->place)->site,
-                                   signal.scope * 2U + signal.failed_read);
+                                   signal.scope + (signal.flags & FP_SIGNAL_FAILED));
     if (!*number) {
         FP_PUSH(duties->reads) = *occasion;
         *number = (uint32_t)duties->reads.count;
@@ -197,33 +202,22 @@ static uint32_t read_number(struct fp_duties *duties, const struct fp_occasion *
     return *number;
 }
 
-static uint64_t signal_key(struct fp_signal signal, uint32_t site)
-{
-    unsigned flags = signal.writes | signal.reads << 1 | signal.releases << 2 | signal.acquires << 3 |
-                     signal.idle_write << 4 | signal.failed_read << 5 | signal.same_address << 6 |
-                     signal.every_scope << 7 | signal.marks_flag << 8;
-    return key_of(SIGNAL, (uint64_t)site << 17 | flags << 8 | signal.scope << 4 | signal.shared_at);
-}
-
 fp_duty fp_after_signal(struct fp_duties *duties, fp_duty from, struct fp_signal signal,
                         const struct fp_occasion *occasion)
 {
-    uint64_t key = signal_key(signal, fp_place_step(occasion->place)->site);
-    if (duties->last_signal.key == key && duties->last_signal.tag == from)
-        return duties->last_signal.value;
+    uint64_t site = fp_place_step(occasion->place)->site;
+    uint64_t key = key_of(SIGNAL, site << 24 | (unsigned)signal.flags << 8 | signal.scope << 4 | signal.shared_at);
     fp_duty known = fp_map_get(&duties->transitions, key, from);
-    if (known) {
-        duties->last_signal = (struct fp_map_entry){key, from, known};
+    if (known)
         return known;
-    }
     struct state state = state_of(duties, from);
-    for (unsigned i = 0; signal.writes && i < signal.scope; i++)
+    for (unsigned i = 0; signal.flags & FP_SIGNAL_WRITES && i < signal.scope; i++)
         signal_write(duties, &state.levels[i], i + 1, signal, occasion);
-    if (signal.marks_flag)
+    if (signal.flags & FP_SIGNAL_MARKS_FLAG)
         require(duties, &state.any_fence, FP_SCOPE_CTA, FP_FIRM, FP_REASON_RELEASE, occasion);
     for (unsigned i = 0; i < signal.shared_at; i++) {
         struct level *level = &state.levels[i];
-        if (!signal.same_address) {
+        if (!(signal.flags & FP_SIGNAL_SAME_ADDRESS)) {
             require(duties, &level->separation, i + 1, FP_FIRM, FP_REASON_STORE_BUFFERING, occasion);
             level->separation = (struct covering){0};
         }
@@ -231,10 +225,11 @@ fp_duty fp_after_signal(struct fp_duties *duties, fp_duty from, struct fp_signal
         level->has_strong = true;
     }
     make_access(duties, &state);
-    for (unsigned i = 0; signal.reads && i < signal.scope; i++) {
-        bool firm = (i + 1 == signal.scope || signal.every_scope) && !signal.failed_read;
+    for (unsigned i = 0; signal.flags & FP_SIGNAL_READS && i < signal.scope; i++) {
+        bool firm =
+            (i + 1 == signal.scope || signal.flags & FP_SIGNAL_EVERY_SCOPE) && !(signal.flags & FP_SIGNAL_FAILED);
         uint32_t read = read_number(duties, occasion, signal);
-        if (!signal.acquires)
+        if (!(site_of(duties, occasion)->traits & FP_ACQUIRES))
             await(&state.levels[i].acquire, (struct awaiting){.read = read, .firmness = firm ? FP_FIRM : FP_IF_USED});
         await(&state.levels[i].sc_acquire,
               (struct awaiting){.read = read, .firmness = firm ? FP_IF_FORCED : FP_IF_FORCED_AND_USED});

@@ -17,22 +17,26 @@ struct fp_duties {
     struct fp_clauses *clauses;
     struct fp_interner states;
     struct fp_map transitions;
-    struct fp_map_entry last_signal; /* the next lane's is nearly always the same */
     /* An example of each site of a strong read, for the acquire that comes after it. */
     struct fp_map read_numbers;
     FP_VEC(struct fp_occasion) reads;
+};
+
+enum fp_signal_flag {
+    FP_SIGNAL_WRITES = 1 << 0,
+    FP_SIGNAL_READS = 1 << 1,
+    FP_SIGNAL_IDLE = 1 << 2,         /* its write is not meant to release */
+    FP_SIGNAL_FAILED = 1 << 3,       /* its read is not meant to acquire */
+    FP_SIGNAL_EVERY_SCOPE = 1 << 4,  /* whom it meets is not known: narrower fences are as firm as those of its scope */
+    FP_SIGNAL_MARKS_FLAG = 1 << 5,   /* only the fence before it tells this write from one of racy volatile data */
+    FP_SIGNAL_SAME_ADDRESS = 1 << 6, /* as all the strong accesses that the thread knows of */
 };
 
 /* A strong access, or an mbarrier or cluster operation that acts as one. */
 struct fp_signal {
     uint8_t scope;     /* enum fp_scope: the narrower of its own and that at which its address is shared */
     uint8_t shared_at; /* for store buffering; NONE if that does not apply */
-    bool writes : 1, reads : 1;
-    bool releases : 1, acquires : 1;      /* by itself */
-    bool idle_write : 1, failed_read : 1; /* it is not meant to release, or to acquire */
-    bool every_scope : 1;  /* whom it meets is not known, so narrower fences are as firm as those of its scope */
-    bool marks_flag : 1;   /* only the fence before it tells this write from one of racy volatile data */
-    bool same_address : 1; /* as all the strong accesses that the thread knows of */
+    uint16_t flags;
 };
 
 /* Each returns the next state. */

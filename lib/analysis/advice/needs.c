@@ -105,16 +105,17 @@ static void arrive(const struct visit *visit, struct gathering *gathering)
         gathering->cell = merge_cells(gathering->cell, fp_lanes_first(&visit->warp->cells, group));
 }
 
-static void signal_lane(const struct visit *visit, unsigned lane, struct fp_signal signal, const struct fp_cell *cell)
+/* `cell` is that of the first of the lanes. */
+static void signal_lanes(const struct visit *visit, uint32_t lanes, struct fp_signal signal, const struct fp_cell *cell)
 {
     struct finder *finder = visit->finder;
-    struct fp_occasion occasion = {finder->survey, fp_place_of(visit->block, visit->segment, visit->step, lane), cell};
+    struct fp_occasion occasion = {
+        finder->survey, fp_place_of(visit->block, visit->segment, visit->step, (unsigned)__builtin_ctz(lanes)), cell};
     struct fp_lanes *duties = &visit->warp->duties;
-    signal.releases = visit->site->traits & FP_RELEASES;
-    signal.acquires = visit->site->traits & FP_ACQUIRES;
-    if (finder->scene->contents & FP_HAS_FENCE)
-        fp_lanes_set(duties, lane, fp_after_signal(&finder->duties, fp_lanes_get(duties, lane), signal, &occasion),
-                     &finder->arena);
+    FP_EACH_ALIKE (group, duties, finder->scene->contents & FP_HAS_FENCE ? lanes : 0)
+        fp_lanes_fill(duties, group, visit->existing,
+                      fp_after_signal(&finder->duties, fp_lanes_first(duties, group), signal, &occasion),
+                      &finder->arena);
     if (!cell || !fp_is_advisable(visit->step, visit->site) ||
         fp_map_get(&finder->atomic_scopes, visit->step->site, 0) >= signal.scope)
         return;
@@ -124,38 +125,60 @@ static void signal_lane(const struct visit *visit, unsigned lane, struct fp_sign
                    &occasion);
 }
 
+static bool is_outside(const struct visit *visit, unsigned lane)
+{
+    if (visit->step->space != FP_SPACE_GLOBAL || !visit->finder->outside->count)
+        return false;
+    struct fp_operand addresses = fp_step_address(visit->segment, visit->step);
+    return fp_ranges_hit(visit->finder->outside, fp_range_at(fp_operand_at(&addresses, visit->step->mask, lane), 1));
+}
+
+/* Also notes the cell as one that the lane knows of. */
+static struct fp_signal signal_of(const struct visit *visit, const struct fp_note *note, const struct fp_operand *value,
+                                  unsigned lane, uint32_t index)
+{
+    const struct fp_survey *survey = visit->finder->survey;
+    const struct fp_cell *cell = &survey->cells.at[index];
+    enum fp_scope shared_at = is_outside(visit, lane) ? FP_SCOPE_GPU : fp_shared_at(cell);
+    uint32_t known = fp_lanes_get(&visit->warp->cells, lane);
+    unsigned flags = (visit->site->traits & FP_READS ? FP_SIGNAL_READS : 0) | (cell->lock ? FP_SIGNAL_EVERY_SCOPE : 0) |
+                     (known == index + 1 ? FP_SIGNAL_SAME_ADDRESS : 0);
+    if (note->failed >> lane & 1)
+        flags |= FP_SIGNAL_FAILED;
+    else if (visit->site->traits & FP_WRITES)
+        flags |=
+            FP_SIGNAL_WRITES |
+            (fp_write_is_idle(survey, visit->step->site, index, value, visit->step->mask, lane) ? FP_SIGNAL_IDLE : 0);
+    if (note->publishes >> lane & 1 && cell->has_volatile && cell->spread != FP_SCOPE_NONE && !cell->spun &&
+        !cell->lock)
+        flags |= FP_SIGNAL_MARKS_FLAG;
+    if (shared_at && !cell->lock && known != MANY_CELLS)
+        fp_lanes_set(&visit->warp->cells, lane, merge_cells(known, index + 1), &visit->finder->arena);
+    return (struct fp_signal){(uint8_t)FP_MIN(visit->site->scope, shared_at),
+                              (uint8_t)(cell->lock ? FP_SCOPE_NONE : shared_at), (uint16_t)flags};
+}
+
 static void strong_access(const struct visit *visit)
 {
     const struct fp_survey *survey = visit->finder->survey;
-    const struct fp_step *step = visit->step;
-    const struct fp_note *note = fp_note_of(survey, visit->block, visit->segment, step);
-    struct fp_operand addresses = fp_step_address(visit->segment, step);
+    const struct fp_note *note = fp_note_of(survey, visit->block, visit->segment, visit->step);
     struct fp_values values;
-    fp_step_values(visit->segment, step, &values);
-    FP_EACH_LANE (lane, step->mask) {
-        uint32_t index = fp_cell_at(survey, visit->block, note, step->mask, lane),
-                 known = fp_lanes_get(&visit->warp->cells, lane);
-        const struct fp_cell *cell = &survey->cells.at[index];
-        bool failed = note->failed >> lane & 1;
-        bool outside =
-            step->space == FP_SPACE_GLOBAL &&
-            fp_ranges_hit(visit->finder->outside, fp_range_at(fp_operand_at(&addresses, step->mask, lane), 1));
-        enum fp_scope shared_at = outside ? FP_SCOPE_GPU : fp_shared_at(cell);
-        struct fp_signal signal = {.scope = (uint8_t)FP_MIN(visit->site->scope, shared_at),
-                                   .shared_at = (uint8_t)(cell->lock ? FP_SCOPE_NONE : shared_at),
-                                   .writes = visit->site->traits & FP_WRITES && !failed,
-                                   .reads = visit->site->traits & FP_READS,
-                                   .idle_write =
-                                       fp_write_is_idle(survey, step->site, index, &values.value, step->mask, lane),
-                                   .failed_read = failed,
-                                   .every_scope = cell->lock,
-                                   .same_address = known == index + 1};
-        signal.marks_flag = note->publishes >> lane & 1 && cell->has_volatile && cell->spread != FP_SCOPE_NONE &&
-                            !cell->spun && !cell->lock;
-        signal_lane(visit, lane, signal, cell);
-        if (signal.shared_at)
-            fp_lanes_set(&visit->warp->cells, lane, merge_cells(known, index + 1), &visit->finder->arena);
+    fp_step_values(visit->segment, visit->step, &values);
+    /* The run of lanes so far that have one signal. */
+    uint32_t lanes = 0, first_cell = 0;
+    struct fp_signal last = {0};
+    FP_EACH_LANE (lane, visit->step->mask) {
+        uint32_t cell = fp_cell_at(survey, visit->block, note, visit->step->mask, lane);
+        struct fp_signal signal = signal_of(visit, note, &values.value, lane, cell);
+        if (lanes && memcmp(&signal, &last, sizeof signal) != 0) {
+            signal_lanes(visit, lanes, last, &survey->cells.at[first_cell]);
+            lanes = 0;
+        }
+        first_cell = lanes ? first_cell : cell;
+        lanes |= 1U << lane;
+        last = signal;
     }
+    signal_lanes(visit, lanes, last, &survey->cells.at[first_cell]);
 }
 
 /* An arrival is a strong write and a wait a strong read, which need fences if they are relaxed. */
@@ -166,11 +189,8 @@ static void barrier_signal(const struct visit *visit, bool waits)
         site->op == FP_OP_CLUSTER_ARRIVE ? FP_SCOPE_CLUSTER : FP_MIN(fp_sync_scope(site), FP_SCOPE_CLUSTER);
     struct fp_signal signal = {
         .scope = (uint8_t)(site->traits & (waits ? FP_ACQUIRES : FP_RELEASES) ? FP_SCOPE_NONE : scope),
-        .writes = !waits,
-        .reads = waits,
-        .every_scope = true};
-    FP_EACH_LANE (lane, visit->step->mask)
-        signal_lane(visit, lane, signal, NULL);
+        .flags = FP_SIGNAL_EVERY_SCOPE | (waits ? FP_SIGNAL_READS : FP_SIGNAL_WRITES)};
+    signal_lanes(visit, visit->step->mask, signal, NULL);
 }
 
 static void wait_at(const struct visit *visit, unsigned kind, struct gathering *gathering)
@@ -223,6 +243,14 @@ static void visit_sync(const struct visit *visit)
     }
 }
 
+/* Shuffles and votes come in runs, of which only the first can change anything. */
+static bool repeats_meeting(const struct finder *finder, const struct fp_step *step)
+{
+    const struct fp_site *sites = finder->scene->sites;
+    return sites[step->site].op == FP_OP_WARP_COLLECTIVE && sites[step[-1].site].op == FP_OP_WARP_COLLECTIVE &&
+           step->warp == step[-1].warp && step->mask == step[-1].mask;
+}
+
 static void visit_steps(void *context, size_t index, uint32_t first, uint32_t end)
 {
     struct finder *finder = context;
@@ -231,6 +259,8 @@ static void visit_steps(void *context, size_t index, uint32_t first, uint32_t en
     for (uint32_t i = first; i < end; i++) {
         visit.step = &visit.segment->pattern->steps[i];
         visit.site = &finder->scene->sites[visit.step->site];
+        if (i > first && repeats_meeting(finder, visit.step))
+            continue;
         visit.warp = &finder->warps.at[block->first_warp - finder->first_warp + visit.step->warp];
         visit.existing = block->subject->lanes[visit.step->warp];
         leave_barriers(&visit);
