@@ -4,6 +4,7 @@ set_target_properties(fencepost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 target_link_libraries(fencepost PRIVATE
   analysis
   input
+  recorder
   render
   stats
   text

@@ -8,7 +8,7 @@
 /* In the order of the help. Each is defined in the file of its name, as cli_NAME. */
 // clang-format off
 #define EACH_VERB(VERB) \
-    /* record */ \
+    VERB(record) \
     \
     VERB(analyze) \
     VERB(explain) \

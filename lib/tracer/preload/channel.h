@@ -1,0 +1,32 @@
+/* The process's connection to `record`. */
+#ifndef FP_LIB_TRACER_PRELOAD_CHANNEL_H
+#define FP_LIB_TRACER_PRELOAD_CHANNEL_H
+#include "lib/tracer/protocol.h"
+
+/* Connects at the first call. NULL if nothing is being recorded, or no longer. */
+const struct fp_session_page *fp_session(void);
+bool fp_is_connected(void);
+
+/* These do nothing without a session. Either string may be NULL. */
+void fp_say(struct fp_message message, const char *first, const char *second);
+void fp_say_event(struct fp_event event, const char *text);
+
+/* Sends the images that make up a module, and asks for its number. 0 on failure. */
+struct fp_bytes {
+    const void *at;
+    size_t size;
+};
+uint32_t fp_ask_module(const struct fp_bytes *images, size_t count, struct fp_target target);
+
+struct fp_answer {
+    struct fp_reply reply;
+    char *bytes; /* for the caller to free; NULL if the question could not be put */
+    int fd;      /* for the caller to close, or -1 */
+};
+
+/* `strings` end with a NULL. */
+struct fp_answer fp_ask(struct fp_message message, const char *const *strings);
+/* Maps the answer's descriptor, and closes it. NULL on failure. */
+void *fp_map_answer(struct fp_answer *answer, size_t size);
+
+#endif

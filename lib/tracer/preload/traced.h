@@ -1,0 +1,20 @@
+/* The rewritten form of a kernel, loaded beside the program's own in one context. */
+#ifndef FP_LIB_TRACER_PRELOAD_TRACED_H
+#define FP_LIB_TRACER_PRELOAD_TRACED_H
+#include "lib/tracer/preload/modules.h"
+
+struct fp_traced {
+    const struct fp_context *context;
+    char *failure; /* why the program's own must run instead, or NULL */
+    CUmodule module;
+    CUfunction function;
+    uint32_t number, traits, parameter_count;
+    struct fp_range *parameters;
+    struct fp_traced *next;
+};
+
+/* Rewrites and loads it at the first call in the current context. `original` is the kernel as a function there. NULL
+ * if there is no context or no memory. */
+const struct fp_traced *fp_traced_of(struct fp_kernel *kernel, CUfunction original);
+
+#endif

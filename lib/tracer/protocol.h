@@ -1,0 +1,89 @@
+/* What the preloaded library and `record` say to each other over a Unix socket. Both come from one build, so structures
+ * travel as they are. A message is a struct fp_message and then `size` more bytes, which hold its strings. */
+#ifndef FP_LIB_TRACER_PROTOCOL_H
+#define FP_LIB_TRACER_PROTOCOL_H
+#include "lib/tracer/target.h"
+#include "tracefmt/event.h"
+
+#include <stdatomic.h>
+
+#define FP_SOCKET_VARIABLE "FENCEPOST_SOCKET"
+
+enum fp_message_type {
+    FP_SAY_EVENT, /* then the name of an allocation, or the reason for a gap */
+    FP_SAY_COPY,
+    FP_SAY_POOLED,  /* an allocation in stream order, or with a size of 0 a free */
+    FP_SAY_SHARED,  /* others may use the allocation at `address`; if that is 0, any allocation */
+    FP_SAY_LAUNCH,  /* then the kernel's name, and why it is untraced */
+    FP_SAY_STARTED, /* the driver took the launch */
+    FP_SAY_FAILED,  /* it did not */
+    FP_SAY_TENSOR_MAP,
+    FP_SAY_RING_ENDED, /* its context is gone; then the driver's error, if there was one */
+    FP_SAY_IMAGE,      /* then the bytes of one image, for the next FP_ASK_MODULE */
+    /* These get a reply. */
+    FP_ASK_HELLO,   /* then FP_VERSION and the device's name. The reply brings a descriptor of a struct fp_session_page.
+                     */
+    FP_ASK_RING,    /* the reply has the ring's number and brings its descriptor */
+    FP_ASK_WANTED,  /* then a kernel's name. The number is 1 if the user wants it. */
+    FP_ASK_MODULE,  /* the number of the module made of the images */
+    FP_ASK_REWRITE, /* then a kernel's name, and without a module the files in which to look for it */
+};
+
+/* Rows of `width` bytes. An end that is not in the device's linear memory has the address 0. */
+struct fp_block_copy {
+    uint64_t stream, width, height, depth;
+    struct fp_copy_end {
+        uint64_t address, pitch, rows;
+    } dst, src;
+};
+
+struct fp_pooled {
+    uint64_t stream, address, size;
+};
+
+struct fp_launch_notice {
+    struct fp_launch launch;
+    uint32_t ticket; /* 0 if it makes no records. Each replay of a graph's node has the same one. */
+    uint32_t ring, kernel;
+    bool tentative; /* FP_SAY_STARTED or FP_SAY_FAILED follows */
+    bool overlaps;  /* it may start before the launch before it has ended */
+};
+
+struct fp_message {
+    enum fp_message_type type;
+    uint64_t size;
+    union {
+        struct fp_event event;
+        struct fp_block_copy copy;
+        struct fp_launch_notice launch;
+        struct fp_pooled pooled;
+        uint64_t address;
+        uint32_t ticket, ring, sm;
+        struct {
+            uint64_t hash;
+            uint32_t bytes;
+        } tensor_map;
+        struct {
+            struct fp_target target;
+            uint32_t module;
+        } code;
+    };
+};
+
+/* Then `size` more bytes. Numbers count from 1; with 0, those bytes say why not. After FP_ASK_REWRITE they are the
+ * kernel's parameters as struct fp_range, then the names of its variables, then its PTX. */
+struct fp_reply {
+    uint64_t size;
+    uint32_t number;
+    uint32_t traits, parameter_count, variable_count;
+};
+
+/* Memory that a process shares with `record`. */
+struct fp_session_page {
+    uint64_t ring_slots, launch_skip, launch_count;
+    uint32_t sample_limit;
+    atomic_bool stopped; /* set by `record`: nothing more is recorded */
+    atomic_bool exited;  /* set by the process, as it leaves of its own accord */
+};
+
+#endif

@@ -1,0 +1,44 @@
+/* Rewrites the kernels of a program, one at a time, so that they record what they do.
+ *
+ * A rewritten kernel is a PTX module of its own, with the functions that it calls and one more parameter: the launch's
+ * ticket. It has no variables of its own, but reaches those of the program's module through its control block. So the
+ * program's module is never replaced, and can always run instead. */
+#ifndef FP_LIB_TRACER_PTX_MODULE_H
+#define FP_LIB_TRACER_PTX_MODULE_H
+#include "lib/tracer/ptx/program.h"
+#include "lib/tracer/ptx/sites.h"
+#include "lib/tracer/target.h"
+
+struct fp_ptx_module {
+    struct fp_program program;
+    struct fp_site_table table;
+    struct fp_range *sites_of; /* by symbol */
+};
+
+/* Numbers the sites of all functions, once module->program is whole. */
+bool fp_module_survey(struct fp_ptx_module *module, struct fp_error *err);
+void fp_module_free(struct fp_ptx_module *module);
+void fp_site_table_free(struct fp_site_table *table);
+/* Whether any frame of the site lies outside the toolkit's headers. */
+bool fp_site_in_user_code(const struct fp_site_table *table, const struct fp_ptx_site *site);
+
+/* Plain accesses are recorded only in files that match one of these globs, if there are any. */
+struct fp_sources {
+    const char **globs;
+    size_t count;
+};
+
+struct fp_rewritten {
+    FP_VEC(char) text;                  /* with its NUL */
+    FP_VEC(char) variables;             /* the name of each in the control block, with its NUL */
+    FP_VEC(struct fp_range) parameters; /* the offset and bytes of the original ones */
+    FP_VEC(struct fp_range) sites;
+    uint32_t traits; /* enum fp_kernel_trait */
+};
+
+/* A failure is phrased to follow the kernel's name. The caller frees *out even then. */
+bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, const struct fp_sources *sources,
+                       struct fp_rewritten *out, struct fp_error *err);
+void fp_rewritten_free(struct fp_rewritten *rewritten);
+
+#endif

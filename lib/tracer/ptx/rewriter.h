@@ -1,0 +1,62 @@
+/* What the parts of the rewriter share: kernel.c gathers functions, emit_code.c copies their text, emit_probes.c adds
+ * the probes, and emit_operands.c works out what those record. */
+#ifndef FP_LIB_TRACER_PTX_REWRITER_H
+#define FP_LIB_TRACER_PTX_REWRITER_H
+#include "lib/tracer/ptx/module.h"
+#include "lib/tracer/ptx/plan.h"
+
+#include <stdio.h>
+
+struct fp_rewriter {
+    const struct fp_ptx_module *module;
+    const struct fp_sources *sources;
+    struct fp_rewritten *result;
+    FILE *out;
+    FP_VEC(const struct fp_symbol *) used; /* in the order of discovery; the kernel first */
+    struct fp_map numbers;                 /* by symbol: 1 + its place in the control block, or just 1 */
+    uint32_t variable_count;
+    bool refused;
+    struct fp_error *err;
+    unsigned registers_needed; /* by its widest instruction */
+    bool in_sources;
+
+    /* Of the function at hand. */
+    const struct fp_plan *plan;
+    uint32_t first_site;
+    unsigned polls_seen, polls_tracked;
+};
+
+/* The first refusal is kept. */
+void fp_refuse(struct fp_rewriter *rewriter, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The module's symbol that a token names, or NULL. */
+const struct fp_symbol *fp_symbol_named(const struct fp_rewriter *rewriter, const struct fp_token *token);
+/* Whether its address comes from the control block. */
+bool fp_is_borrowed(const struct fp_symbol *symbol);
+/* Notes that the kernel needs it. Of a borrowed variable, returns its offset in the control block. */
+uint32_t fp_use_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *symbol);
+void fp_put_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *symbol);
+
+/* Copies tokens, with the module's symbols renamed. */
+void fp_put_tokens(struct fp_rewriter *rewriter, struct fp_span span);
+/* `call` is the probe of a call to a function that is rewritten too, else NULL. */
+void fp_put_statement(struct fp_rewriter *rewriter, const struct fp_statement *statement, const struct fp_probe *call);
+void fp_put_header(struct fp_rewriter *rewriter);
+/* With its probes and its braces. */
+void fp_put_body(struct fp_rewriter *rewriter);
+
+/* Each sets the 64-bit register `to`, and may change the scratch registers %fp_t16, %fp_t32, %fp_t64 and %fp_u64. */
+void fp_put_source(struct fp_rewriter *rewriter, const struct fp_source *source, const char *to);
+/* Element `index` of a vector, or for 0 a scalar. Returns false, and emits nothing, if there is none. */
+bool fp_put_element(struct fp_rewriter *rewriter, const struct fp_source *source, unsigned index, const char *to);
+
+static inline uint32_t fp_site_number(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
+{
+    return rewriter->first_site + (uint32_t)(probe - rewriter->plan->probes.at);
+}
+
+static inline const struct fp_ptx_site *fp_site_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
+{
+    return &rewriter->module->table.sites.at[fp_site_number(rewriter, probe)];
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* The modules that the recorded processes have loaded, and the kernels rewritten from them. */
+#ifndef FP_LIB_TRACER_RECORDER_CATALOG_H
+#define FP_LIB_TRACER_RECORDER_CATALOG_H
+#include "lib/tracer/image/image.h"
+#include "lib/tracer/recorder/cache.h"
+
+/* The list owns its bytes. */
+typedef FP_VEC(struct fp_image) fp_images;
+void fp_images_add(fp_images *images, struct fp_image borrowed);
+void fp_images_free(fp_images *images);
+
+struct fp_known_module {
+    uint32_t number;
+    struct fp_cache_key key;
+    struct fp_target target;
+    struct fp_site_table table; /* empty until a kernel has been rewritten */
+    /* The PTX is read only if something is not in the cache. */
+    fp_images images;
+    fp_texts texts;
+    struct fp_ptx_module parsed;
+    bool was_read, was_surveyed;
+    char *failure;
+};
+
+struct fp_known_kernel {
+    const struct fp_known_module *module;
+    struct fp_rewritten rewritten;
+};
+
+struct fp_catalog {
+    struct fp_cache cache;
+    struct fp_sources sources;
+    FP_VEC(struct fp_known_module *) modules;
+    FP_VEC(struct fp_known_kernel *) kernels;
+    FP_VEC(struct fp_file_modules {
+        uint64_t key;
+        uint32_t module;
+    })
+    in_files;
+    struct fp_map module_numbers, kernel_numbers, searched_files;
+};
+
+/* Numbers count from 1. This takes over the images. */
+uint32_t fp_catalog_module(struct fp_catalog *catalog, fp_images *images, struct fp_target target);
+/* Looks through the fatbins of an executable or a library. 0 if none has the kernel, or if it is unclear which. */
+uint32_t fp_catalog_search(struct fp_catalog *catalog, const char *path, const char *kernel, struct fp_target target);
+/* Without a module, or on failure, 0 and why: phrased to follow the kernel's name. */
+uint32_t fp_catalog_kernel(struct fp_catalog *catalog, uint32_t module, const char *name, struct fp_target target,
+                           struct fp_error *err);
+void fp_catalog_free(struct fp_catalog *catalog);
+
+#endif

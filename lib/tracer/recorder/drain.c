@@ -1,0 +1,385 @@
+#include "lib/tracer/recorder/drain.h"
+
+#include "tracefmt/support/parallel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    SLOT_BYTES = FP_SLOT_WORDS * sizeof(uint64_t),
+    /* Fewer pages are not worth starting threads for. */
+    PARALLEL_PAGES = 8,
+    PREFETCH_AHEAD = 8,
+    /* Warps that have room write at once, but the driver may stop them only a little after their process has gone. */
+    SETTLING_NS = 50 * 1000 * 1000,
+};
+
+/* A record that one thread must see before any is packed: a milestone, or one whose site may be new. */
+struct notable {
+    uint64_t fields, time;
+    uint32_t ticket;
+    uint16_t offset, lanes;
+};
+
+/* The records that start in one page. Offsets count slots from `start`. */
+struct page {
+    uint64_t start, stop;
+    bool damaged;
+    uint16_t notable_count;
+    uint16_t bounds[FP_MAX_WORKERS + 1]; /* of each packer's part of `offsets` */
+    uint16_t offsets[FP_PAGE_SLOTS];
+    struct notable notables[FP_PAGE_SLOTS];
+};
+
+struct fp_drain {
+    struct fp_recording *recording;
+    struct fp_ring *ring;
+    uint32_t number;
+    uint64_t slots, tail;
+    struct page *pages;
+    size_t page_count;
+    bool damaged, salvaging;
+    FP_VEC(uint32_t) finished; /* tickets, in this batch */
+    /* The last launch to finish, if none has begun since. A bad store can stop it after its last record. */
+    struct fp_open_launch *held;
+    bool began_since;
+    struct fp_expander expanders[FP_MAX_WORKERS];
+};
+
+void *fp_shared_memory(size_t size, int *fd)
+{
+    *fd = memfd_create("fencepost", MFD_CLOEXEC);
+    void *memory = *fd >= 0 && ftruncate(*fd, (off_t)size) == 0
+                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, *fd, 0)
+                       : MAP_FAILED;
+    if (memory != MAP_FAILED)
+        return memory;
+    int cause = errno;
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = cause;
+    return NULL;
+}
+
+static uint64_t *words_at(const struct fp_drain *drain, uint64_t position)
+{
+    return drain->ring->words + (position & (drain->slots - 1)) * FP_SLOT_WORDS;
+}
+
+static void clear_slots(uint64_t *words, uint64_t slots)
+{
+    static const uint64_t free_slot[FP_SLOT_WORDS] = {FP_RING_FREE, FP_RING_FREE, FP_RING_FREE, FP_RING_FREE};
+    for (; slots--; words += FP_SLOT_WORDS)
+        memcpy(words, free_slot, sizeof free_slot);
+}
+
+/* The GPU fills the rest of the ring meanwhile. */
+static size_t most_pages(const struct fp_drain *drain)
+{
+    return FP_MIN(drain->slots / FP_PAGE_SLOTS / 4, 64 * drain->recording->packers);
+}
+
+struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, uint64_t slots, int *fd)
+{
+    struct fp_ring *ring = fp_shared_memory(fp_ring_bytes(slots), fd);
+    if (!ring)
+        return NULL;
+    clear_slots(ring->words, slots + FP_PAGE_SLOTS);
+    ring->limit = slots;
+    struct fp_drain *drain = FP_NEW(drain, 1);
+    *drain = (struct fp_drain){.recording = recording, .ring = ring, .number = number, .slots = slots};
+    FP_NEW(drain->pages, most_pages(drain));
+    return drain;
+}
+
+static void release_held(struct fp_drain *drain, const char *error)
+{
+    if (drain->held)
+        fp_launch_end(drain->recording, drain->held, error);
+    drain->held = NULL;
+}
+
+void fp_drain_free(struct fp_drain *drain)
+{
+    release_held(drain, NULL);
+    drain->ring->limit = FP_RING_STOPPED;
+    munmap(drain->ring, fp_ring_bytes(drain->slots));
+    free(drain->pages);
+    free(drain->finished.at);
+    free(drain);
+}
+
+static void run(struct fp_drain *drain, size_t count, void (*task)(void *, size_t, unsigned))
+{
+    if (drain->page_count >= PARALLEL_PAGES)
+        fp_parallel(count, task, drain);
+    for (size_t i = 0; i < count && drain->page_count < PARALLEL_PAGES; i++)
+        task(drain, i, 0);
+}
+
+static bool are_written(const uint64_t *words, unsigned count)
+{
+    bool written = true;
+    for (unsigned i = 0; i < count; i++)
+        written &= __atomic_load_n(&words[i], __ATOMIC_ACQUIRE) != FP_RING_FREE;
+    return written;
+}
+
+/* The slots of the record at `words`, or 0 if it is not whole. */
+static unsigned measure(const struct fp_drain *drain, const uint64_t *words, bool *damaged)
+{
+    const struct fp_ring_head *head = (const struct fp_ring_head *)words;
+    if (!are_written(words, FP_SLOT_WORDS))
+        return 0;
+    /* Among the remains, what looks like a head may be another record's operands. */
+    if (head->fields >> FP_HEAD_MARK != FP_MARK || !head->mask ||
+        (drain->salvaging && !fp_launch_find(drain->recording, head->ticket))) {
+        *damaged = !drain->salvaging;
+        return 0;
+    }
+    unsigned count = fp_head_words(head);
+    return are_written(words + FP_SLOT_WORDS, count) ? fp_record_slots(count) : 0;
+}
+
+static void note(struct page *page, const struct fp_ring_head *head, uint16_t offset)
+{
+    uint64_t notable = 1ULL << FP_HEAD_MILESTONE | ((1ULL << FP_SITE_BITS) - 1) << FP_HEAD_CALLER;
+    if (head->fields & notable)
+        page->notables[page->notable_count++] =
+            (struct notable){head->fields, head->base, head->ticket, offset, (uint16_t)fp_lane_count(head->mask)};
+}
+
+static void scan_page(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct fp_drain *drain = context;
+    struct page *page = &drain->pages[index];
+    const uint64_t *words = words_at(drain, page->start);
+    unsigned end = FP_PAGE_SLOTS - page->start % FP_PAGE_SLOTS, packers = drain->recording->packers, count = 0,
+             offset = 0;
+    uint16_t offsets[FP_PAGE_SLOTS], next[FP_MAX_WORKERS + 1] = {0};
+    uint8_t owners[FP_PAGE_SLOTS];
+    page->notable_count = page->damaged = 0;
+    while (offset < end) {
+        const struct fp_ring_head *head = (const struct fp_ring_head *)(words + offset * FP_SLOT_WORDS);
+        unsigned slots = measure(drain, words + offset * FP_SLOT_WORDS, &page->damaged);
+        if (!slots && !drain->salvaging)
+            break;
+        if (slots) {
+            note(page, head, (uint16_t)offset);
+            owners[count] = (uint8_t)((uint64_t)(uint32_t)((head->block + head->ticket) * 0x9e3779b1U) * packers >> 32);
+            next[owners[count] + 1]++;
+            offsets[count++] = (uint16_t)offset;
+        }
+        offset += FP_MAX(slots, 1);
+    }
+    page->stop = page->start + offset;
+    for (unsigned packer = 0; packer < packers; packer++)
+        next[packer + 1] += next[packer];
+    memcpy(page->bounds, next, sizeof next);
+    for (unsigned i = 0; i < count; i++)
+        page->offsets[next[owners[i]]++] = offsets[i];
+}
+
+static void find_pages(struct fp_drain *drain, size_t most)
+{
+    uint64_t first = drain->tail / FP_PAGE_SLOTS, end = drain->ring->limit / FP_PAGE_SLOTS;
+    drain->pages[0].start = drain->tail;
+    for (drain->page_count = 1; drain->page_count < most && first + drain->page_count <= end; drain->page_count++) {
+        uint64_t page = first + drain->page_count;
+        uint64_t start = drain->ring->page_starts[page & (drain->slots / FP_PAGE_SLOTS - 1)];
+        if (start / FP_PAGE_SLOTS != page && !drain->salvaging)
+            return;
+        drain->pages[drain->page_count].start = start / FP_PAGE_SLOTS == page ? start : page * FP_PAGE_SLOTS;
+    }
+}
+
+uint64_t fp_drain_scan(struct fp_drain *drain, uint64_t bytes)
+{
+    find_pages(drain, FP_MIN(most_pages(drain), bytes / SLOT_BYTES / FP_PAGE_SLOTS));
+    run(drain, drain->page_count, scan_page);
+    size_t whole = 1;
+    while (whole < drain->page_count && (drain->salvaging || drain->pages[whole - 1].stop == drain->pages[whole].start))
+        whole++;
+    drain->page_count = whole;
+    drain->damaged |= drain->pages[whole - 1].damaged;
+    return (drain->pages[whole - 1].stop - drain->tail) * SLOT_BYTES;
+}
+
+bool fp_drain_damaged(const struct fp_drain *drain)
+{
+    return drain->damaged;
+}
+
+static void pass_milestone(struct fp_drain *drain, struct fp_open_launch *first, const struct notable *record,
+                           uint64_t position)
+{
+    struct fp_open_launch *launch = first->running;
+    const struct fp_site_table *table = &launch->kernel->module->table;
+    uint32_t site = fp_head_field(record->fields, 0, FP_SITE_BITS);
+    drain->began_since |= !launch->began;
+    launch->start_ns = launch->began ? FP_MIN(launch->start_ns, record->time) : record->time;
+    launch->end_ns = FP_MAX(launch->end_ns, record->time);
+    launch->began = true;
+    if (!drain->recording->first_ns)
+        drain->recording->first_ns = record->time;
+    if (site >= table->sites.count || table->sites.at[site].op != FP_OP_EXIT)
+        return;
+    launch->threads_left -= FP_MIN(launch->threads_left, record->lanes);
+    if (!launch->threads_left) {
+        launch->last_position = position;
+        first->running = launch->next;
+        FP_PUSH(drain->finished) = record->ticket;
+        drain->began_since = false;
+    }
+}
+
+/* A launch can make records before the call that made it has returned. */
+static void confirm_launches(struct fp_drain *drain)
+{
+    for (size_t i = 0; i < drain->page_count && drain->recording->tentative_count; i++) {
+        const struct page *page = &drain->pages[i];
+        for (unsigned n = 0; n < page->bounds[drain->recording->packers]; n++) {
+            const uint64_t *words = words_at(drain, page->start) + page->offsets[n] * FP_SLOT_WORDS;
+            struct fp_open_launch *launch =
+                fp_launch_find(drain->recording, ((const struct fp_ring_head *)words)->ticket);
+            if (launch)
+                fp_launch_confirm(drain->recording, launch);
+        }
+    }
+}
+
+static void pass_notables(struct fp_drain *drain, const struct page *page)
+{
+    for (const struct notable *record = page->notables; record < page->notables + page->notable_count; record++) {
+        struct fp_open_launch *first = fp_launch_find(drain->recording, record->ticket);
+        if (!first || !first->running)
+            continue;
+        if (fp_head_field(record->fields, FP_HEAD_MILESTONE, 1))
+            pass_milestone(drain, first, record, page->start + record->offset);
+        else
+            fp_define_called_site(drain->recording, first->running, record->fields);
+    }
+}
+
+static void pack_records(void *context, size_t packer, unsigned worker)
+{
+    (void)worker;
+    struct fp_drain *drain = context;
+    const struct fp_recording *recording = drain->recording;
+    struct fp_expander expander = {.recording = recording, .packer = (unsigned)packer};
+    const struct fp_open_launch *launch = NULL;
+    for (const struct page *page = drain->pages; page < drain->pages + drain->page_count; page++) {
+        const uint64_t *words = words_at(drain, page->start);
+        for (unsigned i = page->bounds[packer], end = page->bounds[packer + 1]; i < end; i++) {
+            __builtin_prefetch(words + page->offsets[FP_MIN(i + PREFETCH_AHEAD, end - 1)] * FP_SLOT_WORDS);
+            const struct fp_ring_head *head = (const struct fp_ring_head *)(words + page->offsets[i] * FP_SLOT_WORDS);
+            uint64_t position = page->start + page->offsets[i];
+            if (!launch || launch->notice.ticket != head->ticket)
+                launch = fp_launch_find(recording, head->ticket);
+            while (launch && position > launch->last_position)
+                launch = launch->next;
+            if (!launch)
+                expander.loss = "a kernel ran without the host launching it";
+            else if (!launch->notice.launch.excluded)
+                fp_expand(&expander, launch, head, recording->sequence + position - drain->tail);
+        }
+    }
+    drain->expanders[packer] = expander;
+}
+
+static void clear_page(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct fp_drain *drain = context;
+    const struct page *page = &drain->pages[index];
+    clear_slots(words_at(drain, page->start), page->stop - page->start);
+}
+
+static void end_finished(struct fp_drain *drain)
+{
+    FP_EACH (ticket, drain->finished) {
+        release_held(drain, NULL);
+        drain->held = fp_launch_take(drain->recording, *ticket);
+    }
+    drain->finished.count = 0;
+    if (drain->began_since)
+        release_held(drain, NULL);
+}
+
+void fp_drain_pack(struct fp_drain *drain)
+{
+    struct fp_recording *recording = drain->recording;
+    uint64_t stop = drain->page_count ? drain->pages[drain->page_count - 1].stop : drain->tail;
+    if (stop == drain->tail)
+        return;
+    confirm_launches(drain);
+    for (size_t i = 0; i < drain->page_count; i++)
+        pass_notables(drain, &drain->pages[i]);
+    if (!recording->failed)
+        run(drain, recording->packers, pack_records);
+    run(drain, drain->page_count, clear_page);
+    recording->sequence += stop - drain->tail;
+    drain->tail = stop;
+    drain->page_count = 0;
+    if (!drain->salvaging)
+        drain->ring->limit = drain->tail + drain->slots;
+    for (unsigned i = 0; i < recording->packers; i++) {
+        recording->records += drain->expanders[i].records;
+        if (drain->expanders[i].loss)
+            fp_recording_gap(recording, FP_NO_LAUNCH, drain->expanders[i].loss);
+    }
+    recording->unflushed = true;
+    end_finished(drain);
+    if (fp_writer_full(recording->writer))
+        fp_recording_flush(recording, FP_FLUSH_SETTLED);
+}
+
+static bool has_open_launches(const struct fp_drain *drain)
+{
+    FP_EACH (slot, drain->recording->slots)
+        if (*slot && (*slot)->notice.ring == drain->number)
+            return true;
+    return false;
+}
+
+/* A warp that stopped in the middle of a record never went on, so leaving that record out leaves a true history. */
+static void salvage(struct fp_drain *drain)
+{
+    nanosleep(&(struct timespec){.tv_nsec = SETTLING_NS}, NULL);
+    drain->salvaging = true;
+    while (drain->tail < drain->ring->limit && !drain->recording->failed) {
+        fp_drain_scan(drain, UINT64_MAX);
+        fp_drain_pack(drain);
+    }
+}
+
+void fp_drain_finish(struct fp_drain *drain, const char *cause, bool fault)
+{
+    struct fp_recording *recording = drain->recording;
+    while (!recording->failed && fp_drain_scan(drain, UINT64_MAX))
+        fp_drain_pack(drain);
+    if (has_open_launches(drain))
+        salvage(drain);
+    bool blamed = fault && drain->held && drain->held->quiet_since == recording->other_work;
+    FP_EACH (slot, recording->slots)
+        blamed &= !(*slot && (*slot)->notice.ring == drain->number && (*slot)->began);
+    release_held(drain, blamed ? cause : NULL);
+    char *unstarted = fp_format("it never started: %s", cause);
+    FP_EACH (slot, recording->slots)
+        while (*slot && (*slot)->notice.ring == drain->number) {
+            struct fp_open_launch *launch = fp_launch_take(recording, (*slot)->notice.ticket);
+            blamed |= launch->began;
+            fp_launch_end(recording, launch, launch->began ? cause : unstarted);
+        }
+    free(unstarted);
+    if (fault && !blamed) {
+        char *reason = fp_format("the GPU reported %s outside the recorded launches", cause);
+        fp_recording_gap(recording, FP_NO_LAUNCH, reason);
+        free(reason);
+    }
+}

@@ -1,0 +1,198 @@
+/* Writes the host's calls to the trace. */
+#include "lib/tracer/recorder/recording.h"
+
+enum { MAX_COPY_ROWS = 1 << 20, MAX_POOLED = 1024 };
+
+void fp_recording_event(struct fp_recording *recording, const struct fp_event *event)
+{
+    recording->failed = recording->failed || !fp_writer_event(recording->writer, event, &recording->err);
+    recording->unflushed = true;
+}
+
+void fp_recording_gap(struct fp_recording *recording, uint32_t launch, const char *reason)
+{
+    size_t known = recording->gaps.items.count;
+    if (launch != FP_NO_LAUNCH || fp_intern(&recording->gaps, reason, strlen(reason)) == known)
+        fp_recording_event(recording, &(struct fp_event){FP_EVENT_GAP, .gap = {launch, reason}});
+}
+
+void fp_recording_flush(struct fp_recording *recording, enum fp_flush what)
+{
+    recording->failed = recording->failed || !fp_writer_flush(recording->writer, what, &recording->err);
+    recording->unflushed = what != FP_FLUSH_ALL;
+}
+
+static void write_allocation(struct fp_recording *recording, struct fp_alloc *alloc, bool shared)
+{
+    if (shared && alloc->memory == FP_MEMORY_DEVICE)
+        alloc->memory = FP_MEMORY_PEER;
+    fp_recording_event(recording, &(struct fp_event){FP_EVENT_ALLOC, .alloc = *alloc});
+}
+
+static void add_allocation(struct fp_recording *recording, struct fp_alloc alloc, const char *name)
+{
+    uint32_t *number = fp_map_slot(&recording->allocation_numbers, alloc.address, 0);
+    if (!*number) {
+        FP_PUSH(recording->allocations) = (struct fp_allocation){0};
+        *number = (uint32_t)recording->allocations.count;
+    }
+    struct fp_allocation *known = &recording->allocations.at[*number - 1];
+    if (known->alloc.size == alloc.size && known->alloc.name && strcmp(known->alloc.name, name) == 0)
+        return;
+    /* One thread can get an address back before the thread that freed it has said so. */
+    if (known->alloc.size && !known->alloc.name) {
+        fp_recording_event(recording, &(struct fp_event){FP_EVENT_FREE, .free = {alloc.address, true}});
+        known->late_frees++;
+    }
+    free((char *)known->alloc.name);
+    known->alloc = alloc;
+    known->alloc.name = *name ? fp_copy_string(name) : NULL;
+    write_allocation(recording, &known->alloc, recording->all_shared);
+}
+
+static void add_free(struct fp_recording *recording, struct fp_event *event)
+{
+    uint32_t number = fp_map_get(&recording->allocation_numbers, event->free.address, 0);
+    struct fp_allocation *known = number ? &recording->allocations.at[number - 1] : NULL;
+    if (known && known->late_frees) {
+        known->late_frees--;
+        if (!event->free.async)
+            fp_recording_event(recording, &(struct fp_event){FP_EVENT_DEVICE_SYNC, .sync.device = FP_ALL_DEVICES});
+        return;
+    }
+    if (known)
+        known->alloc.size = 0;
+    fp_recording_event(recording, event);
+}
+
+void fp_host_share(struct fp_recording *recording, uint64_t address)
+{
+    uint32_t number = fp_map_get(&recording->allocation_numbers, address, 0);
+    size_t first = number ? number - 1 : 0, end = address                 ? number
+                                                  : recording->all_shared ? 0
+                                                                          : recording->allocations.count;
+    recording->all_shared |= !address;
+    for (size_t i = first; i < end; i++)
+        if (recording->allocations.at[i].alloc.size && recording->allocations.at[i].alloc.memory == FP_MEMORY_DEVICE)
+            write_allocation(recording, &recording->allocations.at[i].alloc, true);
+}
+
+void fp_host_event(struct fp_recording *recording, struct fp_event event, const char *text)
+{
+    if (event.type == FP_EVENT_RECORD || event.type == FP_EVENT_WAIT || event.type == FP_EVENT_SYNC) {
+        uint32_t *number = fp_map_slot(&recording->event_numbers, event.sync.event, 0);
+        if (!*number)
+            *number = (uint32_t)recording->event_numbers.count;
+        event.sync.event = *number;
+    }
+    recording->other_work += event.type >= FP_EVENT_SYNC && event.type <= FP_EVENT_DEVICE_SYNC;
+    if (event.type == FP_EVENT_ALLOC)
+        add_allocation(recording, event.alloc, text);
+    else if (event.type == FP_EVENT_FREE)
+        add_free(recording, &event);
+    else if (event.type == FP_EVENT_GAP)
+        fp_recording_gap(recording, FP_NO_LAUNCH, text);
+    else if (event.type == FP_EVENT_STREAM || (event.type >= FP_EVENT_RECORD && event.type <= FP_EVENT_DEVICE_SYNC))
+        fp_recording_event(recording, &event);
+}
+
+/* Odd, so that it is no handle of the driver's. */
+static struct fp_event pool_event(enum fp_event_type type, uint64_t stream, uint64_t freed_address)
+{
+    return (struct fp_event){type, .sync = {.event = freed_address | 1, .stream = stream}};
+}
+
+static void return_to_pool(struct fp_recording *recording, struct fp_pooled freed)
+{
+    uint32_t number = fp_map_get(&recording->allocation_numbers, freed.address, 0);
+    freed.size = number ? recording->allocations.at[number - 1].alloc.size : 0;
+    add_free(recording, &(struct fp_event){FP_EVENT_FREE, .free = {freed.address, true}});
+    /* To keep the list short, this free also stands for all earlier ones on its stream. */
+    size_t kept = 0;
+    FP_EACH (earlier, recording->pool) {
+        if (recording->pool.count < MAX_POOLED || earlier->stream != freed.stream) {
+            recording->pool.at[kept++] = *earlier;
+            continue;
+        }
+        uint64_t end = FP_MAX(freed.address + freed.size, earlier->address + earlier->size);
+        freed.address = FP_MIN(freed.address, earlier->address);
+        freed.size = end - freed.address;
+    }
+    recording->pool.count = kept;
+    FP_PUSH(recording->pool) = freed;
+    fp_host_event(recording, pool_event(FP_EVENT_RECORD, freed.stream, freed.address), "");
+}
+
+/* The driver hands one stream's freed memory to another only after the free, which an event says here. */
+void fp_host_pooled(struct fp_recording *recording, const struct fp_pooled *pooled)
+{
+    if (!pooled->size) {
+        return_to_pool(recording, *pooled);
+        return;
+    }
+    size_t kept = 0;
+    uint64_t end = pooled->address + pooled->size;
+    FP_EACH (freed, recording->pool) {
+        if (freed->address < end && pooled->address < freed->address + freed->size && freed->stream != pooled->stream)
+            fp_host_event(recording, pool_event(FP_EVENT_WAIT, pooled->stream, freed->address), "");
+        if (freed->address < pooled->address || freed->address + freed->size > end)
+            recording->pool.at[kept++] = *freed;
+    }
+    recording->pool.count = kept;
+    add_allocation(recording, (struct fp_alloc){pooled->address, pooled->size, FP_MEMORY_DEVICE, NULL}, "");
+}
+
+static bool is_dense(const struct fp_copy_end *end, const struct fp_block_copy *copy)
+{
+    return !end->address || (end->pitch == copy->width && (copy->depth == 1 || end->rows == copy->height));
+}
+
+static uint64_t row_address(const struct fp_copy_end *end, uint64_t y, uint64_t z)
+{
+    return end->address ? end->address + (z * end->rows + y) * end->pitch : 0;
+}
+
+/* The bytes between rows are not touched, so each row is a copy of its own. */
+void fp_host_copy(struct fp_recording *recording, const struct fp_block_copy *copy)
+{
+    uint64_t rows = copy->height * copy->depth, size = copy->width;
+    if (!rows || !size || (!copy->dst.address && !copy->src.address))
+        return;
+    if (is_dense(&copy->dst, copy) && is_dense(&copy->src, copy)) {
+        size *= rows;
+        rows = 1;
+    }
+    if (rows > MAX_COPY_ROWS)
+        fp_recording_gap(recording, FP_NO_LAUNCH, "a pitched copy has more than 1048576 rows");
+    for (uint64_t row = 0; row < FP_MIN(rows, MAX_COPY_ROWS); row++) {
+        uint64_t y = row % copy->height, z = row / copy->height;
+        struct fp_copy one = {copy->stream, size, row_address(&copy->dst, y, z), row_address(&copy->src, y, z)};
+        fp_recording_event(recording, &(struct fp_event){FP_EVENT_COPY, .copy = one});
+    }
+}
+
+void fp_recording_free(struct fp_recording *recording)
+{
+    /* No more is written, so this only frees the launches. */
+    recording->failed = true;
+    FP_EACH (slot, recording->slots)
+        while (*slot)
+            fp_launch_end(recording, fp_launch_take(recording, (*slot)->notice.ticket), NULL);
+    FP_EACH (indexes, recording->site_indexes)
+        free(*indexes);
+    FP_EACH (allocation, recording->allocations)
+        free((char *)allocation->alloc.name);
+    struct fp_map *maps[] = {&recording->slot_of_ticket, &recording->defined_kernels,    &recording->called_sites,
+                             &recording->tensor_bytes,   &recording->allocation_numbers, &recording->event_numbers};
+    for (size_t i = 0; i < FP_COUNT(maps); i++)
+        fp_map_free(maps[i]);
+    fp_interner_free(&recording->untraced);
+    fp_interner_free(&recording->gaps);
+    free(recording->slots.at);
+    free(recording->free_slots.at);
+    free(recording->site_indexes.at);
+    free(recording->allocations.at);
+    free(recording->pool.at);
+    fp_writer_close(recording->writer);
+    *recording = (struct fp_recording){0};
+}

@@ -1,0 +1,232 @@
+/* Keeps the launches that have not ended, and writes them and their sites to the trace. */
+#include "lib/tracer/recorder/recording.h"
+
+static uint32_t add_frames(const struct fp_site_table *table, uint32_t number, struct fp_frame *stack, uint32_t depth)
+{
+    for (; number && depth < FP_MAX_FRAMES; number = table->frames.at[number - 1].caller) {
+        const struct fp_ptx_frame *frame = &table->frames.at[number - 1];
+        stack[depth++] = (struct fp_frame){table->strings.at + frame->file, frame->line};
+    }
+    return depth;
+}
+
+/* Returns 1 more than its index. `call` may be NULL. */
+static uint32_t write_site(struct fp_recording *recording, const struct fp_site_table *table,
+                           const struct fp_ptx_site *from, const struct fp_ptx_site *call)
+{
+    struct fp_frame stack[FP_MAX_FRAMES];
+    struct fp_site site = {.id = recording->site_count++,
+                           .op = from->op,
+                           .order = from->order,
+                           .scope = from->scope,
+                           .rmw = from->rmw,
+                           .size = from->size,
+                           .pending = from->pending,
+                           .counts = from->counts,
+                           .polls = from->polls,
+                           .opcode = table->strings.at + from->opcode,
+                           .function = table->strings.at + from->function,
+                           .stack = stack,
+                           .depth = add_frames(table, from->frame, stack, 0)};
+    if (call) {
+        site.depth = add_frames(table, call->frame, stack, site.depth);
+        site.polls |= call->polls && site.scope && (site.op == FP_OP_LOAD || site.op == FP_OP_ATOMIC);
+    }
+    fp_recording_event(recording, &(struct fp_event){FP_EVENT_SITE, .site = site});
+    return recording->site_count;
+}
+
+static void define_site(struct fp_recording *recording, const struct fp_site_table *table, uint32_t *indexes,
+                        size_t number)
+{
+    if (!indexes[number] && table->sites.at[number].form < FP_FORM_START)
+        indexes[number] = write_site(recording, table, &table->sites.at[number], NULL);
+}
+
+/* Advice must know of every copy of a fence or an atomic, so those of the module's other kernels are defined too. */
+static const uint32_t *define_sites(struct fp_recording *recording, const struct fp_known_kernel *kernel)
+{
+    const struct fp_site_table *table = &kernel->module->table;
+    while (recording->site_indexes.count < kernel->module->number)
+        FP_PUSH(recording->site_indexes) = NULL;
+    uint32_t **indexes = &recording->site_indexes.at[kernel->module->number - 1];
+    bool is_new_module = !*indexes;
+    if (is_new_module)
+        FP_NEW(*indexes, table->sites.count);
+    uint32_t *defined = fp_map_slot(&recording->defined_kernels, (uintptr_t)kernel, 0);
+    FP_EACH (range, kernel->rewritten.sites)
+        for (size_t i = 0; i < range->count && !*defined; i++)
+            define_site(recording, table, *indexes, range->first + i);
+    *defined = 1;
+    for (size_t i = 0; i < table->sites.count && is_new_module; i++)
+        if (table->sites.at[i].scope)
+            define_site(recording, table, *indexes, i);
+    return *indexes;
+}
+
+void fp_define_called_site(struct fp_recording *recording, const struct fp_open_launch *launch, uint64_t fields)
+{
+    const struct fp_site_table *table = &launch->kernel->module->table;
+    uint32_t site = fp_head_field(fields, 0, FP_SITE_BITS),
+             caller = fp_head_field(fields, FP_HEAD_CALLER, FP_SITE_BITS);
+    if (site >= table->sites.count || caller > table->sites.count || !launch->site_indexes[site] ||
+        fp_site_index(recording, launch, fields))
+        return;
+    const struct fp_ptx_site *from = &table->sites.at[site], *call = &table->sites.at[caller - 1];
+    *fp_map_slot(&recording->called_sites, launch->site_indexes[site], caller) =
+        write_site(recording, table, from, call);
+    for (unsigned size = from->form == FP_FORM_PARTIAL ? from->size : 0; size > 1; size /= 2)
+        write_site(recording, table, ++from, call);
+}
+
+static uint32_t write_launch(struct fp_recording *recording, struct fp_launch launch)
+{
+    launch.id = recording->launch_count + 1;
+    fp_recording_event(recording, &(struct fp_event){FP_EVENT_LAUNCH, .launch = launch});
+    return recording->launch_count++;
+}
+
+void fp_launch_confirm(struct fp_recording *recording, struct fp_open_launch *launch)
+{
+    if (launch->index != FP_NO_LAUNCH)
+        return;
+    const struct fp_launch *described = &launch->notice.launch;
+    recording->tentative_count--;
+    launch->site_indexes = define_sites(recording, launch->kernel);
+    launch->index = write_launch(recording, *described);
+    recording->traced_count += !described->untraced;
+    if (launch->notice.overlaps && !described->untraced && !(launch->kernel->rewritten.traits & FP_KERNEL_WAITS_FIRST))
+        fp_recording_gap(recording, launch->index, "it may overlap the launch before it, which the trace cannot show");
+}
+
+static void add_untraced(struct fp_recording *recording, const struct fp_launch *launch)
+{
+    uint32_t index = write_launch(recording, *launch);
+    fp_recording_event(recording, &(struct fp_event){FP_EVENT_LAUNCH_END, .launch_end.launch = index});
+    recording->other_work++;
+    if (launch->excluded)
+        return;
+    char *pair = fp_format("%s%c%s", launch->kernel, 0, launch->untraced);
+    fp_intern(&recording->untraced, pair, strlen(launch->kernel) + 1 + strlen(launch->untraced));
+    free(pair);
+}
+
+static struct fp_open_launch **slot_of(const struct fp_recording *recording, uint32_t ticket)
+{
+    uint32_t number = fp_map_get(&recording->slot_of_ticket, ticket, 0);
+    struct fp_open_launch **slot = number ? &recording->slots.at[number - 1] : NULL;
+    return slot && *slot && (*slot)->notice.ticket == ticket ? slot : NULL;
+}
+
+struct fp_open_launch *fp_launch_find(const struct fp_recording *recording, uint32_t ticket)
+{
+    struct fp_open_launch **slot = slot_of(recording, ticket);
+    return slot ? *slot : NULL;
+}
+
+/* The map never forgets a ticket, so it is built anew once most of its tickets have ended. */
+static void forget_old_tickets(struct fp_recording *recording)
+{
+    if (recording->slot_of_ticket.count < 4096 + 4 * recording->slots.count)
+        return;
+    fp_map_free(&recording->slot_of_ticket);
+    for (uint32_t i = 0; i < recording->slots.count; i++)
+        if (recording->slots.at[i])
+            *fp_map_slot(&recording->slot_of_ticket, recording->slots.at[i]->notice.ticket, 0) = i + 1;
+}
+
+static void enqueue(struct fp_recording *recording, struct fp_open_launch *launch)
+{
+    struct fp_open_launch *first = fp_launch_find(recording, launch->notice.ticket);
+    recording->open_count++;
+    if (first) {
+        first->last = first->last->next = launch;
+        first->running = first->running ? first->running : launch;
+        return;
+    }
+    forget_old_tickets(recording);
+    if (!recording->free_slots.count) {
+        FP_PUSH(recording->free_slots) = (uint32_t)recording->slots.count;
+        FP_PUSH(recording->slots) = NULL;
+    }
+    uint32_t slot = recording->free_slots.at[--recording->free_slots.count];
+    recording->slots.at[slot] = launch->last = launch->running = launch;
+    *fp_map_slot(&recording->slot_of_ticket, launch->notice.ticket, 0) = slot + 1;
+}
+
+void fp_launch_add(struct fp_recording *recording, const struct fp_launch_notice *notice,
+                   const struct fp_known_kernel *kernel)
+{
+    if (!kernel) {
+        add_untraced(recording, &notice->launch);
+        return;
+    }
+    struct fp_open_launch *launch = FP_NEW(launch, 1);
+    *launch = (struct fp_open_launch){.notice = *notice,
+                                      .name = fp_copy_string(notice->launch.kernel),
+                                      .kernel = kernel,
+                                      .index = FP_NO_LAUNCH,
+                                      .threads_left = fp_volume(notice->launch.grid) * fp_volume(notice->launch.block),
+                                      .last_position = UINT64_MAX,
+                                      .quiet_since = recording->other_work};
+    launch->notice.launch.kernel = launch->name;
+    launch->notice.launch.sampled |= kernel->rewritten.traits & FP_KERNEL_FILTERED;
+    enqueue(recording, launch);
+    recording->tentative_count++;
+    if (!notice->tentative)
+        fp_launch_confirm(recording, launch);
+}
+
+struct fp_open_launch *fp_launch_take(struct fp_recording *recording, uint32_t ticket)
+{
+    struct fp_open_launch **slot = slot_of(recording, ticket), *first = *slot;
+    *slot = first->next;
+    if (*slot) {
+        (*slot)->last = first->last;
+        (*slot)->running = first->running == first ? *slot : first->running;
+    } else {
+        FP_PUSH(recording->free_slots) = (uint32_t)(slot - recording->slots.at);
+    }
+    recording->open_count--;
+    return first;
+}
+
+void fp_launch_cancel(struct fp_recording *recording, uint32_t ticket)
+{
+    struct fp_open_launch *first = fp_launch_find(recording, ticket), *before = first;
+    if (!first || first->last->began)
+        return;
+    struct fp_open_launch *last = first->last;
+    if (last == first) {
+        fp_launch_take(recording, ticket);
+    } else {
+        while (before->next != last)
+            before = before->next;
+        before->next = NULL;
+        first->last = before;
+        first->running = first->running == last ? NULL : first->running;
+        recording->open_count--;
+    }
+    fp_launch_end(recording, last, "the driver refused to launch its graph");
+}
+
+/* The GPU's clock counts from 1970, which is more than readers of JSON keep exactly. */
+static uint64_t since_first(const struct fp_recording *recording, uint64_t ns)
+{
+    return ns > recording->first_ns ? ns - recording->first_ns : 0;
+}
+
+void fp_launch_end(struct fp_recording *recording, struct fp_open_launch *launch, const char *error)
+{
+    struct fp_launch_end end = {.launch = launch->index, .error = error};
+    if (!launch->threads_left) {
+        end.start_ns = since_first(recording, launch->start_ns);
+        end.end_ns = since_first(recording, launch->end_ns);
+    }
+    if (launch->index != FP_NO_LAUNCH)
+        fp_recording_event(recording, &(struct fp_event){FP_EVENT_LAUNCH_END, .launch_end = end});
+    else
+        recording->tentative_count--;
+    free(launch->name);
+    free(launch);
+}

@@ -1,0 +1,100 @@
+/* One process's trace, while it is being written. host_calls.c adds the host's calls, launches.c the launches and
+ * their sites, and drain.c with expand.c the records. */
+#ifndef FP_LIB_TRACER_RECORDER_RECORDING_H
+#define FP_LIB_TRACER_RECORDER_RECORDING_H
+#include "lib/tracer/protocol.h"
+#include "lib/tracer/recorder/catalog.h"
+#include "lib/tracer/ring.h"
+#include "tracefmt/writer.h"
+
+/* A launch that makes records and has not ended. */
+struct fp_open_launch {
+    struct fp_launch_notice notice;
+    char *name;
+    const struct fp_known_kernel *kernel;
+    const uint32_t *site_indexes; /* in the trace, by the module's numbers, each 1 more; 0 for one not defined */
+    uint32_t index;               /* in the trace; FP_NO_LAUNCH while it is tentative */
+    uint64_t threads_left, start_ns, end_ns;
+    uint64_t last_position; /* of its last record; UINT64_MAX while it runs */
+    uint64_t quiet_since;   /* the recording's `other_work` when it was made */
+    bool began;
+    struct fp_open_launch *next, *last; /* replays with the same ticket; the first knows the last */
+    struct fp_open_launch *running;     /* the first's: the earliest replay that has not finished */
+};
+
+struct fp_recording {
+    struct fp_writer *writer;
+    unsigned packers;
+    bool failed, unflushed;
+    struct fp_error err;
+    uint64_t records, sequence, first_ns;
+    uint32_t launch_count, site_count, traced_count;
+    uint64_t other_work; /* counts waits and untraced launches, after which a fault is no longer a finished launch's */
+
+    struct fp_map slot_of_ticket;
+    FP_VEC(struct fp_open_launch *) slots; /* NULL where free */
+    FP_VEC(uint32_t) free_slots;
+    size_t open_count, tentative_count;
+    FP_VEC(uint32_t *) site_indexes; /* by module */
+    struct fp_map defined_kernels, called_sites, tensor_bytes;
+    struct fp_interner untraced; /* "KERNEL\0WHY", of those that the user did not exclude */
+
+    FP_VEC(struct fp_allocation {
+        struct fp_alloc alloc; /* of size 0 once freed */
+        unsigned late_frees;
+    })
+    allocations;
+    struct fp_map allocation_numbers, event_numbers;
+    FP_VEC(struct fp_pooled) pool; /* freed in stream order, and not yet handed out again */
+    struct fp_interner gaps;
+    bool all_shared;
+};
+
+/* After a failure these all do nothing. */
+void fp_recording_event(struct fp_recording *recording, const struct fp_event *event);
+/* A gap that concerns no launch is written once. */
+void fp_recording_gap(struct fp_recording *recording, uint32_t launch, const char *reason);
+void fp_recording_flush(struct fp_recording *recording, enum fp_flush what);
+void fp_recording_free(struct fp_recording *recording);
+
+void fp_host_event(struct fp_recording *recording, struct fp_event event, const char *text);
+void fp_host_copy(struct fp_recording *recording, const struct fp_block_copy *copy);
+void fp_host_pooled(struct fp_recording *recording, const struct fp_pooled *pooled);
+void fp_host_share(struct fp_recording *recording, uint64_t address);
+
+/* `kernel` is NULL if it makes no records. */
+void fp_launch_add(struct fp_recording *recording, const struct fp_launch_notice *notice,
+                   const struct fp_known_kernel *kernel);
+/* The earliest one with the ticket, or NULL. */
+struct fp_open_launch *fp_launch_find(const struct fp_recording *recording, uint32_t ticket);
+/* Writes it and its sites to the trace, unless it is there already. */
+void fp_launch_confirm(struct fp_recording *recording, struct fp_open_launch *launch);
+/* Takes back the latest one with the ticket. */
+void fp_launch_cancel(struct fp_recording *recording, uint32_t ticket);
+/* Removes the earliest one with the ticket. The caller ends it with fp_launch_end. */
+struct fp_open_launch *fp_launch_take(struct fp_recording *recording, uint32_t ticket);
+void fp_launch_end(struct fp_recording *recording, struct fp_open_launch *launch, const char *error);
+/* Defines a site as called from another, if it is not yet. Both are in `fields`. */
+void fp_define_called_site(struct fp_recording *recording, const struct fp_open_launch *launch, uint64_t fields);
+/* 1 more than the index of the record's site, or 0 if it has none. Threads may call it at once. */
+static inline uint32_t fp_site_index(const struct fp_recording *recording, const struct fp_open_launch *launch,
+                                     uint64_t fields)
+{
+    uint32_t site = fp_head_field(fields, 0, FP_SITE_BITS),
+             caller = fp_head_field(fields, FP_HEAD_CALLER, FP_SITE_BITS);
+    uint32_t index = site < launch->kernel->module->table.sites.count ? launch->site_indexes[site] : 0;
+    return caller && index ? fp_map_get(&recording->called_sites, index, caller) : index;
+}
+
+/* What one thread needs to turn ring records into trace records. */
+struct fp_expander {
+    const struct fp_recording *recording;
+    unsigned packer;
+    uint64_t records;
+    const char *loss; /* why something was left out */
+};
+
+void fp_expand(struct fp_expander *expander, const struct fp_open_launch *launch, const struct fp_ring_head *head,
+               uint64_t sequence);
+
+#endif

@@ -1,0 +1,197 @@
+/* Acts on the messages of a recorded process. */
+#include "lib/text/kernel.h"
+#include "lib/tracer/recorder/session.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static void send_bytes(const struct fp_session *session, const void *bytes, size_t size)
+{
+    for (ssize_t sent = 0; size && (sent >= 0 || errno == EINTR);) {
+        sent = send(session->socket, bytes, size, MSG_NOSIGNAL);
+        bytes = (const char *)bytes + FP_MAX(sent, 0);
+        size -= (size_t)FP_MAX(sent, 0);
+    }
+}
+
+/* Sends and closes `fd`, unless it is -1. */
+static void send_reply(const struct fp_session *session, struct fp_reply reply, int fd)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof fd)];
+    } control = {.bytes = {0}};
+    control.header.cmsg_len = CMSG_LEN(sizeof fd);
+    control.header.cmsg_level = SOL_SOCKET;
+    control.header.cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+    struct msghdr message = {.msg_iov = &(struct iovec){&reply, sizeof reply},
+                             .msg_iovlen = 1,
+                             .msg_control = fd < 0 ? NULL : &control,
+                             .msg_controllen = fd < 0 ? 0 : sizeof control};
+    sendmsg(session->socket, &message, MSG_NOSIGNAL);
+    if (fd >= 0)
+        close(fd);
+}
+
+static void send_number(const struct fp_session *session, uint32_t number, int fd)
+{
+    send_reply(session, (struct fp_reply){.number = number}, fd);
+}
+
+static void send_refusal(const struct fp_session *session, const char *why)
+{
+    send_reply(session, (struct fp_reply){.size = strlen(why) + 1}, -1);
+    send_bytes(session, why, strlen(why) + 1);
+}
+
+static const char *second_string(const char *bytes)
+{
+    return bytes + strlen(bytes) + 1;
+}
+
+static uint64_t ring_slots(const struct fp_record_options *options)
+{
+    uint64_t slots = 4 * FP_PAGE_SLOTS;
+    while (slots < (uint64_t)FP_MAX_RING_PAGES * FP_PAGE_SLOTS && 2 * slots * FP_SLOT_WORDS * 8 <= options->ring_bytes)
+        slots *= 2;
+    return slots;
+}
+
+static void greet(struct fp_session *session, const struct fp_message *message, const char *bytes)
+{
+    const struct fp_record_options *options = session->options;
+    struct fp_recording *recording = &session->recording;
+    int fd = -1;
+    if (strcmp(bytes, FP_VERSION) != 0)
+        recording->failed = !fp_fail(&recording->err, "the tracer library is not of version " FP_VERSION);
+    else if (!recording->failed && !(session->page = fp_shared_memory(sizeof *session->page, &fd)))
+        recording->failed = !fp_fail(&recording->err, "cannot share memory with the program: %s", strerror(errno));
+    if (session->page) {
+        session->page->ring_slots = ring_slots(options);
+        session->page->launch_skip = options->launch_skip;
+        session->page->launch_count = options->launch_count;
+        session->page->sample_limit = UINT32_MAX / options->sample;
+        fp_recording_event(recording,
+                           &(struct fp_event){FP_EVENT_HEADER, .header = {second_string(bytes), message->sm}});
+    }
+    send_number(session, session->page != NULL, fd);
+}
+
+static void make_ring(struct fp_session *session)
+{
+    int fd;
+    uint32_t number = (uint32_t)session->rings.count + 1;
+    struct fp_drain *drain = fp_drain_new(&session->recording, number, ring_slots(session->options), &fd);
+    if (!drain) {
+        send_refusal(session, "there is no memory for the ring; try a smaller --ring-size");
+        return;
+    }
+    FP_PUSH(session->rings) = (struct fp_session_ring){drain, NULL};
+    send_number(session, number, fd);
+}
+
+static bool is_wanted(const struct fp_record_options *options, const char *kernel)
+{
+    bool wanted = !options->kernel_count;
+    char *name = fp_kernel_name(kernel);
+    for (size_t i = 0; i < options->kernel_count; i++)
+        wanted = wanted || fp_kernel_matches(options->kernels[i], name);
+    free(name);
+    return wanted;
+}
+
+static void rewrite(struct fp_session *session, const struct fp_message *message, const char *name)
+{
+    uint32_t module = message->code.module;
+    for (const char *path = second_string(name); !module && path < name + message->size; path = second_string(path))
+        module = fp_catalog_search(session->catalog, path, name, message->code.target);
+    struct fp_error err;
+    uint32_t number = fp_catalog_kernel(session->catalog, module, name, message->code.target, &err);
+    if (!number) {
+        send_refusal(session, err.message);
+        return;
+    }
+    const struct fp_rewritten *kernel = &session->catalog->kernels.at[number - 1]->rewritten;
+    size_t parameter_bytes = kernel->parameters.count * sizeof *kernel->parameters.at;
+    struct fp_reply reply = {parameter_bytes + kernel->variables.count + kernel->text.count, number, kernel->traits,
+                             (uint32_t)kernel->parameters.count, 0};
+    FP_EACH (letter, kernel->variables)
+        reply.variable_count += !*letter;
+    send_reply(session, reply, -1);
+    send_bytes(session, kernel->parameters.at, parameter_bytes);
+    send_bytes(session, kernel->variables.at, kernel->variables.count);
+    send_bytes(session, kernel->text.at, kernel->text.count);
+}
+
+static void add_launch(struct fp_session *session, struct fp_launch_notice notice, const char *bytes)
+{
+    const struct fp_catalog *catalog = session->catalog;
+    bool records = notice.ticket && notice.kernel - 1 < catalog->kernels.count;
+    notice.launch.kernel = bytes;
+    notice.launch.untraced = notice.launch.excluded ? "the options of record left it out"
+                             : records              ? NULL
+                                                    : second_string(bytes);
+    notice.launch.sampled = !notice.launch.untraced && session->options->sample > 1;
+    fp_launch_add(&session->recording, &notice, records ? catalog->kernels.at[notice.kernel - 1] : NULL);
+}
+
+static void take_note(struct fp_session *session, const struct fp_message *message, const char *bytes)
+{
+    struct fp_recording *recording = &session->recording;
+    switch (message->type) {
+    case FP_SAY_EVENT:
+        fp_host_event(recording, message->event, bytes);
+        break;
+    case FP_SAY_COPY:
+        fp_host_copy(recording, &message->copy);
+        break;
+    case FP_SAY_POOLED:
+        fp_host_pooled(recording, &message->pooled);
+        break;
+    case FP_SAY_SHARED:
+        fp_host_share(recording, message->address);
+        break;
+    case FP_SAY_LAUNCH:
+        add_launch(session, message->launch, bytes);
+        break;
+    case FP_SAY_STARTED:
+        if (fp_launch_find(recording, message->ticket))
+            fp_launch_confirm(recording, fp_launch_find(recording, message->ticket));
+        break;
+    case FP_SAY_FAILED:
+        fp_launch_cancel(recording, message->ticket);
+        break;
+    case FP_SAY_TENSOR_MAP:
+        if (message->tensor_map.bytes)
+            *fp_map_slot(&recording->tensor_bytes, message->tensor_map.hash, 0) = message->tensor_map.bytes;
+        break;
+    case FP_SAY_RING_ENDED:
+        if (message->ring - 1 < session->rings.count && !session->rings.at[message->ring - 1].ending)
+            session->rings.at[message->ring - 1].ending = fp_copy_string(bytes);
+        break;
+    default:
+        fp_images_add(&session->images, (struct fp_image){(const uint8_t *)bytes, message->size});
+    }
+}
+
+void fp_session_handle(struct fp_session *session, const struct fp_message *message, const char *bytes)
+{
+    if (message->type == FP_ASK_HELLO && !session->page) {
+        greet(session, message, bytes);
+    } else if (!session->page || session->stopped) {
+        if (message->type >= FP_ASK_HELLO)
+            send_refusal(session, "the recording has stopped");
+    } else if (message->type == FP_ASK_RING) {
+        make_ring(session);
+    } else if (message->type == FP_ASK_WANTED) {
+        send_number(session, is_wanted(session->options, bytes), -1);
+    } else if (message->type == FP_ASK_MODULE) {
+        send_number(session, fp_catalog_module(session->catalog, &session->images, message->code.target), -1);
+    } else if (message->type == FP_ASK_REWRITE) {
+        rewrite(session, message, bytes);
+    } else {
+        take_note(session, message, bytes);
+    }
+}

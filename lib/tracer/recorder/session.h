@@ -1,0 +1,38 @@
+/* One recorded process: its connection, its rings and its trace. */
+#ifndef FP_LIB_TRACER_RECORDER_SESSION_H
+#define FP_LIB_TRACER_RECORDER_SESSION_H
+#include "lib/tracer/recorder/drain.h"
+#include "lib/tracer/recorder/recorder.h"
+
+#include <sys/types.h>
+
+struct fp_session {
+    const struct fp_record_options *options;
+    struct fp_catalog *catalog;
+    int socket; /* -1 once the process has closed it */
+    pid_t pid;
+    char *path;
+    struct fp_output output;
+    struct fp_recording recording;
+    struct fp_session_page *page; /* NULL until it has said hello */
+    FP_VEC(struct fp_session_ring {
+        struct fp_drain *drain; /* NULL once finished */
+        char *ending;           /* set when its context is gone: the driver's error, or empty */
+    })
+    rings;
+    FP_VEC(char) inbox;
+    fp_images images;
+    uint64_t bytes_since_flush, flushed_at_ms;
+    const char *stopped; /* why nothing more is recorded */
+};
+
+/* Takes what the process and its GPUs have produced. Returns whether there was anything. */
+bool fp_session_step(struct fp_session *session);
+/* Writes the end of the trace. `abnormal` is NULL if the process exited. */
+void fp_session_end(struct fp_session *session, const char *abnormal);
+void fp_session_free(struct fp_session *session);
+
+/* Acts on one message, whose `size` bytes are followed by two NULs. */
+void fp_session_handle(struct fp_session *session, const struct fp_message *message, const char *bytes);
+
+#endif
