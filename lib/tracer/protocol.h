@@ -64,14 +64,14 @@ struct fp_message {
             uint32_t bytes;
         } tensor_map;
         struct {
-            struct fp_target target;
+            struct fp_gpu_target target;
             uint32_t module;
         } code;
     };
 };
 
 /* Then `size` more bytes. Numbers count from 1; with 0, those bytes say why not. After FP_ASK_REWRITE they are the
- * kernel's parameters as struct fp_range, then the names of its variables, then its PTX. */
+ * kernel's parameters as struct fp_stretch, then the names of its variables, then its PTX. */
 struct fp_reply {
     uint64_t size;
     uint32_t number;

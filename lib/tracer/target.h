@@ -4,11 +4,11 @@
 #include <stdint.h>
 
 /* The code that the driver took for a kernel: compiled from PTX for `virtual_sm`, to run on `sm`. */
-struct fp_target {
+struct fp_gpu_target {
     uint32_t virtual_sm, sm;
 };
 
-struct fp_range {
+struct fp_stretch {
     uint32_t first, count;
 };
 

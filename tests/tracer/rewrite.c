@@ -33,7 +33,7 @@ static void write_kernel(const struct fp_ptx_module *module, const struct fp_sym
     char *path = fp_format("%s/%td.ptx", folder, kernel - module->program.symbols.at);
     struct fp_rewritten rewritten;
     struct fp_error err;
-    if (fp_rewrite_kernel(module, name, &(struct fp_sources){0}, &rewritten, &err)) {
+    if (fp_rewrite_kernel(module, name, &(struct fp_source_filter){0}, &rewritten, &err)) {
         FILE *file = fopen(path, "w");
         CHECK(file && fputs(rewritten.text.at, file) >= 0 && fclose(file) == 0);
         printf("{\"kernel\":\"%s\",\"path\":\"%s\",\"traits\":%u}\n", name, path, rewritten.traits);
@@ -45,7 +45,7 @@ static void write_kernel(const struct fp_ptx_module *module, const struct fp_sym
     free(name);
 }
 
-static void read_image(const char *path, struct fp_target target, fp_texts *texts)
+static void read_image(const char *path, struct fp_gpu_target target, fp_texts *texts)
 {
     FILE *file = fopen(path, "rb");
     CHECK(file && fseek(file, 0, SEEK_END) == 0);
@@ -61,7 +61,7 @@ static void read_image(const char *path, struct fp_target target, fp_texts *text
 int main(int argc, char **argv)
 {
     CHECK(argc > 4);
-    struct fp_target target = {(uint32_t)strtoul(argv[1], NULL, 10), (uint32_t)strtoul(argv[2], NULL, 10)};
+    struct fp_gpu_target target = {(uint32_t)strtoul(argv[1], NULL, 10), (uint32_t)strtoul(argv[2], NULL, 10)};
     fp_texts texts = {0};
     struct fp_ptx_module module = {0};
     struct fp_error err;

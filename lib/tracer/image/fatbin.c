@@ -38,7 +38,7 @@ static struct fp_image leading_fatbin(struct fp_image bytes, struct fp_fatbin_he
 }
 
 /* 0 for an entry of no use. As in the driver, code for this very GPU wins over code for any. */
-static int rank_of(const struct fp_fatbin_entry *entry, struct fp_target target)
+static int rank_of(const struct fp_fatbin_entry *entry, struct fp_gpu_target target)
 {
     bool special = entry->flags & (FP_ENTRY_ONE_ARCHITECTURE | FP_ENTRY_ONE_FAMILY);
     bool runs = entry->flags & FP_ENTRY_ONE_ARCHITECTURE ? entry->sm == target.sm
@@ -77,7 +77,7 @@ static char *unpack(const struct choice *choice, size_t *size, struct fp_error *
     return NULL;
 }
 
-static bool choose_entries(struct fp_image image, struct fp_target target, struct choice *ptx, struct choice *cubin)
+static bool choose_entries(struct fp_image image, struct fp_gpu_target target, struct choice *ptx, struct choice *cubin)
 {
     struct fp_fatbin_header header;
     image = leading_fatbin(image, &header);
@@ -110,7 +110,7 @@ static bool add_cubin(const struct choice *cubin, fp_texts *texts, struct fp_err
     return ok;
 }
 
-static bool fatbin_ptx(struct fp_image image, struct fp_target target, fp_texts *texts, struct fp_error *err)
+static bool fatbin_ptx(struct fp_image image, struct fp_gpu_target target, fp_texts *texts, struct fp_error *err)
 {
     struct choice ptx = {0}, cubin = {0};
     if (!choose_entries(image, target, &ptx, &cubin))
@@ -126,7 +126,7 @@ static bool fatbin_ptx(struct fp_image image, struct fp_target target, fp_texts 
     return text;
 }
 
-bool fp_image_ptx(struct fp_image image, struct fp_target target, fp_texts *texts, struct fp_error *err)
+bool fp_image_ptx(struct fp_image image, struct fp_gpu_target target, fp_texts *texts, struct fp_error *err)
 {
     uint32_t magic = 0;
     if (image.size >= sizeof magic)

@@ -20,7 +20,7 @@ void fp_texts_free(fp_texts *texts);
 
 /* Adds the PTX that the target's code was made from, if the image has it. PTX for another architecture would not do:
  * it may come from other branches of the source than the host code expects. Fails only on a damaged image. */
-bool fp_image_ptx(struct fp_image image, struct fp_target target, fp_texts *texts, struct fp_error *err);
+bool fp_image_ptx(struct fp_image image, struct fp_gpu_target target, fp_texts *texts, struct fp_error *err);
 
 /* The same for a cubin, which has its PTX if it was built with line information. */
 bool fp_cubin_ptx(struct fp_image cubin, fp_texts *texts, struct fp_error *err);

@@ -104,7 +104,7 @@ AFTER(cuTensorMapEncodeIm2col, (TENSOR, const int *low, const int *high, uint32_
 AROUND(cuTensorMapReplaceAddress, (CUtensorMap *map, void *address), fp_replace_tensor_address(map, address))
 
 /* Graphs. */
-#define WITH_TRACED(graph, exec, call) ({ struct fp_graph *plan = fp_graph_begin(graph); CUresult made = call; if (fp_graph_restore(plan, made)) made = call; fp_graph_end(plan, made ? NULL : (exec)); made; })
+#define WITH_TRACED(graph, exec, call) ({ struct fp_graph_plan *plan = fp_graph_begin(graph); CUresult made = call; if (fp_graph_restore(plan, made)) made = call; fp_graph_end(plan, made ? NULL : (exec)); made; })
 AROUND(cuGraphInstantiate, (CUgraphExec *x, CUgraph g, CUgraphNode *bad, char *log, size_t size), WITH_TRACED(g, *x, real(x, g, bad, log, size)))
 AROUND(cuGraphInstantiate_v2, (CUgraphExec *x, CUgraph g, CUgraphNode *bad, char *log, size_t size), WITH_TRACED(g, *x, real(x, g, bad, log, size)))
 AROUND(cuGraphInstantiateWithFlags, (CUgraphExec *x, CUgraph g, unsigned long long flags), WITH_TRACED(g, *x, real(x, g, flags)))

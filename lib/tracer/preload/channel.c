@@ -188,7 +188,7 @@ struct fp_answer fp_ask(struct fp_message message, const char *const *strings)
     return answer;
 }
 
-uint32_t fp_ask_module(const struct fp_bytes *images, size_t count, struct fp_target target)
+uint32_t fp_ask_module(const struct fp_bytes *images, size_t count, struct fp_gpu_target target)
 {
     if (!fp_session())
         return 0;

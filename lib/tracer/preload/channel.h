@@ -16,7 +16,7 @@ struct fp_bytes {
     const void *at;
     size_t size;
 };
-uint32_t fp_ask_module(const struct fp_bytes *images, size_t count, struct fp_target target);
+uint32_t fp_ask_module(const struct fp_bytes *images, size_t count, struct fp_gpu_target target);
 
 struct fp_answer {
     struct fp_reply reply;

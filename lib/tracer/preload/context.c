@@ -7,7 +7,7 @@
 
 enum { MOST_DEVICES = 64 };
 
-static struct fp_context *newest;
+static struct fp_gpu_context *newest;
 
 bool fp_enter(CUcontext handle)
 {
@@ -23,14 +23,14 @@ void fp_leave(bool entered)
         FP_CU(cuCtxPopCurrent_v2, &left);
 }
 
-struct fp_context *fp_context_of(CUcontext handle)
+struct fp_gpu_context *fp_context_of(CUcontext handle)
 {
     if (!handle && (FP_CU(cuCtxGetCurrent, &handle) != CUDA_SUCCESS || !handle))
         return NULL;
     fp_lock();
-    struct fp_context *context = fp_table_get(FP_KEY_CONTEXT, handle, NULL);
+    struct fp_gpu_context *context = fp_table_get(FP_KEY_CONTEXT, handle, NULL);
     if (!context && (context = malloc(sizeof *context))) {
-        *context = (struct fp_context){.handle = handle, .older = newest};
+        *context = (struct fp_gpu_context){.handle = handle, .older = newest};
         bool entered = fp_enter(handle);
         FP_CU(cuCtxGetDevice, &context->device);
         fp_leave(entered);
@@ -43,7 +43,7 @@ struct fp_context *fp_context_of(CUcontext handle)
 
 CUdevice fp_device_of(CUcontext handle)
 {
-    const struct fp_context *context = fp_context_of(handle);
+    const struct fp_gpu_context *context = fp_context_of(handle);
     return context ? context->device : 0;
 }
 
@@ -55,14 +55,14 @@ uint32_t fp_sm_of(CUdevice device)
     return (uint32_t)(10 * major + minor);
 }
 
-CUresult fp_upload(const struct fp_context *context, CUdeviceptr to, const void *from, size_t size)
+CUresult fp_upload(const struct fp_gpu_context *context, CUdeviceptr to, const void *from, size_t size)
 {
     CUresult result = FP_CU(cuMemcpyHtoDAsync_v2, to, from, size, context->stream);
     return result ? result : FP_CU(cuStreamSynchronize, context->stream);
 }
 
 /* The memory is `record`'s, so neither a reset nor the death of this process can take it from under the reader. */
-static CUresult register_ring(struct fp_context *context)
+static CUresult register_ring(struct fp_gpu_context *context)
 {
     static const char zeros[FP_COUNTERS_BYTES];
     CUdeviceptr ring = 0, counters = 0;
@@ -76,7 +76,7 @@ static CUresult register_ring(struct fp_context *context)
     return result ? result : fp_upload(context, counters, zeros, sizeof zeros);
 }
 
-const char *fp_open_ring(struct fp_context *context)
+const char *fp_open_ring(struct fp_gpu_context *context)
 {
     const struct fp_session_page *session = fp_session();
     if (!session || context->faulted)
@@ -102,7 +102,7 @@ const char *fp_open_ring(struct fp_context *context)
 void fp_stop_rings(void)
 {
     fp_lock();
-    for (const struct fp_context *context = newest; context; context = context->older)
+    for (const struct fp_gpu_context *context = newest; context; context = context->older)
         if (context->ring)
             context->ring->limit = FP_RING_STOPPED;
     fp_unlock();
@@ -111,7 +111,7 @@ void fp_stop_rings(void)
 void fp_context_ended(CUcontext handle)
 {
     fp_lock();
-    struct fp_context *context = fp_table_get(FP_KEY_CONTEXT, handle, NULL);
+    struct fp_gpu_context *context = fp_table_get(FP_KEY_CONTEXT, handle, NULL);
     fp_table_set(FP_KEY_CONTEXT, handle, NULL, NULL);
     if (context) {
         context->ended = true;
@@ -145,7 +145,7 @@ void fp_primary_ended(CUdevice device, bool surely)
     }
     /* The runtime can get the primary context by a way of its own. */
     fp_lock();
-    struct fp_context *context = newest;
+    struct fp_gpu_context *context = newest;
     fp_unlock();
     for (; context; context = context->older)
         if (!context->ended && context->device == device)
@@ -157,7 +157,7 @@ CUresult fp_note_result(CUresult result)
     bool fatal = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
                  result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
                  (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
-    struct fp_context *context = fatal ? fp_context_of(NULL) : NULL;
+    struct fp_gpu_context *context = fatal ? fp_context_of(NULL) : NULL;
     if (!context || __atomic_exchange_n(&context->faulted, true, __ATOMIC_RELAXED))
         return result;
     if (context->ring_number) {
@@ -205,7 +205,7 @@ static uint64_t default_stream(bool legacy)
 /* A handle may come back for another stream after a reset, so the table remembers the context too. */
 struct stream {
     uint64_t id;
-    const struct fp_context *context;
+    const struct fp_gpu_context *context;
 };
 
 static uint64_t created_stream(CUstream handle)
@@ -216,7 +216,7 @@ static uint64_t created_stream(CUstream handle)
     fp_forget_stream(handle);
     unsigned flags = 0;
     FP_CU(cuStreamGetFlags, handle, &flags);
-    const struct fp_context *context = fp_context_of(fp_stream_context(handle));
+    const struct fp_gpu_context *context = fp_context_of(fp_stream_context(handle));
     uint64_t id = fp_new_stream(context ? context->device : 0, !(flags & CU_STREAM_NON_BLOCKING), false);
     if ((stream = malloc(sizeof *stream))) {
         *stream = (struct stream){id, context};

@@ -5,7 +5,7 @@
 #include "lib/tracer/ring.h"
 
 /* It is never freed, so its address names one life of a handle. */
-struct fp_context {
+struct fp_gpu_context {
     CUcontext handle;
     CUdevice device;
     bool ended, faulted;
@@ -14,17 +14,17 @@ struct fp_context {
     uint64_t counters, ring_address, slots;
     CUstream stream; /* the tracer's own, which waits for no other */
     char *failure;   /* why it can have no ring */
-    struct fp_context *older;
+    struct fp_gpu_context *older;
 };
 
 /* For NULL, the thread's current one. NULL if there is none. */
-struct fp_context *fp_context_of(CUcontext handle);
+struct fp_gpu_context *fp_context_of(CUcontext handle);
 CUdevice fp_device_of(CUcontext handle);
 uint32_t fp_sm_of(CUdevice device);
 
 /* For the current context, one thread at a time. Returns NULL, or why there can be no ring. */
-const char *fp_open_ring(struct fp_context *context);
-CUresult fp_upload(const struct fp_context *context, CUdeviceptr to, const void *from, size_t size);
+const char *fp_open_ring(struct fp_gpu_context *context);
+CUresult fp_upload(const struct fp_gpu_context *context, CUdeviceptr to, const void *from, size_t size);
 void fp_stop_rings(void);
 
 /* Makes a context current, unless it is NULL or current already. Pass the result to fp_leave. */

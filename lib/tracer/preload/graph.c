@@ -97,7 +97,7 @@ static CUresult read_node(struct fp_node *node)
     }
 }
 
-static void free_plan(struct fp_graph *plan)
+static void free_plan(struct fp_graph_plan *plan)
 {
     if (!plan)
         return;
@@ -107,9 +107,9 @@ static void free_plan(struct fp_graph *plan)
     free(plan);
 }
 
-struct fp_graph *fp_graph_begin(CUgraph graph)
+struct fp_graph_plan *fp_graph_begin(CUgraph graph)
 {
-    struct fp_graph *plan = graph && fp_session() ? calloc(1, sizeof *plan) : NULL;
+    struct fp_graph_plan *plan = graph && fp_session() ? calloc(1, sizeof *plan) : NULL;
     if (plan)
         fp_graph_read(plan, graph);
     if (!plan || plan->failed) {
@@ -122,7 +122,7 @@ struct fp_graph *fp_graph_begin(CUgraph graph)
     return plan;
 }
 
-bool fp_graph_restore(struct fp_graph *plan, CUresult result)
+bool fp_graph_restore(struct fp_graph_plan *plan, CUresult result)
 {
     bool swapped = false;
     for (size_t i = 0; plan && i < plan->node_count; i++) {
@@ -140,13 +140,13 @@ bool fp_graph_restore(struct fp_graph *plan, CUresult result)
 }
 
 /* After an update, the program still names nodes by their handles in the graph that it first instantiated. */
-void fp_graph_end(struct fp_graph *plan, CUgraphExec exec)
+void fp_graph_end(struct fp_graph_plan *plan, CUgraphExec exec)
 {
     if (!exec) {
         free_plan(plan);
         return;
     }
-    struct fp_graph *old = fp_table_get(FP_KEY_GRAPH, exec, NULL);
+    struct fp_graph_plan *old = fp_table_get(FP_KEY_GRAPH, exec, NULL);
     if (old && plan && old->node_count == plan->node_count) {
         memcpy(plan->names, old->names, old->node_count * sizeof *old->names);
         for (size_t i = 0; i < old->node_count; i++)
@@ -164,7 +164,7 @@ void fp_graph_forget(CUgraphExec exec)
 struct fp_node *fp_graph_node(CUgraphExec exec, CUgraphNode node)
 {
     static _Thread_local struct fp_node unused;
-    struct fp_graph *plan = fp_table_get(FP_KEY_GRAPH, exec, NULL);
+    struct fp_graph_plan *plan = fp_table_get(FP_KEY_GRAPH, exec, NULL);
     const struct fp_node_name *name =
         plan ? bsearch(&node, plan->names, plan->node_count, sizeof *name, fp_compare_node_names) : NULL;
     unused = (struct fp_node){.type = FP_NODE_UNKNOWN};
@@ -241,7 +241,7 @@ static void tell_work(const struct fp_node *node, uint64_t stream)
 }
 
 /* Replays of one graph never overlap: each waits for an event, named by `exec`, that the one before recorded. */
-static void tell_replay(const struct fp_graph *plan, CUgraphExec exec, uint64_t launched_on)
+static void tell_replay(const struct fp_graph_plan *plan, CUgraphExec exec, uint64_t launched_on)
 {
     fp_note_sync(FP_EVENT_WAIT, launched_on, exec);
     for (const struct fp_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
@@ -263,7 +263,7 @@ static void tell_replay(const struct fp_graph *plan, CUgraphExec exec, uint64_t 
 
 CUresult fp_graph_launch(__typeof__(fp_driver.cuGraphLaunch) real, CUgraphExec exec, CUstream stream, bool per_thread)
 {
-    const struct fp_graph *plan = fp_table_get(FP_KEY_GRAPH, exec, NULL);
+    const struct fp_graph_plan *plan = fp_table_get(FP_KEY_GRAPH, exec, NULL);
     uint64_t id = fp_stream_of(stream, per_thread);
     if (id == FP_NO_STREAM)
         return real(exec, stream);

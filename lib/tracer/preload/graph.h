@@ -24,7 +24,7 @@ struct fp_node {
 };
 
 /* Nodes are in an order in which they could run. Those of child graphs are among them. */
-struct fp_graph {
+struct fp_graph_plan {
     struct fp_node *nodes;
     size_t *edges; /* the nodes that each waits for */
     size_t node_count, edge_count;
@@ -36,11 +36,11 @@ struct fp_graph {
 };
 
 /* NULL if nothing is being recorded, or the graph cannot be read. The functions below accept that. */
-struct fp_graph *fp_graph_begin(CUgraph graph);
+struct fp_graph_plan *fp_graph_begin(CUgraph graph);
 /* Gives the nodes their own kernels back. Returns whether the call that failed should be made again with those. */
-bool fp_graph_restore(struct fp_graph *plan, CUresult result);
+bool fp_graph_restore(struct fp_graph_plan *plan, CUresult result);
 /* Keeps the plan for `exec`, or with NULL frees it. */
-void fp_graph_end(struct fp_graph *plan, CUgraphExec exec);
+void fp_graph_end(struct fp_graph_plan *plan, CUgraphExec exec);
 void fp_graph_forget(CUgraphExec exec);
 
 CUresult fp_graph_launch(__typeof__(fp_driver.cuGraphLaunch) real, CUgraphExec exec, CUstream stream, bool per_thread);
@@ -51,7 +51,7 @@ CUresult fp_graph_set_kernel(CUgraphExec exec, CUgraphNode node, const void *par
 void fp_graph_lose(CUgraphExec exec, CUgraphNode node);
 
 /* graph_shape.c: adds the graph's nodes to an empty plan, with their types, edges and streams. */
-void fp_graph_read(struct fp_graph *plan, CUgraph graph);
+void fp_graph_read(struct fp_graph_plan *plan, CUgraph graph);
 int fp_compare_node_names(const void *a, const void *b);
 
 #endif

@@ -68,7 +68,7 @@ static bool chain_edges(struct listing *l)
 }
 
 /* Arrays double whenever their count is a power of two. */
-static bool grow(struct fp_graph *plan, void *array, size_t count, size_t size)
+static bool grow(struct fp_graph_plan *plan, void *array, size_t count, size_t size)
 {
     void **at = array, *longer = count & (count - 1) ? *at : realloc(*at, (count ? 2 * count : 1) * size);
     if (longer)
@@ -78,7 +78,7 @@ static bool grow(struct fp_graph *plan, void *array, size_t count, size_t size)
 }
 
 /* For the next node to be added. */
-static void add_edge(struct fp_graph *plan, size_t from)
+static void add_edge(struct fp_graph_plan *plan, size_t from)
 {
     if (grow(plan, &plan->edges, plan->edge_count, sizeof *plan->edges))
         plan->edges[plan->edge_count++] = from;
@@ -86,7 +86,7 @@ static void add_edge(struct fp_graph *plan, size_t from)
 
 /* A node takes over the stream of one that it waits for, if that is still free. The first and the last are on the
  * stream of the launch. */
-static size_t add_node(struct fp_graph *plan, struct fp_node node, bool outermost)
+static size_t add_node(struct fp_graph_plan *plan, struct fp_node node, bool outermost)
 {
     if (!grow(plan, &plan->nodes, plan->node_count, sizeof *plan->nodes))
         return 0;
@@ -109,9 +109,9 @@ static size_t add_node(struct fp_graph *plan, struct fp_node node, bool outermos
     return plan->node_count++;
 }
 
-static size_t add_graph(struct fp_graph *plan, CUgraph graph, size_t start);
+static size_t add_graph(struct fp_graph_plan *plan, CUgraph graph, size_t start);
 
-static void add_listed(struct fp_graph *plan, struct listing *l, size_t index, size_t start)
+static void add_listed(struct fp_graph_plan *plan, struct listing *l, size_t index, size_t start)
 {
     struct listed_node *listed = &l->nodes[index];
     unsigned type = 0;
@@ -130,7 +130,7 @@ static void add_listed(struct fp_graph *plan, struct listing *l, size_t index, s
         listed->last = add_graph(plan, child, listed->last);
 }
 
-static void add_in_order(struct fp_graph *plan, struct listing *l, size_t start)
+static void add_in_order(struct fp_graph_plan *plan, struct listing *l, size_t start)
 {
     size_t count = 0;
     for (size_t i = 0; i < l->node_count; i++)
@@ -146,7 +146,7 @@ static void add_in_order(struct fp_graph *plan, struct listing *l, size_t start)
 }
 
 /* Returns an empty node that waits for all of it. */
-static size_t add_graph(struct fp_graph *plan, CUgraph graph, size_t start)
+static size_t add_graph(struct fp_graph_plan *plan, CUgraph graph, size_t start)
 {
     struct listing l = {0};
     plan->failed = plan->failed || !fetch(graph, &l) || !chain_edges(&l);
@@ -163,7 +163,7 @@ static size_t add_graph(struct fp_graph *plan, CUgraph graph, size_t start)
     return add_node(plan, (struct fp_node){.type = CU_GRAPH_NODE_TYPE_EMPTY}, start == 0);
 }
 
-void fp_graph_read(struct fp_graph *plan, CUgraph graph)
+void fp_graph_read(struct fp_graph_plan *plan, CUgraph graph)
 {
     add_graph(plan, graph, add_node(plan, (struct fp_node){.type = CU_GRAPH_NODE_TYPE_EMPTY}, true));
     plan->failed = plan->failed || !ALLOCATE(plan->names, plan->node_count);

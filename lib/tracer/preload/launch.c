@@ -85,7 +85,7 @@ static const void *extra_item(void **extra, uintptr_t key)
 static void **copy_parameters(const struct fp_launch_call *call, const struct fp_traced *traced, uint64_t ticket)
 {
     uint32_t count = traced->parameter_count;
-    const struct fp_range *layout = traced->parameters;
+    const struct fp_stretch *layout = traced->parameters;
     size_t bytes = count ? layout[count - 1].first + layout[count - 1].count : 0;
     const char *buffer = extra_item(call->extra, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
     const size_t *buffer_size = extra_item(call->extra, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);

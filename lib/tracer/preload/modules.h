@@ -9,11 +9,11 @@ enum fp_owner { FP_MODULE, FP_LIBRARY };
 struct fp_module {
     void *handle;
     enum fp_owner owner;
-    const struct fp_context *context; /* that it ends with, or NULL */
+    const struct fp_gpu_context *context; /* that it ends with, or NULL */
     bool unloaded, owns_images;
     struct fp_bytes *images; /* none if it was loaded unseen, as CUDA 11's runtime does */
     size_t image_count;
-    struct fp_target target; /* that `number` is for */
+    struct fp_gpu_target target; /* that `number` is for */
     uint32_t number;
     struct fp_kernel *kernels;
 };

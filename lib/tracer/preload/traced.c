@@ -16,7 +16,7 @@ static char *file_holding(const void *address)
     return address && dladdr(address, &info) && info.dli_fname ? realpath(info.dli_fname, NULL) : NULL;
 }
 
-static struct fp_answer ask_rewrite(const struct fp_kernel *kernel, struct fp_target target)
+static struct fp_answer ask_rewrite(const struct fp_kernel *kernel, struct fp_gpu_target target)
 {
     struct fp_module *module = kernel->module;
     if (module->image_count && (!module->number || memcmp(&module->target, &target, sizeof target) != 0)) {
@@ -91,7 +91,7 @@ static char *set_control(const struct fp_traced *traced, const struct fp_control
 /* `names` are those of its variables, and its text follows them. */
 static char *install(struct fp_traced *traced, const struct fp_kernel *kernel, char *names, uint32_t count)
 {
-    const struct fp_context *context = traced->context;
+    const struct fp_gpu_context *context = traced->context;
     const struct fp_session_page *session = fp_session();
     size_t size = sizeof(struct fp_control) + count * sizeof(uint64_t);
     struct fp_control *control = session ? malloc(size) : NULL;
@@ -108,7 +108,7 @@ static char *install(struct fp_traced *traced, const struct fp_kernel *kernel, c
     return failure;
 }
 
-static char *take_rewritten(struct fp_traced *traced, const struct fp_kernel *kernel, struct fp_context *context,
+static char *take_rewritten(struct fp_traced *traced, const struct fp_kernel *kernel, struct fp_gpu_context *context,
                             const struct fp_answer *answer)
 {
     const struct fp_reply *reply = &answer->reply;
@@ -128,7 +128,7 @@ static char *take_rewritten(struct fp_traced *traced, const struct fp_kernel *ke
     return install(traced, kernel, answer->bytes + parameter_bytes, reply->variable_count);
 }
 
-static char *prepare(struct fp_traced *traced, const struct fp_kernel *kernel, struct fp_context *context,
+static char *prepare(struct fp_traced *traced, const struct fp_kernel *kernel, struct fp_gpu_context *context,
                      CUfunction original)
 {
     int virtual_sm = 0;
@@ -136,7 +136,7 @@ static char *prepare(struct fp_traced *traced, const struct fp_kernel *kernel, s
     if (sm < LOWEST_SM)
         return fp_text("its GPU is sm_%u, and recording needs sm_%d or later", sm, LOWEST_SM);
     FP_CU(cuFuncGetAttribute, &virtual_sm, CU_FUNC_ATTRIBUTE_PTX_VERSION, original);
-    struct fp_answer answer = ask_rewrite(kernel, (struct fp_target){virtual_sm ? (uint32_t)virtual_sm : sm, sm});
+    struct fp_answer answer = ask_rewrite(kernel, (struct fp_gpu_target){virtual_sm ? (uint32_t)virtual_sm : sm, sm});
     /* Otherwise these calls would break a capture that another thread has under way. */
     unsigned mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     FP_CU(cuThreadExchangeStreamCaptureMode, &mode);
@@ -146,7 +146,7 @@ static char *prepare(struct fp_traced *traced, const struct fp_kernel *kernel, s
     return failure;
 }
 
-static struct fp_traced *find(const struct fp_kernel *kernel, const struct fp_context *context)
+static struct fp_traced *find(const struct fp_kernel *kernel, const struct fp_gpu_context *context)
 {
     struct fp_traced *traced = __atomic_load_n(&kernel->traced, __ATOMIC_ACQUIRE);
     while (traced && traced->context != context)
@@ -156,7 +156,7 @@ static struct fp_traced *find(const struct fp_kernel *kernel, const struct fp_co
 
 const struct fp_traced *fp_traced_of(struct fp_kernel *kernel, CUfunction original)
 {
-    struct fp_context *context = fp_context_of(NULL);
+    struct fp_gpu_context *context = fp_context_of(NULL);
     struct fp_traced *traced = find(kernel, context);
     if (traced || !context)
         return traced;

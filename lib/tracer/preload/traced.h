@@ -4,12 +4,12 @@
 #include "lib/tracer/preload/modules.h"
 
 struct fp_traced {
-    const struct fp_context *context;
+    const struct fp_gpu_context *context;
     char *failure; /* why the program's own must run instead, or NULL */
     CUmodule module;
     CUfunction function;
     uint32_t number, traits, parameter_count;
-    struct fp_range *parameters;
+    struct fp_stretch *parameters;
     struct fp_traced *next;
 };
 

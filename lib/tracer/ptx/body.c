@@ -173,7 +173,7 @@ static void parse_loc(struct parser *parser)
         advance(parser);
         inlined_at = parse_position(parser);
     }
-    fp_places_move(&parser->body->places, &position, inlined ? &inlined_at : NULL);
+    fp_locs_move(&parser->body->places, &position, inlined ? &inlined_at : NULL);
 }
 
 static void take_resolved(struct parser *parser)
@@ -214,7 +214,7 @@ static void note_flow(struct parser *parser, const struct fp_statement *statemen
     const struct fp_local *tested =
         statement->guard.end ? fp_local_of(body, &body->tokens.at[statement->guard.end - 1]) : NULL;
     if (tested && tested->statement > parser->last_jump && tested->statement < index)
-        fp_places_rejoin(&body->places, body->statements.at[tested->statement].place);
+        fp_locs_rejoin(&body->places, body->statements.at[tested->statement].place);
     parser->last_jump = index;
 }
 
@@ -357,5 +357,5 @@ void fp_body_free(struct fp_body *body)
     free(body->operands.at);
     free(body->locals.at);
     free(body->scopes.at);
-    fp_places_free(&body->places);
+    fp_locs_free(&body->places);
 }

@@ -1,7 +1,7 @@
 /* One function, parsed: its statements, with every name that it declares resolved. */
 #ifndef FP_LIB_TRACER_PTX_BODY_H
 #define FP_LIB_TRACER_PTX_BODY_H
-#include "lib/tracer/ptx/places.h"
+#include "lib/tracer/ptx/locs.h"
 #include "lib/tracer/ptx/program.h"
 
 /* Tokens of a body, from `first` up to `end`. */
@@ -51,7 +51,7 @@ struct fp_body {
     FP_VEC(struct fp_span) operands;
     FP_VEC(struct fp_local) locals;
     FP_VEC(struct fp_scope_entry) scopes; /* the function's own is 0 */
-    struct fp_places places;
+    struct fp_locs places;
 };
 
 /* `function` must be defined. The caller frees the body even after a failure. */

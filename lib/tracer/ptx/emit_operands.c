@@ -82,7 +82,7 @@ static struct fp_span element_of(const struct fp_body *body, struct fp_span oper
 }
 
 /* The elements of a vector register, such as one declared .v4, are named by suffixes. */
-static bool put_component(struct fp_rewriter *rewriter, const struct fp_source *source, unsigned index, const char *to)
+static bool put_component(struct fp_rewriter *rewriter, const struct fp_origin *source, unsigned index, const char *to)
 {
     const struct fp_token *name = fp_first_token(&rewriter->plan->body, source->operand);
     const struct fp_local *local = fp_local_of(&rewriter->plan->body, name);
@@ -94,7 +94,7 @@ static bool put_component(struct fp_rewriter *rewriter, const struct fp_source *
     return true;
 }
 
-bool fp_put_element(struct fp_rewriter *rewriter, const struct fp_source *source, unsigned index, const char *to)
+bool fp_put_element(struct fp_rewriter *rewriter, const struct fp_origin *source, unsigned index, const char *to)
 {
     const struct fp_body *body = &rewriter->plan->body;
     const struct fp_token *first = fp_first_token(body, source->operand);
@@ -148,7 +148,7 @@ static void put_tensor_map_hash(struct fp_rewriter *rewriter, struct fp_span ope
     }
 }
 
-void fp_put_source(struct fp_rewriter *rewriter, const struct fp_source *source, const char *to)
+void fp_put_origin(struct fp_rewriter *rewriter, const struct fp_origin *source, const char *to)
 {
     switch (source->kind) {
     case FP_FROM_NOTHING:

@@ -18,7 +18,7 @@ static bool is_plain(const struct fp_probe *probe)
 }
 
 /* A glob may match the whole path, or its end from any slash. */
-static bool matches_source(const struct fp_sources *sources, const char *path)
+static bool matches_source(const struct fp_source_filter *sources, const char *path)
 {
     for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += !!tail)
         for (size_t i = 0; i < sources->count; i++)
@@ -83,12 +83,12 @@ static bool b_is_result(const struct fp_probe *probe)
 
 static void put_operands(struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {
-    fp_put_source(rewriter, &probe->a, "%fp_a");
+    fp_put_origin(rewriter, &probe->a, "%fp_a");
     if (!b_is_result(probe))
-        fp_put_source(rewriter, &probe->b, "%fp_b");
-    fp_put_source(rewriter, &probe->c, "%fp_c");
+        fp_put_origin(rewriter, &probe->b, "%fp_b");
+    fp_put_origin(rewriter, &probe->c, "%fp_c");
     if (probe->blocks.kind) {
-        fp_put_source(rewriter, &probe->blocks, "%fp_u64");
+        fp_put_origin(rewriter, &probe->blocks, "%fp_u64");
         fputs("bfi.b64 %fp_c, %fp_u64, %fp_c, 32, 32;\n", rewriter->out);
     }
 }
@@ -102,10 +102,10 @@ static void put_before(struct fp_rewriter *rewriter, const struct fp_probe *prob
     put_log(rewriter, probe, false, guarded || probe->lanes);
 }
 
-static struct fp_source result_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
+static struct fp_origin result_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {
     const struct fp_body *body = &rewriter->plan->body;
-    return (struct fp_source){FP_FROM_VALUE, fp_operand_of(body, &body->statements.at[probe->statement], 0),
+    return (struct fp_origin){FP_FROM_VALUE, fp_operand_of(body, &body->statements.at[probe->statement], 0),
                               probe->b.bits, 0};
 }
 
@@ -151,7 +151,7 @@ static bool put_quiet_atomic(struct fp_rewriter *rewriter, const struct fp_probe
 static void put_poll(struct fp_rewriter *rewriter, const struct fp_probe *probe, unsigned poll)
 {
     FILE *out = rewriter->out;
-    struct fp_source result = result_of(rewriter, probe);
+    struct fp_origin result = result_of(rewriter, probe);
     unsigned bit = 1U << poll;
     fprintf(out, "and.b32 %%fp_t32, %%fp_seen, 0x%x;\nsetp.ne.and.u32 %%fp_same, %%fp_t32, 0, %%fp_go;\n", bit);
     fprintf(out, "setp.eq.and.u64 %%fp_same, %%fp_a, %%fp_polled%u, %%fp_same;\n", poll);
@@ -176,13 +176,13 @@ static void put_poll(struct fp_rewriter *rewriter, const struct fp_probe *probe,
 
 static void put_after(struct fp_rewriter *rewriter, const struct fp_probe *probe, bool guarded)
 {
-    struct fp_source result = result_of(rewriter, probe);
+    struct fp_origin result = result_of(rewriter, probe);
     if (probe->timing == FP_SUCCESS) {
         fputs("and.pred %fp_go, %fp_go, ", rewriter->out);
         fp_put_tokens(rewriter, result.operand);
         fputs(";\n", rewriter->out);
     } else if (probe->b.kind) {
-        fp_put_source(rewriter, &result, "%fp_b");
+        fp_put_origin(rewriter, &result, "%fp_b");
     }
     put_log(rewriter, probe, true, guarded || probe->timing == FP_SUCCESS);
 }

@@ -100,7 +100,7 @@ static void describe_kernel(struct fp_rewriter *rewriter, const struct fp_plan *
     FP_EACH (number, plan->body.parameter_locals) {
         const struct fp_local *parameter = &plan->body.locals.at[*number - 1];
         offset = (offset + parameter->alignment - 1) / parameter->alignment * parameter->alignment;
-        FP_PUSH(rewriter->result->parameters) = (struct fp_range){offset, parameter->bytes};
+        FP_PUSH(rewriter->result->parameters) = (struct fp_stretch){offset, parameter->bytes};
         offset += parameter->bytes;
         if (!parameter->bytes)
             fp_refuse(rewriter, "it has a parameter of unknown size");
@@ -118,7 +118,7 @@ struct pieces {
 static void put_function(struct fp_rewriter *rewriter, const struct fp_plan *plan, struct pieces *pieces)
 {
     const struct fp_body *body = &plan->body;
-    struct fp_range sites = rewriter->module->sites_of[index_of(rewriter, body->function)];
+    struct fp_stretch sites = rewriter->module->sites_of[index_of(rewriter, body->function)];
     bool is_kernel = body->function->kind == FP_SYMBOL_KERNEL;
     if (sites.count != plan->probes.count) {
         fp_refuse(rewriter, "%.*s is defined twice", FP_TOKEN_TEXT(&body->function->name));
@@ -200,7 +200,7 @@ static void assemble(struct fp_rewriter *rewriter, struct pieces *pieces)
     result->text.count = result->text.capacity = strlen(result->text.at) + 1;
 }
 
-bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, const struct fp_sources *sources,
+bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, const struct fp_source_filter *sources,
                        struct fp_rewritten *out, struct fp_error *err)
 {
     *out = (struct fp_rewritten){0};

@@ -12,7 +12,7 @@
 struct fp_ptx_module {
     struct fp_program program;
     struct fp_site_table table;
-    struct fp_range *sites_of; /* by symbol */
+    struct fp_stretch *sites_of; /* by symbol */
 };
 
 /* Numbers the sites of all functions, once module->program is whole. */
@@ -23,21 +23,21 @@ void fp_site_table_free(struct fp_site_table *table);
 bool fp_site_in_user_code(const struct fp_site_table *table, const struct fp_ptx_site *site);
 
 /* Plain accesses are recorded only in files that match one of these globs, if there are any. */
-struct fp_sources {
+struct fp_source_filter {
     const char **globs;
     size_t count;
 };
 
 struct fp_rewritten {
-    FP_VEC(char) text;                  /* with its NUL */
-    FP_VEC(char) variables;             /* the name of each in the control block, with its NUL */
-    FP_VEC(struct fp_range) parameters; /* the offset and bytes of the original ones */
-    FP_VEC(struct fp_range) sites;
+    FP_VEC(char) text;                    /* with its NUL */
+    FP_VEC(char) variables;               /* the name of each in the control block, with its NUL */
+    FP_VEC(struct fp_stretch) parameters; /* the offset and bytes of the original ones */
+    FP_VEC(struct fp_stretch) sites;
     uint32_t traits; /* enum fp_kernel_trait */
 };
 
 /* A failure is phrased to follow the kernel's name. The caller frees *out even then. */
-bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, const struct fp_sources *sources,
+bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, const struct fp_source_filter *sources,
                        struct fp_rewritten *out, struct fp_error *err);
 void fp_rewritten_free(struct fp_rewritten *rewritten);
 

@@ -34,9 +34,9 @@ static unsigned space_of_variable(const struct fp_planner *planner, struct fp_sp
     return symbol && symbol->kind == FP_SYMBOL_SHARED ? FP_SPACE_SHARED : FP_SPACE_GENERIC;
 }
 
-struct fp_source fp_planner_address(const struct fp_planner *planner, uint32_t operand, unsigned which)
+struct fp_origin fp_planner_address(const struct fp_planner *planner, uint32_t operand, unsigned which)
 {
-    struct fp_source source = {.kind = FP_FROM_ADDRESS, .operand = fp_planner_operand(planner, operand)};
+    struct fp_origin source = {.kind = FP_FROM_ADDRESS, .operand = fp_planner_operand(planner, operand)};
     struct fp_token part;
     for (unsigned i = 1; (part = fp_opcode_part(&planner->plan->body, planner->statement, i)).size && i < 32; i++) {
         source.space = fp_token_is(&part, "global")       ? FP_SPACE_GLOBAL
@@ -130,7 +130,7 @@ static bool plan_access(struct fp_planner *planner)
     if (fp_planner_has(planner, "param param::entry param::func local const"))
         return true;
     uint32_t operand = is_opcode(planner, "ld ldu atom");
-    struct fp_source address = fp_planner_address(planner, operand, 0);
+    struct fp_origin address = fp_planner_address(planner, operand, 0);
     unsigned bits = element_bits(planner);
     if (!bits || fp_planner_has(planner, "async bulk") || !fp_token_is(fp_planner_token(planner, operand), "["))
         return false;
@@ -157,7 +157,7 @@ static bool plan_access(struct fp_planner *planner)
 static bool plan_matrix_access(struct fp_planner *planner)
 {
     bool loads = is_opcode(planner, "ldmatrix");
-    struct fp_source address = fp_planner_address(planner, loads, 0);
+    struct fp_origin address = fp_planner_address(planner, loads, 0);
     if (!fp_planner_has(planner, "m8n8") || !address.space)
         return false;
     struct fp_probe *probe = fp_planner_add(planner, loads ? FP_OP_LOAD : FP_OP_STORE, FP_FORM_ADDRESSED);

@@ -5,7 +5,7 @@
 #include "lib/tracer/ptx/sites.h"
 
 /* Where an operand of a record comes from. */
-struct fp_source {
+struct fp_origin {
     enum {
         FP_FROM_NOTHING,
         FP_FROM_ADDRESS,
@@ -34,7 +34,7 @@ struct fp_probe {
     uint32_t beside;    /* that it is put next to */
     struct fp_ptx_site site;
     enum fp_timing timing;
-    struct fp_source a, b, c, blocks;
+    struct fp_origin a, b, c, blocks;
     unsigned lanes; /* if not 0, only so many take part */
 };
 

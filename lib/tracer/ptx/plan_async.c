@@ -63,7 +63,7 @@ static void plan_source_size(struct fp_planner *planner, struct fp_probe *read)
     read->site.form = FP_FORM_PARTIAL;
     read->b = fp_planner_value(planner, 3, 32);
     if (local && local->bits == 1)
-        read->b = (struct fp_source){.kind = FP_FROM_UNLESS, .operand = operand, .bits = size};
+        read->b = (struct fp_origin){.kind = FP_FROM_UNLESS, .operand = operand, .bits = size};
     while (size /= 2) {
         struct fp_probe *piece = fp_planner_add(planner, FP_OP_COPY_READ, FP_FORM_ADDRESSED);
         piece->site.size = size;
@@ -90,11 +90,11 @@ static void plan_bulk_end(struct fp_planner *planner, uint32_t end)
     bool tensor = fp_planner_has(planner, "tensor");
     struct fp_probe *probe = add_addressed(planner, end ? FP_OP_BULK_READ : FP_OP_BULK_WRITE, end, end);
     probe->site.form = tensor ? FP_FORM_TENSOR : FP_FORM_BULK;
-    probe->b = tensor ? (struct fp_source){.kind = FP_FROM_TENSOR_MAP, .operand = fp_planner_operand(planner, !end)}
+    probe->b = tensor ? (struct fp_origin){.kind = FP_FROM_TENSOR_MAP, .operand = fp_planner_operand(planner, !end)}
                       : fp_planner_value(planner, 2, 32);
     if (fp_planner_has(planner, "mbarrier::complete_tx::bytes"))
         probe->c =
-            (struct fp_source){FP_FROM_ADDRESS, fp_planner_operand(planner, 3 - tensor), .space = FP_SPACE_SHARED};
+            (struct fp_origin){FP_FROM_ADDRESS, fp_planner_operand(planner, 3 - tensor), .space = FP_SPACE_SHARED};
     probe->site.multicast = fp_planner_has(planner, "multicast::cluster");
     uint32_t last = planner->statement->operand_count - 1 - fp_planner_has(planner, "L2::cache_hint");
     if (probe->site.multicast)

@@ -27,16 +27,16 @@ static inline const struct fp_token *fp_planner_token(const struct fp_planner *p
     return fp_first_token(&planner->plan->body, fp_planner_operand(planner, operand));
 }
 
-static inline struct fp_source fp_planner_value(const struct fp_planner *planner, uint32_t operand, unsigned bits)
+static inline struct fp_origin fp_planner_value(const struct fp_planner *planner, uint32_t operand, unsigned bits)
 {
     struct fp_span span = fp_planner_operand(planner, operand);
-    return (struct fp_source){.kind = span.end ? FP_FROM_VALUE : FP_FROM_NOTHING, .operand = span, .bits = bits};
+    return (struct fp_origin){.kind = span.end ? FP_FROM_VALUE : FP_FROM_NOTHING, .operand = span, .bits = bits};
 }
 
 /* Valid until the next one is added. */
 struct fp_probe *fp_planner_add(struct fp_planner *planner, enum fp_op op, enum fp_form form);
 /* `which` counts the state spaces that the opcode names, from 0. */
-struct fp_source fp_planner_address(const struct fp_planner *planner, uint32_t operand, unsigned which);
+struct fp_origin fp_planner_address(const struct fp_planner *planner, uint32_t operand, unsigned which);
 void fp_planner_semantics(const struct fp_planner *planner, struct fp_ptx_site *site, enum fp_order order,
                           enum fp_scope scope);
 

@@ -234,7 +234,7 @@ static void mark_peeled_copies(struct fp_body *body)
 {
     bool *polled = FP_NEW(polled, body->places.all.count + 1);
     FP_EACH (statement, body->statements)
-        if (statement->polls && statement->place && fp_place_at(&body->places, statement->place)->position.line)
+        if (statement->polls && statement->place && fp_loc_at(&body->places, statement->place)->position.line)
             polled[statement->place] = true;
     FP_EACH (statement, body->statements)
         statement->polls |= polled[statement->place] && is_candidate(body, statement);

@@ -9,7 +9,7 @@
 
 struct fp_rewriter {
     const struct fp_ptx_module *module;
-    const struct fp_sources *sources;
+    const struct fp_source_filter *sources;
     struct fp_rewritten *result;
     FILE *out;
     FP_VEC(const struct fp_symbol *) used; /* in the order of discovery; the kernel first */
@@ -45,9 +45,9 @@ void fp_put_header(struct fp_rewriter *rewriter);
 void fp_put_body(struct fp_rewriter *rewriter);
 
 /* Each sets the 64-bit register `to`, and may change the scratch registers %fp_t16, %fp_t32, %fp_t64 and %fp_u64. */
-void fp_put_source(struct fp_rewriter *rewriter, const struct fp_source *source, const char *to);
+void fp_put_origin(struct fp_rewriter *rewriter, const struct fp_origin *source, const char *to);
 /* Element `index` of a vector, or for 0 a scalar. Returns false, and emits nothing, if there is none. */
-bool fp_put_element(struct fp_rewriter *rewriter, const struct fp_source *source, unsigned index, const char *to);
+bool fp_put_element(struct fp_rewriter *rewriter, const struct fp_origin *source, unsigned index, const char *to);
 
 static inline uint32_t fp_site_number(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {

@@ -29,7 +29,7 @@ static uint32_t add_frames(struct surveyor *surveyor, const struct fp_body *body
     if (!number || surveyor->frame_of[number])
         return surveyor->frame_of[number];
     struct fp_ptx_module *module = surveyor->module;
-    const struct fp_place *place = fp_place_at(&body->places, number);
+    const struct fp_loc *place = fp_loc_at(&body->places, number);
     const char *file = fp_program_file(&module->program, body->function->unit, place->position.file);
     uint32_t frame = add_frames(surveyor, body, place->caller);
     if (file && place->position.line) {
@@ -79,7 +79,7 @@ bool fp_module_survey(struct fp_ptx_module *module, struct fp_error *err)
         struct fp_plan plan;
         ok = fp_plan_function(program, symbol, &plan, err);
         if (ok) {
-            module->sites_of[i] = (struct fp_range){(uint32_t)module->table.sites.count, (uint32_t)plan.probes.count};
+            module->sites_of[i] = (struct fp_stretch){(uint32_t)module->table.sites.count, (uint32_t)plan.probes.count};
             add_sites(&surveyor, &plan);
         }
         fp_plan_free(&plan);

@@ -14,7 +14,7 @@ void fp_images_free(fp_images *images)
     *images = (fp_images){0};
 }
 
-uint32_t fp_catalog_module(struct fp_catalog *catalog, fp_images *images, struct fp_target target)
+uint32_t fp_catalog_module(struct fp_catalog *catalog, fp_images *images, struct fp_gpu_target target)
 {
     struct fp_cache_key key = {0};
     fp_key_add(&key, &target, sizeof target);
@@ -64,7 +64,7 @@ static bool survey_module(const struct fp_catalog *catalog, struct fp_known_modu
     return true;
 }
 
-static bool lacks_ptx(struct fp_target target, struct fp_error *err)
+static bool lacks_ptx(struct fp_gpu_target target, struct fp_error *err)
 {
     return fp_fail(err, "it has no PTX; build it with -lineinfo, or add -gencode arch=compute_%u,code=compute_%u",
                    target.virtual_sm, target.virtual_sm);
@@ -95,7 +95,7 @@ static bool obtain(const struct fp_catalog *catalog, struct fp_known_module *mod
 }
 
 uint32_t fp_catalog_kernel(struct fp_catalog *catalog, uint32_t module_number, const char *name,
-                           struct fp_target target, struct fp_error *err)
+                           struct fp_gpu_target target, struct fp_error *err)
 {
     if (module_number - 1 >= catalog->modules.count)
         return lacks_ptx(target, err);
@@ -120,7 +120,7 @@ uint32_t fp_catalog_kernel(struct fp_catalog *catalog, uint32_t module_number, c
 
 struct search {
     struct fp_catalog *catalog;
-    struct fp_target target;
+    struct fp_gpu_target target;
     uint64_t key;
     fp_images images;
 };
@@ -143,7 +143,8 @@ static void add_whole_module(void *context, struct fp_image fatbin)
     end_module(context);
 }
 
-uint32_t fp_catalog_search(struct fp_catalog *catalog, const char *path, const char *kernel, struct fp_target target)
+uint32_t fp_catalog_search(struct fp_catalog *catalog, const char *path, const char *kernel,
+                           struct fp_gpu_target target)
 {
     struct search search = {catalog, target, fp_hash(path, strlen(path)) ^ fp_hash(&target, sizeof target), {0}};
     if (!fp_map_get(&catalog->searched_files, search.key, 0)) {

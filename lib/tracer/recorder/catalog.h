@@ -12,7 +12,7 @@ void fp_images_free(fp_images *images);
 struct fp_known_module {
     uint32_t number;
     struct fp_cache_key key;
-    struct fp_target target;
+    struct fp_gpu_target target;
     struct fp_site_table table; /* empty until a kernel has been rewritten */
     /* The PTX is read only if something is not in the cache. */
     fp_images images;
@@ -29,7 +29,7 @@ struct fp_known_kernel {
 
 struct fp_catalog {
     struct fp_cache cache;
-    struct fp_sources sources;
+    struct fp_source_filter sources;
     FP_VEC(struct fp_known_module *) modules;
     FP_VEC(struct fp_known_kernel *) kernels;
     FP_VEC(struct fp_file_modules {
@@ -41,11 +41,12 @@ struct fp_catalog {
 };
 
 /* Numbers count from 1. This takes over the images. */
-uint32_t fp_catalog_module(struct fp_catalog *catalog, fp_images *images, struct fp_target target);
+uint32_t fp_catalog_module(struct fp_catalog *catalog, fp_images *images, struct fp_gpu_target target);
 /* Looks through the fatbins of an executable or a library. 0 if none has the kernel, or if it is unclear which. */
-uint32_t fp_catalog_search(struct fp_catalog *catalog, const char *path, const char *kernel, struct fp_target target);
+uint32_t fp_catalog_search(struct fp_catalog *catalog, const char *path, const char *kernel,
+                           struct fp_gpu_target target);
 /* Without a module, or on failure, 0 and why: phrased to follow the kernel's name. */
-uint32_t fp_catalog_kernel(struct fp_catalog *catalog, uint32_t module, const char *name, struct fp_target target,
+uint32_t fp_catalog_kernel(struct fp_catalog *catalog, uint32_t module, const char *name, struct fp_gpu_target target,
                            struct fp_error *err);
 void fp_catalog_free(struct fp_catalog *catalog);
 

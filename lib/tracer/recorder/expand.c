@@ -102,7 +102,7 @@ static void expand_bulk(struct expansion *expansion, uint32_t rank)
 static void expand_matrix(struct expansion *expansion)
 {
     struct fp_record *record = &expansion->record;
-    struct fp_range rows = {0, expansion->site->rows}, ranges[FP_MAX_MATRIX_RANGES];
+    struct fp_stretch rows = {0, expansion->site->rows}, ranges[FP_MAX_MATRIX_RANGES];
     if (expansion->site->form == FP_FORM_MATRIX_A) {
         rows.count /= WARPS_IN_GROUP;
         rows.first = record->warp % WARPS_IN_GROUP * rows.count;

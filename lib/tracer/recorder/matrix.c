@@ -1,5 +1,7 @@
 #include "lib/tracer/recorder/matrix.h"
 
+#include <stddef.h>
+
 /* Layouts are made of 16-byte cells, in groups of 8 lines. */
 enum { CELL = 16, LINES = 8, CELLS_ALONG_K = 2, ELEMENTS_ALONG_K = 16, ELEMENTS_IN_CELL = 8 };
 
@@ -7,7 +9,7 @@ struct layout {
     uint32_t start, leading, stride;
     uint32_t cells; /* in a line: 1, or the width of the swizzle */
     uint32_t phase;
-    struct fp_range *out;
+    struct fp_stretch *out;
     unsigned count;
 };
 
@@ -20,16 +22,16 @@ static void add_cell(struct layout *layout, uint32_t offset)
 {
     uint32_t address = layout->start + offset;
     address ^= (((address >> 7) - layout->phase) & (layout->cells - 1)) * CELL;
-    struct fp_range *last = layout->count ? &layout->out[layout->count - 1] : NULL;
+    struct fp_stretch *last = layout->count ? &layout->out[layout->count - 1] : NULL;
     if (last && (address == last->first + last->count || address + CELL == last->first)) {
         last->first = address < last->first ? address : last->first;
         last->count += CELL;
     } else {
-        layout->out[layout->count++] = (struct fp_range){address, CELL};
+        layout->out[layout->count++] = (struct fp_stretch){address, CELL};
     }
 }
 
-static void add_along_k(struct layout *layout, struct fp_range rows)
+static void add_along_k(struct layout *layout, struct fp_stretch rows)
 {
     for (uint32_t row = rows.first; row < rows.first + rows.count; row++)
         for (uint32_t k = 0; k < CELLS_ALONG_K; k++)
@@ -37,7 +39,7 @@ static void add_along_k(struct layout *layout, struct fp_range rows)
                                  k * (layout->cells == 1 ? layout->leading : CELL));
 }
 
-static void add_transposed(struct layout *layout, struct fp_range rows)
+static void add_transposed(struct layout *layout, struct fp_stretch rows)
 {
     /* A swizzle swaps the roles of the two offsets. */
     uint32_t along_rows = layout->cells == 1 ? layout->stride : layout->leading;
@@ -48,8 +50,8 @@ static void add_transposed(struct layout *layout, struct fp_range rows)
                                  k % LINES * layout->cells * CELL + k / LINES * along_k);
 }
 
-unsigned fp_matrix_ranges(uint64_t descriptor, struct fp_range rows, bool transposed,
-                          struct fp_range out[FP_MAX_MATRIX_RANGES])
+unsigned fp_matrix_ranges(uint64_t descriptor, struct fp_stretch rows, bool transposed,
+                          struct fp_stretch out[FP_MAX_MATRIX_RANGES])
 {
     static const uint32_t cells_of_swizzle[] = {1, 8, 4, 2};
     struct layout layout = {.start = offset_at(descriptor, 0),

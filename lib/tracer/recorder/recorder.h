@@ -9,7 +9,7 @@
 struct fp_record_options {
     const char **kernels; /* globs; with none, all kernels */
     size_t kernel_count;
-    struct fp_sources sources;
+    struct fp_source_filter sources;
     uint64_t launch_skip, launch_count, max_bytes, ring_bytes;
     uint32_t sample; /* keep the plain accesses of one line of memory in so many */
     bool cache;
