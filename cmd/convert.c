@@ -45,13 +45,13 @@ static bool copy_binary(const struct fp_trace *trace, FILE *out, struct fp_error
 }
 
 /* Only an Accel-Sim import makes gaps of its own. Other traces' gaps are copied like any event. */
-static int tell_losses(const struct fp_trace *trace, bool imported)
+static int tell_losses(const struct fp_trace *trace, enum fp_input_kind kind)
 {
     int status = trace->cut_short ? CLI_UNCHECKED : CLI_CLEAN;
     if (trace->cut_short)
         cli_message("%s is cut short, and so is its copy: %s", trace->name, trace->cut_short);
     FP_EACH (event, trace->events) {
-        if (event->type == FP_EVENT_GAP && imported && trace->header.unordered) {
+        if (event->type == FP_EVENT_GAP && kind == FP_INPUT_ACCELSIM) {
             cli_message("%s", event->gap.reason);
             status = CLI_UNCHECKED;
         }
@@ -64,16 +64,16 @@ static int convert(const char *input, const char *path, enum format format)
     struct fp_error err;
     struct fp_output output;
     struct fp_trace *trace = NULL;
-    bool imported;
-    bool ok = fp_output_open(path, &output, &err) && fp_input_open_or_import(input, &trace, &imported, &err);
+    enum fp_input_kind kind;
+    bool ok = fp_output_open(path, &output, &err) && fp_input_open_any(input, &trace, &kind, &err);
     if (ok && format == JSONL) {
         static char buffer[256 << 10];
         setvbuf(output.file, buffer, _IOFBF, sizeof buffer);
         ok = fp_jsonl_write(trace, output.file, &err);
     } else if (ok) {
-        ok = (imported || check_launches(trace, &err)) && copy_binary(trace, output.file, &err);
+        ok = (kind != FP_INPUT_BINARY || check_launches(trace, &err)) && copy_binary(trace, output.file, &err);
     }
-    int status = ok && fp_output_commit(&output, &err) ? tell_losses(trace, imported) : cli_fail(&err);
+    int status = ok && fp_output_commit(&output, &err) ? tell_losses(trace, kind) : cli_fail(&err);
     fp_output_abandon(&output);
     fp_trace_close(trace);
     return status;

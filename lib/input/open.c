@@ -13,11 +13,13 @@ enum { COPY_SIZE = 256 << 10 };
 struct spool {
     struct fp_scratch file;
     struct fp_writer *writer; /* NULL if the input was binary already */
+    enum fp_input_kind kind;
     char *cut_short;
 };
 
-static struct fp_writer *start_writing(struct spool *spool)
+static struct fp_writer *start_writing(struct spool *spool, enum fp_input_kind kind)
 {
+    spool->kind = kind;
     return spool->writer = fp_writer_open(spool->file.fd, spool->file.name, 1);
 }
 
@@ -48,9 +50,9 @@ static bool read_source(struct fp_source *source, struct spool *spool, struct fp
         return copy_binary(source, &spool->file, err);
     const char *start = source->head + strspn(source->head, " \t\r\n");
     if ((*start == '{' && start[1]) || start >= source->head + source->head_size - 1)
-        return fp_jsonl_read(source, start_writing(spool), &spool->cut_short, err);
+        return fp_jsonl_read(source, start_writing(spool, FP_INPUT_JSONL), &spool->cut_short, err);
     if (fp_accelsim_recognizes(source))
-        return fp_accelsim_read(source, start_writing(spool), err);
+        return fp_accelsim_read(source, start_writing(spool, FP_INPUT_ACCELSIM), err);
     if (source->head_size > 3 && !source->head[2] != !source->head[3] && memchr("\xff\xfe{-", source->head[0], 4))
         return fp_fail(err, "%s: looks like UTF-16; save it as UTF-8", source->name);
     return fp_fail(err,
@@ -64,7 +66,7 @@ static bool fill_spool(int fd, const char *name, struct spool *spool, struct fp_
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
         close(fd);
-        return fp_scratch_open(&spool->file, err) && fp_accelsim_read_folder(name, start_writing(spool), err);
+        return fp_scratch_open(&spool->file, err) && fp_accelsim_read_folder(name, start_writing(spool, FP_INPUT_ACCELSIM), err);
     }
     struct fp_source source;
     bool ok = fp_source_open(&source, fd, name, err) && fp_scratch_open(&spool->file, err) &&
@@ -80,10 +82,10 @@ static bool is_seekable_binary(int fd)
     return got > 0 && starts_binary(head, (size_t)got) && lseek(fd, 0, SEEK_CUR) == 0;
 }
 
-bool fp_input_open_or_import(const char *path, struct fp_trace **out, bool *imported, struct fp_error *err)
+bool fp_input_open_any(const char *path, struct fp_trace **out, enum fp_input_kind *kind, struct fp_error *err)
 {
     *out = NULL;
-    *imported = false;
+    *kind = FP_INPUT_BINARY;
     const char *name = fp_path_name(path);
     int fd = fp_open_path(path, err);
     if (fd < 0)
@@ -93,7 +95,7 @@ bool fp_input_open_or_import(const char *path, struct fp_trace **out, bool *impo
 
     struct spool spool = {0};
     bool ok = fill_spool(fd, name, &spool, err);
-    *imported = spool.writer;
+    *kind = spool.kind;
     fp_writer_close(spool.writer);
     if (ok) {
         ok = fp_trace_open(spool.file.fd, name, out, err);
@@ -108,6 +110,6 @@ bool fp_input_open_or_import(const char *path, struct fp_trace **out, bool *impo
 
 bool fp_input_open(const char *path, struct fp_trace **out, struct fp_error *err)
 {
-    bool imported;
-    return fp_input_open_or_import(path, out, &imported, err);
+    enum fp_input_kind kind;
+    return fp_input_open_any(path, out, &kind, err);
 }

@@ -8,7 +8,9 @@
  * with fp_trace_close. */
 bool fp_input_open(const char *path, struct fp_trace **out, struct fp_error *err);
 
-/* The same. *imported tells whether the trace was made from text just now, and so cannot be damaged. */
-bool fp_input_open_or_import(const char *path, struct fp_trace **out, bool *imported, struct fp_error *err);
+enum fp_input_kind { FP_INPUT_BINARY, FP_INPUT_JSONL, FP_INPUT_ACCELSIM };
+
+/* The same, and tells what `path` was. */
+bool fp_input_open_any(const char *path, struct fp_trace **out, enum fp_input_kind *kind, struct fp_error *err);
 
 #endif

@@ -77,5 +77,6 @@ bool fp_sass_finish(struct fp_sass_import *import, bool ok, const char *name, st
     fp_arena_free(&import->reasons);
     fp_interner_free(&import->names);
     fp_interner_free(&import->sites);
+    fp_interner_free(&import->first_files);
     return ok;
 }

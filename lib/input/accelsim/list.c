@@ -128,11 +128,23 @@ static bool run_command(struct fp_sass_import *import, const char *list_path, co
            fp_sass_event(import, &wait, err);
 }
 
+/* A folder may have its first context's list under two names. */
+static bool was_read(struct fp_sass_import *import, const struct list *list)
+{
+    size_t known = import->first_files.items.count;
+    FP_EACH (command, list->commands)
+        if (command->file)
+            return fp_intern(&import->first_files, command->file, strlen(command->file)) < known;
+    return false;
+}
+
 bool fp_sass_read_list(struct fp_sass_import *import, struct fp_source *source, struct fp_error *err)
 {
     struct list list = {0};
     uint64_t lines;
     bool ok = fp_read_lines(source, &(struct fp_line_reader){.take = take_line}, &list, &lines, err);
+    if (was_read(import, &list))
+        list.commands.count = 0;
     FP_EACH (command, list.commands)
         ok = ok && run_command(import, source->name, command, err);
     if (ok && source->truncated)
