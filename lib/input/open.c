@@ -66,7 +66,8 @@ static bool fill_spool(int fd, const char *name, struct spool *spool, struct fp_
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
         close(fd);
-        return fp_scratch_open(&spool->file, err) && fp_accelsim_read_folder(name, start_writing(spool, FP_INPUT_ACCELSIM), err);
+        return fp_scratch_open(&spool->file, err) &&
+               fp_accelsim_read_folder(name, start_writing(spool, FP_INPUT_ACCELSIM), err);
     }
     struct fp_source source;
     bool ok = fp_source_open(&source, fd, name, err) && fp_scratch_open(&spool->file, err) &&
