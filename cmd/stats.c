@@ -54,7 +54,7 @@ static bool measure(const struct request *request, const struct fp_trace *trace,
     bool chooses = request->chosen.kernels.count || request->chosen.launches.count;
     bool *skip = chooses ? cli_launches_to_skip(&request->chosen, trace) : NULL;
     struct fp_stats_options options = {skip, request->has_stream ? &request->stream : NULL, &request->dram,
-                                       show_progress};
+                                       request->format == JSON, show_progress};
     cJSON *inventory = NULL;
     bool ok = fp_stats(trace, &options, stats, err) && fp_take_inventory(trace, &inventory, err);
     cli_progress_end();

@@ -11,15 +11,20 @@ static inline uint32_t fp_sectors_of(uint32_t words)
     return ((((words & 0x7f7f7f7f) + 0x7f7f7f7f) | words) & 0x80808080) >> 7;
 }
 
+struct fp_line_words {
+    uint32_t touched, written, again; /* the last by more than one block */
+};
+
 struct fp_footprint_page {
     uint64_t number;
-    uint32_t touched[FP_PAGE_LINES], written[FP_PAGE_LINES], again[FP_PAGE_LINES];
+    struct fp_line_words lines[FP_PAGE_LINES];
 };
 
 struct fp_footprint {
     FP_VEC(struct fp_footprint_page) pages;
     struct fp_map positions;
-    size_t recent;
+    uint64_t recent_number; /* of the page last looked up */
+    uint32_t recent_position;
 };
 
 /* In words, but for `sectors`. The last three divide `words` among them. */
@@ -29,9 +34,16 @@ struct fp_footprint_size {
 };
 
 /* All that one block did to one line, so that a word given twice is known to be shared. */
-void fp_footprint_mark(struct fp_footprint *footprint, uint64_t line, uint32_t touched, uint32_t written);
+struct fp_line_use {
+    uint64_t number;
+    uint32_t touched, written;
+};
+
+void fp_footprint_mark(struct fp_footprint *footprint, const struct fp_line_use *uses, size_t count);
 /* The two are of different blocks. */
 void fp_footprint_add(struct fp_footprint *to, const struct fp_footprint *from);
+/* The same, and frees `from`. It is the smaller of the two that is copied. */
+void fp_footprint_take(struct fp_footprint *to, struct fp_footprint *from);
 struct fp_footprint_size fp_footprint_size(const struct fp_footprint *footprint);
 void fp_footprint_free(struct fp_footprint *footprint);
 

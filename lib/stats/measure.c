@@ -138,7 +138,7 @@ static void sum_up(const struct fp_trace *trace, uint32_t launch, struct fp_tota
         fp_polls_confirm(&trace->sites.at[item->site], &item->tally);
         fp_tally_add(&totals->tally, &item->tally);
     }
-    struct fp_footprint_size size = fp_footprint_size(&totals->footprint);
+    struct fp_footprint_size size = totals->size = fp_footprint_size(&totals->footprint);
     totals->launches = 1;
     totals->private_words = size.private;
     totals->read_only_words = size.read_only;

@@ -117,7 +117,7 @@ static void add_epochs(cJSON *object, const struct fp_totals *totals)
 
 static void add_footprint(cJSON *object, const struct fp_totals *totals)
 {
-    struct fp_footprint_size size = fp_footprint_size(&totals->footprint);
+    struct fp_footprint_size size = totals->size;
     cJSON *footprint = fp_json_add(object, "footprint", cJSON_CreateObject());
     fp_json_add_count(footprint, "sectors", size.sectors);
     fp_json_add_count(footprint, "bytes", size.words * FP_WORD_BYTES);

@@ -2,6 +2,7 @@
 
 #include "lib/stats/measure.h"
 #include "lib/stats/members.h"
+#include "lib/text/safe.h"
 #include "tracefmt/support/parallel.h"
 #include "tracefmt/support/sort.h"
 
@@ -36,6 +37,7 @@ struct survey {
     FP_VEC(struct fp_interval) intervals;
     uint64_t origin, records, records_done;
     struct fp_totals **kernels;
+    uint32_t *launches_left;      /* of each kernel */
     struct fp_site_tallies lines; /* by place, not by site */
     struct fp_map first_sites;    /* of each place that ran, plus 1 */
     cJSON *launches;
@@ -67,6 +69,7 @@ static void choose_launches(struct survey *survey)
         if ((options->skip && options->skip[i]) || (options->stream && *options->stream != entry->launch->stream))
             continue;
         FP_PUSH(survey->chosen) = i;
+        survey->launches_left[entry->kernel]++;
         survey->records += entry->records;
         uint32_t stream = stream_position(survey, entry->launch->stream, false);
         if (has_times(entry))
@@ -92,10 +95,37 @@ static void add_sizes(cJSON *object, const char *key, const uint32_t sizes[3])
     fp_json_add(object, key, cJSON_CreateDoubleArray((double[]){sizes[0], sizes[1], sizes[2]}, 3));
 }
 
+static cJSON *as_raw_text(cJSON *launch)
+{
+    struct fp_builder printed, indented;
+    fp_json_print(fp_builder_open(&printed), launch);
+    cJSON_Delete(launch);
+    char *text = fp_builder_close(&printed);
+    FILE *out = fp_builder_open(&indented);
+    for (char *rest = text, *line; *(line = strsep(&rest, "\n"));) {
+        fputs_unlocked(line, out);
+        fputs_unlocked(*rest ? "\n\t\t" : "", out);
+    }
+    free(text);
+    text = fp_builder_close(&indented);
+    cJSON *raw = cJSON_CreateRaw(text);
+    free(text);
+    return raw;
+}
+
+static cJSON *without_details(cJSON *launch)
+{
+    static const char *const details[] = {"operations",      "address_sum", "reuse_distance", "epoch_length", "polls",
+                                          "epochs_per_warp", "contended",   "dram",           "counters"};
+    for (size_t i = 0; i < FP_COUNT(details); i++)
+        fp_json_remove(launch, details[i]);
+    return launch;
+}
+
 static void describe_launch(struct survey *survey, uint32_t index, const struct fp_totals *totals)
 {
     const struct fp_launch_entry *entry = &survey->trace->launches.at[index];
-    cJSON *object = fp_json_append(survey->launches, cJSON_CreateObject());
+    cJSON *object = cJSON_CreateObject();
     fp_json_add_count(object, "launch", index);
     fp_json_add_format(object, "id", "%" PRIu64, entry->launch->id);
     fp_json_add_text(object, "kernel", fp_kernel_of(&survey->places, index));
@@ -108,17 +138,36 @@ static void describe_launch(struct survey *survey, uint32_t index, const struct 
         fp_json_add_count(time, "end_ns", entry->end->end_ns - survey->origin);
     }
     fp_add_totals(object, totals, &survey->places, survey->dram, false);
+    fp_json_append(survey->launches, survey->options->for_printing ? as_raw_text(object) : without_details(object));
 }
 
-static void fold_launch(struct survey *survey, const struct measured *measured)
+/* A kernel's footprint is kept only from its first launch to its last. */
+static void fold_into_kernel(struct survey *survey, uint32_t index, const struct fp_totals *launch)
+{
+    if (!survey->kernels[index])
+        FP_NEW(survey->kernels[index], 1);
+    struct fp_totals *kernel = survey->kernels[index];
+    fp_totals_add(kernel, launch);
+    bool last = --survey->launches_left[index] == 0;
+    if (last && kernel->launches == 1) {
+        kernel->size = launch->size;
+        return;
+    }
+    fp_footprint_add(&kernel->footprint, &launch->footprint);
+    if (last) {
+        kernel->size = fp_footprint_size(&kernel->footprint);
+        fp_footprint_free(&kernel->footprint);
+    }
+}
+
+static void fold_launch(struct survey *survey, struct measured *measured)
 {
     const struct fp_launch_entry *entry = &survey->trace->launches.at[measured->launch];
     describe_launch(survey, measured->launch, &measured->totals);
-    if (!survey->kernels[entry->kernel])
-        FP_NEW(survey->kernels[entry->kernel], 1);
-    fp_totals_add(survey->kernels[entry->kernel], &measured->totals);
+    fold_into_kernel(survey, entry->kernel, &measured->totals);
     uint32_t stream = stream_position(survey, entry->launch->stream, false);
     fp_totals_add(&survey->streams.at[stream].totals, &measured->totals);
+    fp_footprint_take(&survey->streams.at[stream].totals.footprint, &measured->totals.footprint);
     FP_EACH (item, measured->sites.items) {
         uint32_t place = fp_placed(&survey->places, item->site)->place;
         uint32_t *first = fp_map_slot(&survey->first_sites, place, 0);
@@ -168,9 +217,10 @@ static bool measure_launches(struct survey *survey, struct fp_error *err)
     return run_wave(survey, err);
 }
 
-static void describe_streamed(struct survey *survey, cJSON *object, const struct fp_totals *totals,
+static void describe_streamed(struct survey *survey, cJSON *object, struct fp_totals *totals,
                               const struct fp_busy *busy)
 {
+    totals->size = fp_footprint_size(&totals->footprint);
     fp_add_busy(object, busy, survey->origin);
     fp_json_add_count(object, "copies", totals->copies);
     fp_json_add_count(object, "copied_bytes", totals->copied_bytes);
@@ -250,6 +300,7 @@ static void free_survey(struct survey *survey)
     FP_EACH (stream, survey->streams)
         fp_totals_free(&stream->totals);
     free(survey->kernels);
+    free(survey->launches_left);
     free(survey->streams.at);
     free(survey->chosen.at);
     free(survey->wave.at);
@@ -269,6 +320,7 @@ bool fp_stats(const struct fp_trace *trace, const struct fp_stats_options *optio
                             .places = {.trace = trace},
                             .launches = cJSON_CreateArray()};
     FP_NEW(survey.kernels, trace->kernels.count);
+    FP_NEW(survey.launches_left, trace->kernels.count);
     choose_launches(&survey);
     count_copies(&survey);
     *stats = measure_launches(&survey, err) ? describe(&survey) : NULL;

@@ -10,6 +10,9 @@ struct fp_stats_options {
     const bool *skip;       /* NULL, or for each launch whether to leave it out */
     const uint64_t *stream; /* NULL, or the only stream to cover */
     const struct fp_dram_model *dram;
+    /* A trace may have very many launches, so each keeps only what the functions below show. With this each has
+     * everything, but as raw text, which only fp_json_print can use. */
+    bool for_printing;
     void (*progress)(uint64_t done, uint64_t total); /* in records; may be NULL */
 };
 

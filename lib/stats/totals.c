@@ -22,7 +22,7 @@ void fp_totals_count(struct fp_totals *totals, const char *counter, uint64_t val
     totals->counters.at[index] += value;
 }
 
-static void add_all_but_contention(struct fp_totals *to, const struct fp_totals *from)
+static void add_numbers(struct fp_totals *to, const struct fp_totals *from)
 {
     if (from->warps)
         widen_epochs(to, from->fewest_epochs, from->most_epochs);
@@ -38,7 +38,6 @@ static void add_all_but_contention(struct fp_totals *to, const struct fp_totals 
     to->row_activations += from->row_activations;
     fp_tally_add(&to->tally, &from->tally);
     fp_histogram_add(&to->warp_epochs, &from->warp_epochs);
-    fp_footprint_add(&to->footprint, &from->footprint);
     while (to->bank_accesses.count < from->bank_accesses.count)
         FP_PUSH(to->bank_accesses) = 0;
     for (size_t i = 0; i < from->bank_accesses.count; i++)
@@ -49,20 +48,15 @@ static void add_all_but_contention(struct fp_totals *to, const struct fp_totals 
 
 void fp_totals_join(struct fp_totals *to, struct fp_totals *from)
 {
-    /* Adding the smaller to the larger is less work, and gives the same. */
-    if (from->blocks > to->blocks) {
-        struct fp_totals smaller = *to;
-        *to = *from;
-        *from = smaller;
-    }
-    add_all_but_contention(to, from);
+    fp_footprint_take(&to->footprint, &from->footprint);
+    add_numbers(to, from);
     fp_contention_join(&to->contention, &from->contention);
     fp_totals_free(from);
 }
 
 void fp_totals_add(struct fp_totals *to, const struct fp_totals *from)
 {
-    add_all_but_contention(to, from);
+    add_numbers(to, from);
     fp_contention_add(&to->contention, &from->contention);
 }
 

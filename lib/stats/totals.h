@@ -11,6 +11,7 @@ struct fp_totals {
     uint64_t epochs, fewest_epochs, most_epochs; /* the last two of one warp */
     struct fp_histogram warp_epochs;
     struct fp_footprint footprint;
+    struct fp_footprint_size size; /* of that, once it is whole */
     /* Words are private or shared within one launch, so these are sums over launches. */
     uint64_t private_words, read_only_words, shared_words;
     struct fp_contention contention;
@@ -24,7 +25,7 @@ void fp_totals_count_warp(struct fp_totals *totals, uint64_t epochs);
 void fp_totals_count(struct fp_totals *totals, const char *counter, uint64_t value);
 /* Adds other blocks of the same launch, or what fp_totals_add made of other launches, and frees them. */
 void fp_totals_join(struct fp_totals *to, struct fp_totals *from);
-/* Adds other launches. */
+/* Adds other launches, but for their footprint, which is large: the caller copies or moves it. */
 void fp_totals_add(struct fp_totals *to, const struct fp_totals *from);
 /* Leaves it empty. */
 void fp_totals_free(struct fp_totals *totals);

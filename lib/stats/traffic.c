@@ -18,7 +18,7 @@ static void grow_slots(struct fp_traffic *traffic)
     for (uint32_t i = 0; i < traffic->lines.count; i++) {
         uint32_t *slot = find_slot(traffic, traffic->lines.at[i].number);
         *slot = i + 1;
-        traffic->lines.at[i].slot = (uint32_t)(slot - traffic->slots);
+        traffic->histories.at[i].slot = (uint32_t)(slot - traffic->slots);
     }
 }
 
@@ -73,19 +73,21 @@ static void touch(struct fp_traffic *traffic, uint64_t number, uint32_t words, b
         grow_slots(traffic);
     uint32_t *slot = find_slot(traffic, number);
     if (!*slot) {
-        FP_PUSH(traffic->lines) =
-            (struct fp_cache_line){.number = number, .time = traffic->now++, .slot = (uint32_t)(slot - traffic->slots)};
+        FP_PUSH(traffic->lines) = (struct fp_line_use){.number = number};
+        FP_PUSH(traffic->histories) =
+            (struct fp_line_history){.time = traffic->now++, .slot = (uint32_t)(slot - traffic->slots)};
         *slot = (uint32_t)traffic->lines.count;
         tally->first_uses++;
     }
-    struct fp_cache_line *line = &traffic->lines.at[*slot - 1];
-    if (line->time < traffic->request_start) {
-        fp_histogram_count(&tally->reuse, reuse_distance(traffic, line->time), 1);
-        line->time = traffic->now++;
-        line->requested = 0;
+    struct fp_line_use *line = &traffic->lines.at[*slot - 1];
+    struct fp_line_history *history = &traffic->histories.at[*slot - 1];
+    if (history->time < traffic->request_start) {
+        fp_histogram_count(&tally->reuse, reuse_distance(traffic, history->time), 1);
+        history->time = traffic->now++;
+        history->requested = 0;
     }
-    unsigned sectors = (unsigned)__builtin_popcount(fp_sectors_of(words) & ~fp_sectors_of(line->requested));
-    line->requested |= words;
+    unsigned sectors = (unsigned)__builtin_popcount(fp_sectors_of(words) & ~fp_sectors_of(history->requested));
+    history->requested |= words;
     line->touched |= words;
     line->written |= writes ? words : 0;
     tally->sectors += sectors;
@@ -138,11 +140,10 @@ void fp_traffic_request(struct fp_traffic *traffic, const struct fp_request *req
 
 void fp_traffic_end_block(struct fp_traffic *traffic)
 {
-    FP_EACH (line, traffic->lines) {
-        fp_footprint_mark(&traffic->totals->footprint, line->number, line->touched, line->written);
-        traffic->slots[line->slot] = 0;
-    }
-    traffic->lines.count = traffic->stale.count = traffic->stale_counts.count = 0;
+    fp_footprint_mark(&traffic->totals->footprint, traffic->lines.at, traffic->lines.count);
+    FP_EACH (history, traffic->histories)
+        traffic->slots[history->slot] = 0;
+    traffic->lines.count = traffic->histories.count = traffic->stale.count = traffic->stale_counts.count = 0;
     traffic->now = traffic->stale_total = 0;
     traffic->block++;
 }
@@ -150,6 +151,7 @@ void fp_traffic_end_block(struct fp_traffic *traffic)
 void fp_traffic_free(struct fp_traffic *traffic)
 {
     free(traffic->lines.at);
+    free(traffic->histories.at);
     free(traffic->slots);
     free(traffic->stale.at);
     free(traffic->stale_counts.at);

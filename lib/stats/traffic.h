@@ -4,10 +4,9 @@
 #include "lib/stats/dram.h"
 #include "lib/stats/totals.h"
 
-struct fp_cache_line {
-    uint64_t number;
-    uint64_t time;                        /* of its last use: the block's uses of lines are numbered from 0 */
-    uint32_t touched, written, requested; /* words; the last by the request of that use */
+struct fp_line_history {
+    uint64_t time;      /* of its last use: the block's uses of lines are numbered from 0 */
+    uint32_t requested; /* the words of that use */
     uint32_t slot;
 };
 
@@ -16,8 +15,9 @@ struct fp_traffic {
     const struct fp_dram_model *dram;
     struct fp_totals *totals;
 
-    FP_VEC(struct fp_cache_line) lines;
-    uint32_t *slots; /* a hash table of positions in `lines`, plus 1 */
+    FP_VEC(struct fp_line_use) lines;
+    FP_VEC(struct fp_line_history) histories; /* one for each of those */
+    uint32_t *slots;                          /* a hash table of positions in `lines`, plus 1 */
     uint32_t slot_mask;
     uint64_t now, request_start, block;
     /* A bit for each time whose line has been used again since, and a Fenwick tree of their counts by word. */

@@ -31,7 +31,7 @@ def refusal(data):
     (START, RECORD, "decompression bomb"),
     (HEADER, b'{"type":"device_sync"}\n', "decompression bomb"),
     (Kernel().head().encode(), b"0 0 0 0 0010 ffffffff 0 NOP 0 0\n", "decompression bomb"),
-    (b"kernel-1.trace\n", b"kernel-1.trace\n", "decompression bomb"),
+    (b"kernel-1.trace\n", b"k\n", "over the limit of 1048576"),
 ], ids=["zeros", "newlines", "records", "events", "sass", "list"])
 def test_a_bomb_is_refused(start, filler, cause, program, unsanitized):
     def frame(data):

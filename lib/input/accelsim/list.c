@@ -10,6 +10,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
+enum { MOST_COMMANDS = 1 << 20 };
+
 struct command {
     uint64_t line;
     const char *file; /* or NULL, for the event */
@@ -62,6 +64,8 @@ static bool take_line(void *context, const struct fp_line *line, void *item, str
         file[length] = '\0';
         command.file = file;
     }
+    if (list->commands.count == MOST_COMMANDS)
+        return fp_fail(err, "the list is over the limit of %d kernels and copies; split it", MOST_COMMANDS);
     FP_PUSH(list->commands) = command;
     return true;
 }
