@@ -94,8 +94,7 @@ static void parse_piece(const struct fp_line_reader *reader, struct batch *batch
     piece->entries.count = piece->items.count = piece->lines = 0;
     fp_arena_free(&piece->lists);
     for (const char *at = piece_start(batch, index), *end = piece_start(batch, index + 1); at < end; piece->lines++) {
-        while (fp_is_blank(*at))
-            at++;
+        at = fp_skip_blanks(at);
         if (*at == '\n') {
             at++;
             continue;

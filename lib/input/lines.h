@@ -30,7 +30,14 @@ bool fp_read_lines(struct fp_source *source, const struct fp_line_reader *reader
 
 static inline bool fp_is_blank(char c)
 {
-    return c == ' ' || c == '\t' || c == '\r';
+    return (unsigned char)c <= ' ' && (c == ' ' || c == '\t' || c == '\r');
+}
+
+static inline const char *fp_skip_blanks(const char *at)
+{
+    while (fp_is_blank(*at))
+        at++;
+    return at;
 }
 
 #endif

@@ -53,7 +53,7 @@ static bool read_source(struct fp_source *source, struct spool *spool, struct fp
         return fp_jsonl_read(source, start_writing(spool, FP_INPUT_JSONL), &spool->cut_short, err);
     if (fp_accelsim_recognizes(source))
         return fp_accelsim_read(source, start_writing(spool, FP_INPUT_ACCELSIM), err);
-    if (source->head_size > 3 && !source->head[2] != !source->head[3] && memchr("\xff\xfe{-", source->head[0], 4))
+    if (source->head_size > 3 && !source->head[2] != !source->head[3] && *start && strchr("\xff\xfe{-", *start))
         return fp_fail(err, "%s: looks like UTF-16; save it as UTF-8", source->name);
     return fp_fail(err,
                    "%s: not a trace: expected a .fpt file, JSON Lines, or an Accel-Sim list, kernel file or folder",

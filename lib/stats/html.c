@@ -1,5 +1,5 @@
 /* Statistics for the HTML report. */
-#include "lib/stats/columns.h"
+#include "lib/stats/sheets.h"
 #include "lib/text/safe.h"
 #include "tracefmt/support/map.h"
 
@@ -21,22 +21,22 @@ static const char style[] =
     ".stats-note { color: var(--muted) }\n"
     "</style>\n";
 
-static void put_cells(FILE *out, struct fp_sheet cells)
+static void put_sheet(FILE *out, struct fp_sheet sheet)
 {
-    if (cells.rows > 1) {
-        fprintf(out, "<h3>%s</h3>\n<div class=\"stats-scroll\"><table class=\"stats-table\">\n", cells.title);
-        for (size_t i = 0; i < cells.columns * cells.rows; i++) {
-            size_t column = i % cells.columns;
-            const char *tag = i < cells.columns ? "th" : "td";
-            fprintf(out, "%s<%s%s>", column ? "" : "<tr>", tag, cells.is_text[column] ? " class=\"stats-text\"" : "");
-            fp_put_html(out, cells.text[i]);
-            fprintf(out, "</%s>%s", tag, column + 1 < cells.columns ? "" : "</tr>\n");
+    if (sheet.columns && sheet.rows > 1) {
+        fprintf(out, "<h3>%s</h3>\n<div class=\"stats-scroll\"><table class=\"stats-table\">\n", sheet.title);
+        for (size_t i = 0; i < sheet.columns * sheet.rows; i++) {
+            size_t column = i % sheet.columns;
+            const char *tag = i < sheet.columns ? "th" : "td";
+            fprintf(out, "%s<%s%s>", column ? "" : "<tr>", tag, sheet.is_text[column] ? " class=\"stats-text\"" : "");
+            fp_put_html(out, sheet.text[i]);
+            fprintf(out, "</%s>%s", tag, column + 1 < sheet.columns ? "" : "</tr>\n");
         }
         fputs("</table></div>\n", out);
     }
-    if (cells.left_out)
-        fprintf(out, "<p class=\"stats-note\">And %zu with fewer instructions.</p>\n", cells.left_out);
-    fp_sheet_free(&cells);
+    if (sheet.left_out)
+        fprintf(out, "<p class=\"stats-note\">And %zu with fewer instructions.</p>\n", sheet.left_out);
+    fp_sheet_free(&sheet);
 }
 
 static void begin_plot(FILE *out, const char *title, int width, int height)
@@ -151,7 +151,7 @@ void fp_stats_html(FILE *out, const cJSON *stats)
 {
     const cJSON *total = fp_json_get(stats, "total");
     fputs(style, out);
-    put_cells(out, fp_summary_sheet(stats));
+    put_sheet(out, fp_summary_sheet(stats));
     put_timeline(out, stats);
     fputs("<div class=\"stats-plots\">\n", out);
     for (unsigned i = 0; i < FP_PLOTS; i++)
@@ -159,8 +159,8 @@ void fp_stats_html(FILE *out, const cJSON *stats)
     put_sharing(out, fp_json_get(total, "sharing"));
     put_dram(out, fp_json_get(fp_json_get(total, "dram"), "by_bank"), fp_json_get(stats, "dram_model"));
     fputs("</div>\n", out);
-    put_cells(out, fp_operation_sheet(stats));
+    put_sheet(out, fp_operation_sheet(stats));
     for (enum fp_stats_group by = 0; by < FP_STATS_GROUPS; by++)
-        put_cells(out, fp_group_sheet(stats, by, FP_OVERVIEW_ROWS));
-    put_cells(out, fp_contended_sheet(stats));
+        put_sheet(out, fp_group_sheet(stats, by, FP_OVERVIEW_ROWS));
+    put_sheet(out, fp_contended_sheet(stats));
 }

@@ -1,36 +1,36 @@
 /* Statistics for a terminal. */
-#include "lib/stats/columns.h"
+#include "lib/stats/sheets.h"
 #include "lib/text/safe.h"
 
 #include <inttypes.h>
 
 enum { BAR_WIDTH = 40 };
 
-static void print_rows(FILE *out, const struct fp_sheet *cells)
+static void print_rows(FILE *out, const struct fp_sheet *sheet)
 {
-    int *widths = fp_alloc(cells->columns, sizeof *widths);
-    for (size_t i = 0; i < cells->columns * cells->rows; i++)
-        widths[i % cells->columns] = FP_MAX(widths[i % cells->columns], (int)strlen(cells->text[i]));
-    for (size_t i = 0; i < cells->columns * cells->rows; i++) {
-        size_t column = i % cells->columns;
-        bool last = column + 1 == cells->columns;
-        char *text = fp_terminal_text(cells->text[i]);
-        int width = !cells->is_text[column] ? widths[column] : last ? 0 : -widths[column];
+    int *widths = fp_alloc(sheet->columns, sizeof *widths);
+    for (size_t i = 0; i < sheet->columns * sheet->rows; i++)
+        widths[i % sheet->columns] = FP_MAX(widths[i % sheet->columns], (int)strlen(sheet->text[i]));
+    for (size_t i = 0; i < sheet->columns * sheet->rows; i++) {
+        size_t column = i % sheet->columns;
+        bool last = column + 1 == sheet->columns;
+        char *text = fp_terminal_text(sheet->text[i]);
+        int width = !sheet->is_text[column] ? widths[column] : last ? 0 : -widths[column];
         fprintf(out, "  %*s%s", width, text, last ? "\n" : "");
         free(text);
     }
     free(widths);
 }
 
-static void print_cells(FILE *out, struct fp_sheet cells)
+static void print_sheet(FILE *out, struct fp_sheet sheet)
 {
-    if (cells.rows > 1) {
-        fprintf(out, "\n%s\n", cells.title);
-        print_rows(out, &cells);
+    if (sheet.columns && sheet.rows > 1) {
+        fprintf(out, "\n%s\n", sheet.title);
+        print_rows(out, &sheet);
     }
-    if (cells.left_out)
-        fprintf(out, "  and %zu with fewer instructions; --by lists all\n", cells.left_out);
-    fp_sheet_free(&cells);
+    if (sheet.left_out)
+        fprintf(out, "  and %zu with fewer instructions; --by lists all\n", sheet.left_out);
+    fp_sheet_free(&sheet);
 }
 
 static void print_bar(FILE *out, const char *label, uint64_t count, uint64_t largest)
@@ -77,15 +77,15 @@ void fp_stats_table(FILE *out, const cJSON *stats, enum fp_stats_group by)
     fp_put_terminal(out, fp_json_text(stats, "trace"));
     fputc('\n', out);
     if (by != FP_STATS_GROUPS) {
-        print_cells(out, fp_group_sheet(stats, by, SIZE_MAX));
+        print_sheet(out, fp_group_sheet(stats, by, SIZE_MAX));
         return;
     }
-    print_cells(out, fp_summary_sheet(stats));
-    print_cells(out, fp_operation_sheet(stats));
+    print_sheet(out, fp_summary_sheet(stats));
+    print_sheet(out, fp_operation_sheet(stats));
     for (by = 0; by < FP_STATS_GROUPS; by++)
-        print_cells(out, fp_group_sheet(stats, by, FP_OVERVIEW_ROWS));
+        print_sheet(out, fp_group_sheet(stats, by, FP_OVERVIEW_ROWS));
     for (unsigned i = 0; i < FP_PLOTS; i++)
         print_plot(out, fp_plot_of(stats, i));
-    print_cells(out, fp_contended_sheet(stats));
+    print_sheet(out, fp_contended_sheet(stats));
     print_dram(out, stats);
 }

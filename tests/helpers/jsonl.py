@@ -11,9 +11,9 @@ def parse(text: str) -> list[Any]:
     return [json.loads(line) for line in text.split("\n") if line.strip()]
 
 
-def dump(trace: object, **options: Any) -> list[Any]:
+def dump(trace: object, status: int = 0, **options: Any) -> list[Any]:
     """Any trace, as convert prints it."""
-    return parse(run("convert", trace, "-o", "-", **{"status": 0, **options}).stdout)
+    return parse(run("convert", trace, "-o", "-", status=status, **options).stdout)
 
 
 def number(value: Any) -> int:

@@ -49,18 +49,18 @@ class Kernel:
         access = "0" if address is None else f"{width} " + (
             address if isinstance(address, str) else address_part(address, mask, stride, mode))
         if self.version == 6:
-            tail = [*immediates, 0, 0][:2] + [values]
+            tail: list[object] = [*[*immediates, 0, 0][:2], values]
         else:
-            tail = [0, *immediates][-1:] if self.version == 5 else []
+            tail = [[0, *immediates][-1]] if self.version == 5 else []
         parts = [line, f"{pc:04x} {mask:08x} 0", opcode, sources, access, *tail]
         self.lines.append((block, warp, " ".join(str(part) for part in parts if part is not None) + " "))
         if opcode == "EXIT":
             self.exited.add((block, warp))
 
-    def all(self, opcode: str, *args: Any, **fields: Any) -> None:
+    def all(self, opcode: str, address: Any = None, **fields: Any) -> None:
         """The instruction in every warp of one block."""
         for warp in range(self.threads // 32):
-            self.add(opcode, *args, warp=warp, **fields)
+            self.add(opcode, address, warp=warp, **fields)
 
     def finish(self) -> None:
         for block in range(self.grid):

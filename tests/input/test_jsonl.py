@@ -28,7 +28,7 @@ def failure(text):
 def test_every_field_of_every_event_comes_back():
     big = "0xfedcba9876543211"
     lines = [
-        {"type": "header", "format": "fencepost", "version": 1, "device": "d\u00e9v \"x\"", "sm": 90, "unordered": True},
+        {"type": "header", "format": "fencepost", "version": 1, "device": "\u00e9 \"x\"", "sm": 90, "unordered": True},
         {"type": "site", "id": big, "op": "atomic", "size": 8, "order": "acq_rel", "scope": "cluster", "rmw": "xor",
          "pending": 3, "counts": True, "polls": True, "opcode": "o", "function": "f",
          "stack": [{"file": "a\\b.cu", "line": 1}, {"file": "c\n.cu", "line": 4294967295}]},

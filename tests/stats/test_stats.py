@@ -30,7 +30,8 @@ def test_operations_fences_and_barriers():
     total = stats(t)["total"]
     assert [tuple(row.values()) for row in total["operations"]] == [
         ("load", "global", None, 1, 32, 256), ("atomic", "global", "cta", 1, 2, 8), ("fence", None, "sys", 1, 1, 0),
-        ("barrier", None, None, 2, 64, 0), ("warp_sync", None, None, 1, 32, 0), ("bulk_read", "global", None, 1, 1, 512)]
+        ("barrier", None, None, 2, 64, 0), ("warp_sync", None, None, 1, 32, 0),
+        ("bulk_read", "global", None, 1, 1, 512)]
     assert total["fences"] == {"cta": 0, "cluster": 0, "gpu": 0, "sys": 1}
     assert total["barriers"] == {"warp": 1, "cta": 2, "cluster": 0}
     assert (total["instructions"], total["bytes"], total["global_requests"], total["sectors"]) == (7, 776, 3, 25)
@@ -100,7 +101,8 @@ def test_polls_and_contention():
     t.load(3, DATA, "volatile", result=0)
     t.load(4, FLAG + 4, "relaxed", result=1, polls=True)
     result = stats(t)
-    assert [buckets(line["polls"]) for line in result["lines"]] == [{(4, 7): 1}, {(0, 0): 2, (2, 3): 1}, {}, {(0, 0): 1}]
+    assert [buckets(line["polls"]) for line in result["lines"]] == [
+        {(4, 7): 1}, {(0, 0): 2, (2, 3): 1}, {}, {(0, 0): 1}]
     assert [(c["address"], c["accesses"], c["blocks"], c["line"]) for c in result["total"]["contended"]] == [
         (hex(LOCK), 5, 2, 2)]
 

@@ -5,14 +5,10 @@
 /* The longest start is 11 numbers of place, the multiprocessor and its slot, a source line, PC, mask and a count. */
 enum { MOST_LEADING = 17, MOST_NUMBERS = 34, ZERO_REGISTER = 255 };
 
-/* These take where a token's text ends, or NULL, and give where the next token starts, or NULL. */
+/* Where the next token starts, or NULL if `at` is NULL or is not the end of a token. */
 static inline const char *next_token(const char *at)
 {
-    if (!at || (unsigned char)*at > ' ')
-        return NULL;
-    while (fp_is_blank(*at))
-        at++;
-    return at;
+    return at && (unsigned char)*at <= ' ' ? fp_skip_blanks(at) : NULL;
 }
 
 static inline const char *token_end(const char *at)
@@ -76,7 +72,7 @@ static const char *parse_start(const char **at, struct fp_sass_instruction *out,
 {
     const char *tokens[MOST_LEADING];
     unsigned count = 0, registers = 0;
-    for (const char *end; (end = token_end(*at)) > *at && is_number(*at, end); *at = next_token(end)) {
+    for (const char *end; (end = token_end(*at)) > *at && is_number(*at, end); *at = fp_skip_blanks(end)) {
         if (count == MOST_LEADING)
             return "too many numbers before the opcode";
         tokens[count++] = *at;
@@ -171,5 +167,5 @@ const char *fp_sass_parse(const struct fp_line *line, struct fp_sass_instruction
         return "the opcode is over 255 characters long";
     out->opcode_length = (uint8_t)(end - out->opcode);
     out->class = (uint8_t)fp_sass_family(out->opcode, out->opcode_length)->class;
-    return parse_operands(next_token(end), destinations, out, lists);
+    return parse_operands(fp_skip_blanks(end), destinations, out, lists);
 }

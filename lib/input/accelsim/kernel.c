@@ -100,7 +100,7 @@ static void add_block(struct kernel *kernel, uint64_t index)
     fp_sass_block_start(&kernel->translator.out, &block->out, index);
     for (unsigned warp = 0; warp < kernel->warp_count; warp++)
         block->warps[warp].live = block->out.live[warp];
-    block->unfinished = UINT32_MAX >> (32 - kernel->warp_count);
+    block->unfinished = (uint32_t)((1ULL << kernel->warp_count) - 1);
     FP_PUSH(kernel->open) = block;
     if (kernel->positions.count > (size_t)2 * MOST_OPEN_BLOCKS)
         fp_map_free(&kernel->positions);

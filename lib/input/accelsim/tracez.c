@@ -46,7 +46,7 @@ static bool take(const struct tracez *file, uint64_t *at, void *bytes, size_t si
 
 static bool open_body(struct tracez *file, struct fp_error *err)
 {
-    uint32_t sizes[2]; /* of the dictionary, and of a chunk in lines */
+    uint32_t sizes[2] = {0}; /* of the dictionary, and of a chunk in lines */
     if (!take(file, &file->header_at, sizes, sizeof sizes, err))
         return false;
     if (sizes[0] > MOST_DICTIONARY_BYTES)
@@ -102,7 +102,7 @@ static bool next_warp(struct tracez *file, uint32_t warp, size_t *size, struct f
     struct {
         uint32_t lines, chunks;
         uint64_t offset;
-    } entry;
+    } entry = {0};
     if (!take(file, &file->index_at, &entry, sizeof entry, err))
         return false;
     file->index_at += (uint64_t)entry.chunks * sizeof(uint32_t);
@@ -115,7 +115,7 @@ static bool next_warp(struct tracez *file, uint32_t warp, size_t *size, struct f
 /* A block's entry is its x, y and z, its cluster's, its own in the cluster, its rank, and its count of warps. */
 static bool next_block(struct tracez *file, size_t *size, struct fp_error *err)
 {
-    uint32_t entry[11];
+    uint32_t entry[11] = {0};
     if (!take(file, &file->index_at, entry, sizeof entry, err))
         return false;
     file->blocks--;

@@ -143,9 +143,8 @@ static bool parse_field(const struct parse *parse, const struct fp_field *field,
 
 static void set_default(const struct fp_field *field, void *member)
 {
-    if (field->kind == FP_FIELD_DEVICES)
-        *(uint32_t *)member = FP_ALL_DEVICES;
-    else if (field->kind == FP_FIELD_LAUNCH)
+    _Static_assert(FP_ALL_DEVICES == FP_NO_LAUNCH, "one value stands for both");
+    if (field->kind == FP_FIELD_DEVICES || field->kind == FP_FIELD_LAUNCH)
         *(uint32_t *)member = FP_NO_LAUNCH;
     else if (field->kind == FP_FIELD_SIZES)
         memcpy(member, (uint32_t[]){1, 1, 1}, sizeof(uint32_t[3]));

@@ -35,7 +35,7 @@ static inline const char *scan_usual_key(const char *at, enum key *key)
 #define TRY(name, number)                                   \
     if (memcmp(at + 1, name "\":", sizeof name + 1) == 0) { \
         *key = number;                                      \
-        return fp_json_space(at + sizeof name + 2);         \
+        return fp_skip_blanks(at + sizeof name + 2);        \
     }
     if (*at != '"')
         return NULL;
@@ -57,13 +57,13 @@ static const char *scan_operand(struct scan *scan, const char *at, enum key key,
     }
     uint64_t items[33];
     unsigned count = 0;
-    at = fp_json_space(at + 1);
+    at = fp_skip_blanks(at + 1);
     for (bool more = *at != ']'; more;) {
         if (!(at = fp_json_unsigned(at, &items[FP_MIN(count, 32)])))
             return NULL;
         count += count <= 32;
         if ((more = *at == ','))
-            at = fp_json_space(at + 1);
+            at = fp_skip_blanks(at + 1);
     }
     scan->listed |= 1U << key;
     scan->lengths[key] = (uint8_t)count;
@@ -118,15 +118,15 @@ static const char *expected(enum key key)
 static inline const char *scan_usual_start(struct scan *scan, const char *at)
 {
     const char *next = at;
-#define TRY(text, key)                                                                          \
-    if (memcmp(next, text, sizeof text - 1) != 0 ||                                             \
-        !(next = fp_json_unsigned(fp_json_space(next + sizeof text - 1), &scan->numbers[key]))) \
-        return at;                                                                              \
-    scan->seen |= 1U << key;                                                                    \
-    at = next;                                                                                  \
-    if (*at != ',')                                                                             \
-        return at;                                                                              \
-    next = fp_json_space(at + 1);
+#define TRY(text, key)                                                                           \
+    if (memcmp(next, text, sizeof text - 1) != 0 ||                                              \
+        !(next = fp_json_unsigned(fp_skip_blanks(next + sizeof text - 1), &scan->numbers[key]))) \
+        return at;                                                                               \
+    scan->seen |= 1U << key;                                                                     \
+    at = next;                                                                                   \
+    if (*at != ',')                                                                              \
+        return at;                                                                               \
+    next = fp_skip_blanks(at + 1);
     TRY("{\"launch\":", LAUNCH)
     TRY("\"block\":", BLOCK)
     TRY("\"warp\":", WARP)
@@ -141,7 +141,7 @@ static bool scan_members(struct scan *scan, const struct fp_line *line, struct f
     const char *at = scan_usual_start(scan, line->text);
     for (char separator = scan->seen ? ',' : '{'; at && *at == separator; separator = ',') {
         enum key key;
-        if (!(at = scan_usual_key(fp_json_space(at + 1), &key)))
+        if (!(at = scan_usual_key(fp_skip_blanks(at + 1), &key)))
             break;
         if (key == KEYS || *at == 'n') {
             at = fp_json_skip(at, FP_MAX_JSON_DEPTH - 1);

@@ -3,7 +3,7 @@
 const char *fp_json_literal(const char *at, const char *literal)
 {
     size_t length = strlen(literal);
-    return strncmp(at, literal, length) == 0 ? fp_json_space(at + length) : NULL;
+    return strncmp(at, literal, length) == 0 ? fp_skip_blanks(at + length) : NULL;
 }
 
 /* `at` follows a backslash. Only the value of a \u escape matters to any caller. */
@@ -39,7 +39,7 @@ const char *fp_json_word(const char *at, char word[FP_JSON_WORD])
     word[length] = '\0';
     if (!usable)
         memcpy(word, "?", 2);
-    return fp_json_space(at + 1);
+    return fp_skip_blanks(at + 1);
 }
 
 static const char *skip_digits(const char *at)
@@ -84,7 +84,7 @@ const char *fp_json_skip(const char *at, unsigned depth)
     switch (*at) {
     case '{':
     case '[':
-        return depth ? skip_members(fp_json_space(at + 1), *at == '{' ? '}' : ']', depth - 1) : NULL;
+        return depth ? skip_members(fp_skip_blanks(at + 1), *at == '{' ? '}' : ']', depth - 1) : NULL;
     case '"':
         return fp_json_word(at, word);
     case 't':
@@ -95,7 +95,7 @@ const char *fp_json_skip(const char *at, unsigned depth)
         return fp_json_literal(at, "null");
     default:
         at = skip_number(at);
-        return at ? fp_json_space(at) : NULL;
+        return at ? fp_skip_blanks(at) : NULL;
     }
 }
 
@@ -120,5 +120,5 @@ const char *fp_json_integer(const char *at, uint64_t *magnitude, bool *negative)
             return NULL;
         *magnitude = (uint64_t)value;
     }
-    return fp_json_space(end);
+    return fp_skip_blanks(end);
 }

@@ -7,16 +7,9 @@
 
 enum { FP_MAX_JSON_DEPTH = 64, FP_JSON_WORD = 80 };
 
-static inline const char *fp_json_space(const char *at)
-{
-    while ((unsigned char)*at <= ' ' && fp_is_blank(*at))
-        at++;
-    return at;
-}
-
 static inline const char *fp_json_mark(const char *at, char mark)
 {
-    return at && *at == mark ? fp_json_space(at + 1) : NULL;
+    return at && *at == mark ? fp_skip_blanks(at + 1) : NULL;
 }
 
 const char *fp_json_literal(const char *at, const char *literal);
@@ -33,7 +26,7 @@ static inline const char *fp_json_unsigned(const char *at, uint64_t *value)
     if (*at == '"') {
         end = fp_scan_integer(at + 1, value);
         if (end && *end == '"')
-            return fp_json_space(end + 1);
+            return fp_skip_blanks(end + 1);
     } else {
         end = fp_scan_decimal(at, value);
         if (end && *end == ',' && (*at != '0' || end == at + 1))

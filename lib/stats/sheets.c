@@ -1,4 +1,4 @@
-#include "lib/stats/columns.h"
+#include "lib/stats/sheets.h"
 
 #include "tracefmt/support/sort.h"
 
@@ -104,15 +104,15 @@ static char *cell_text(const cJSON *row, const struct column *column)
     }
 }
 
-static struct fp_sheet new_cells(const char *title, size_t columns, size_t rows)
+static struct fp_sheet new_sheet(const char *title, size_t columns, size_t rows)
 {
-    struct fp_sheet cells = {.title = title, .columns = columns, .rows = rows};
-    FP_NEW(cells.text, columns * rows);
-    FP_NEW(cells.is_text, columns);
-    return cells;
+    struct fp_sheet sheet = {.title = title, .columns = columns, .rows = rows};
+    FP_NEW(sheet.text, columns * rows);
+    FP_NEW(sheet.is_text, columns);
+    return sheet;
 }
 
-static struct fp_sheet cells_of(const char *title, const cJSON *array, const struct column *columns, size_t most)
+static struct fp_sheet sheet_of(const char *title, const cJSON *array, const struct column *columns, size_t most)
 {
     FP_VEC(struct fp_keyed) rows = {0};
     FP_JSON_EACH (row, array)
@@ -128,22 +128,22 @@ static struct fp_sheet cells_of(const char *title, const cJSON *array, const str
         if (i < shown)
             FP_PUSH(used) = column;
     }
-    struct fp_sheet cells = new_cells(title, used.count, shown + 1);
-    cells.left_out = rows.count - shown;
+    struct fp_sheet sheet = new_sheet(title, used.count, shown + 1);
+    sheet.left_out = rows.count - shown;
     for (size_t x = 0; x < used.count; x++) {
-        cells.text[x] = fp_copy_string(used.at[x]->title);
-        cells.is_text[x] = used.at[x]->kind >= TEXT;
+        sheet.text[x] = fp_copy_string(used.at[x]->title);
+        sheet.is_text[x] = used.at[x]->kind >= TEXT;
         for (size_t y = 0; y < shown; y++)
-            cells.text[(y + 1) * used.count + x] = cell_text((const cJSON *)(uintptr_t)rows.at[y].value, used.at[x]);
+            sheet.text[(y + 1) * used.count + x] = cell_text((const cJSON *)(uintptr_t)rows.at[y].value, used.at[x]);
     }
     free(used.at);
     free(rows.at);
-    return cells;
+    return sheet;
 }
 
 struct fp_sheet fp_group_sheet(const cJSON *stats, enum fp_stats_group by, size_t most)
 {
-    return cells_of(groupings[by].title, fp_json_get(stats, groupings[by].key), groupings[by].columns, most);
+    return sheet_of(groupings[by].title, fp_json_get(stats, groupings[by].key), groupings[by].columns, most);
 }
 
 static const cJSON *of_total(const cJSON *stats, const char *key)
@@ -153,12 +153,12 @@ static const cJSON *of_total(const cJSON *stats, const char *key)
 
 struct fp_sheet fp_operation_sheet(const cJSON *stats)
 {
-    return cells_of("Operations", of_total(stats, "operations"), operation_columns, SIZE_MAX);
+    return sheet_of("Operations", of_total(stats, "operations"), operation_columns, SIZE_MAX);
 }
 
 struct fp_sheet fp_contended_sheet(const cJSON *stats)
 {
-    return cells_of("Most contended addresses", of_total(stats, "contended"), contended_columns, SIZE_MAX);
+    return sheet_of("Most contended addresses", of_total(stats, "contended"), contended_columns, SIZE_MAX);
 }
 
 struct fp_sheet fp_summary_sheet(const cJSON *stats)
@@ -167,9 +167,9 @@ struct fp_sheet fp_summary_sheet(const cJSON *stats)
     size_t rows = 1;
     for (const struct column *row = summary_rows; row->title; row++)
         rows += value_of(total, row) != NULL;
-    struct fp_sheet cells = new_cells("Totals", 2, rows);
-    char **next = cells.text;
-    cells.is_text[0] = true;
+    struct fp_sheet sheet = new_sheet("Totals", 2, rows);
+    char **next = sheet.text;
+    sheet.is_text[0] = true;
     *next++ = fp_copy_string("statistic");
     *next++ = fp_copy_string("value");
     for (const struct column *row = summary_rows; row->title; row++) {
@@ -178,15 +178,15 @@ struct fp_sheet fp_summary_sheet(const cJSON *stats)
             *next++ = cell_text(total, row);
         }
     }
-    return cells;
+    return sheet;
 }
 
-void fp_sheet_free(struct fp_sheet *cells)
+void fp_sheet_free(struct fp_sheet *sheet)
 {
-    for (size_t i = 0; i < cells->columns * cells->rows; i++)
-        free(cells->text[i]);
-    free(cells->text);
-    free(cells->is_text);
+    for (size_t i = 0; i < sheet->columns * sheet->rows; i++)
+        free(sheet->text[i]);
+    free(sheet->text);
+    free(sheet->is_text);
 }
 
 struct fp_plot fp_plot_of(const cJSON *stats, unsigned index)

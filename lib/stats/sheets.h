@@ -1,6 +1,6 @@
 /* The tables that the terminal and the HTML page both show, as cells of text. */
-#ifndef FP_LIB_STATS_COLUMNS_H
-#define FP_LIB_STATS_COLUMNS_H
+#ifndef FP_LIB_STATS_SHEETS_H
+#define FP_LIB_STATS_SHEETS_H
 #include "lib/stats/stats.h"
 
 struct fp_sheet {
@@ -19,7 +19,7 @@ struct fp_sheet fp_operation_sheet(const cJSON *stats);
 struct fp_sheet fp_contended_sheet(const cJSON *stats);
 /* Labels and values, for the whole. */
 struct fp_sheet fp_summary_sheet(const cJSON *stats);
-void fp_sheet_free(struct fp_sheet *cells);
+void fp_sheet_free(struct fp_sheet *sheet);
 
 struct fp_plot {
     const char *title;
