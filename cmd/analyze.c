@@ -3,8 +3,6 @@
 #include "lib/input/open.h"
 #include "lib/stats/stats.h"
 
-#include <getopt.h>
-
 static void show_progress(uint64_t done, uint64_t total)
 {
     cli_progress("gathering statistics", done, total, "records");
@@ -48,10 +46,7 @@ static int run(int argc, char **argv)
     for (int key; (key = cli_next_option(argc, argv, &value));)
         if (!cli_checking_option(&checking, key, value))
             cli_reporting_option(&reporting, key, value);
-    if (optind == argc)
-        cli_usage_error("name a trace to analyze");
-    for (int i = optind; i < argc; i++)
-        cli_protect_input(&reporting, argv[i]);
+    char *const *paths = cli_trace_operands(&reporting, argc, argv, argc);
     reporting.one_shard = checking.options.shards > 1;
 
     struct fp_error err;
@@ -59,8 +54,8 @@ static int run(int argc, char **argv)
     cJSON *statistics = reporting.format == CLI_HTML ? cJSON_CreateArray() : NULL;
     int status = CLI_FAILED;
     bool ok = cli_reporting_start(&reporting, &err);
-    for (int i = optind; ok && i < argc; i++)
-        ok = add_trace(&checking, argv[i], &merger, statistics, &err);
+    for (; ok && *paths; paths++)
+        ok = add_trace(&checking, *paths, &merger, statistics, &err);
     ok = ok && cli_write_report(&reporting, &merger, statistics, &status, &err);
     cJSON_Delete(statistics);
     fp_merger_free(&merger);
@@ -71,11 +66,12 @@ static int run(int argc, char **argv)
 const struct cli_verb cli_analyze = {
     .name = "analyze",
     .summary = "Report data races, and fences that are wider than needed",
-    .operands = "TRACE...",
+    .operands = "[TRACE]...",
     .examples = "  fencepost analyze --format text app.fpt\n"
                 "  fencepost analyze --baseline main.json -o new.json small.fpt large.fpt\n",
-    .details = "TRACE is a .fpt file, JSON Lines, an Accel-Sim list, kernel file or folder, or -.\n"
-               "Several traces give one report.\n" CLI_EXIT_STATUSES,
+    .details =
+        "TRACE is a .fpt file, JSON Lines, an Accel-Sim list, kernel file or folder, or -.\n"
+        "Several traces give one report. The default is the one that record writes without -o.\n" CLI_EXIT_STATUSES,
     .options = cli_reporting_options,
     .shared_options = cli_checking_options,
     .run = run,

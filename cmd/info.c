@@ -2,22 +2,18 @@
 #include "lib/describe/inventory.h"
 #include "lib/input/open.h"
 
-#include <getopt.h>
-
 static int run(int argc, char **argv)
 {
     struct cli_reporting reporting = cli_reporting_defaults(CLI_TEXT, CLI_TEXT + 1);
     const char *value;
     for (int key; (key = cli_next_option(argc, argv, &value));)
         cli_reporting_option(&reporting, key, value);
-    if (argc - optind != 1)
-        cli_usage_error("name one trace");
-    cli_protect_input(&reporting, argv[optind]);
+    const char *path = *cli_trace_operands(&reporting, argc, argv, 1);
 
     struct fp_error err;
     struct fp_trace *trace = NULL;
     cJSON *inventory = NULL;
-    bool ok = cli_reporting_start(&reporting, &err) && fp_input_open(argv[optind], &trace, &err) &&
+    bool ok = cli_reporting_start(&reporting, &err) && fp_input_open(path, &trace, &err) &&
               fp_take_inventory(trace, &inventory, &err);
     cli_progress_end();
     if (ok && reporting.format == CLI_TEXT)
@@ -33,7 +29,7 @@ static int run(int argc, char **argv)
 const struct cli_verb cli_info = {
     .name = "info",
     .summary = "List a trace's launches, their sizes, and what went unrecorded",
-    .operands = "TRACE",
+    .operands = "[TRACE]",
     .examples = "  fencepost info app.fpt\n"
                 "  fencepost info --format json app.fpt | jq '.launches | max_by(.records)'\n",
     .details = "Exit status: 0; 2 for bad usage or unreadable input; 3 if something went unrecorded.\n",

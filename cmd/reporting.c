@@ -3,7 +3,9 @@
 #include "lib/render/phrases.h"
 #include "lib/report/diff.h"
 #include "lib/report/suppress.h"
+#include "lib/tracer/recorder/recorder.h"
 
+#include <getopt.h>
 #include <unistd.h>
 
 const struct cli_option cli_reporting_options[] = {
@@ -42,6 +44,19 @@ void cli_protect_input(const struct cli_reporting *reporting, const char *path)
 {
     if (fp_output_replaces(reporting->path, path))
         cli_usage_error("%s is an input, and -o would replace it", reporting->path);
+}
+
+char *const *cli_trace_operands(const struct cli_reporting *reporting, int argc, char **argv, int most)
+{
+    static char *const fallback[] = {FP_DEFAULT_TRACE, NULL};
+    if (optind == argc && access(FP_DEFAULT_TRACE, F_OK) != 0)
+        cli_usage_error("name a trace: there is no " FP_DEFAULT_TRACE " here");
+    if (argc - optind > most)
+        cli_usage_error("name one trace");
+    char *const *paths = optind == argc ? fallback : argv + optind;
+    for (char *const *path = paths; *path; path++)
+        cli_protect_input(reporting, *path);
+    return paths;
 }
 
 static bool wants_color(FILE *out)

@@ -42,6 +42,10 @@ void cli_reporting_option(struct cli_reporting *reporting, int key, const char *
 /* Ends with a usage error if the output would replace this input. */
 void cli_protect_input(const struct cli_reporting *reporting, const char *path);
 
+/* The operands, as a list that ends in NULL; with none, the trace that `record` writes by default. Ends with a usage
+ * error if there are more than `most`, or if the output would replace one. */
+char *const *cli_trace_operands(const struct cli_reporting *reporting, int argc, char **argv, int most);
+
 /* Reads the files that the options name and opens the output, so that a mistake there shows before any long work. */
 bool cli_reporting_start(struct cli_reporting *reporting, struct fp_error *err);
 /* Finishes the merge and writes it. `statistics` is for fp_render_html. */

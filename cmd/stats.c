@@ -6,8 +6,6 @@
 #include "lib/input/open.h"
 #include "lib/render/phrases.h"
 
-#include <getopt.h>
-
 enum format { JSON, TABLE, PERFETTO, TEXT };
 enum { BY = CLI_OWN_KEYS, STREAM, DRAM, THREADS };
 
@@ -105,14 +103,12 @@ static int run(int argc, char **argv)
     const char *value;
     for (int key; (key = cli_next_option(argc, argv, &value));)
         take_option(&request, key, value);
-    if (argc - optind != 1)
-        cli_usage_error("name one trace");
-    cli_protect_input(&request.reporting, argv[optind]);
+    const char *path = *cli_trace_operands(&request.reporting, argc, argv, 1);
 
     struct fp_error err;
     struct fp_trace *trace = NULL;
     cJSON *stats = NULL;
-    bool ok = cli_reporting_start(&request.reporting, &err) && fp_input_open(argv[optind], &trace, &err) &&
+    bool ok = cli_reporting_start(&request.reporting, &err) && fp_input_open(path, &trace, &err) &&
               measure(&request, trace, &stats, &err);
     int status = ok ? write_stats(&request, stats) : CLI_FAILED;
     fp_json_discard(stats);
@@ -136,7 +132,7 @@ static const struct cli_option options[] = {
 const struct cli_verb cli_stats = {
     .name = "stats",
     .summary = "Give memory statistics by launch, kernel, stream and source line",
-    .operands = "TRACE",
+    .operands = "[TRACE]",
     .examples = "  fencepost stats --format table app.fpt\n"
                 "  fencepost stats app.fpt | jq '.lines | max_by(.bank_conflicts)'\n"
                 "  fencepost stats --format perfetto -o timeline.json app.fpt\n",

@@ -155,9 +155,16 @@ def test_a_race_outranks_what_is_unchecked(folder):
     (["--shard", "1", "t"], "I/N"), (["--launch", "5-2", "t"], "--launch"), (["--threads", "-1", "t"], "--threads"),
     (["--frob"], "unknown option --frob"), (["t", "-o"], "needs a value"), (["absent.fpt"], "absent.fpt"),
     (["--source-root", "absent", "t"], "source root absent"), (["--space", "local", "t"], "global, shared;")])
-def test_bad_usage(arguments, cause):
-    outcome = run("analyze", *arguments, status=2)
+def test_bad_usage(folder, arguments, cause):
+    outcome = run("analyze", *arguments, cwd=folder.path, status=2)
     assert cause in outcome.stderr and not outcome.raw
+
+
+def test_the_default_trace_is_the_one_that_record_writes(folder):
+    run("convert", folder.trace(racy()), "-o", folder.path / "fencepost.fpt", status=0)
+    for verb, status in [("analyze", 1), ("info", 0), ("stats", 0)]:
+        run(verb, cwd=folder.path, status=status)
+        run(verb, "-o", "fencepost.fpt", cwd=folder.path, status=2)
 
 
 def test_output_never_destroys_a_file(folder):

@@ -52,6 +52,11 @@ def test_it_does_the_main_job(prefix, tmp_path):
     assert os.access(prefix / "share/doc/fencepost/recipes/slurm.sh", os.X_OK)
 
 
+def test_record_finds_the_installed_tracer(prefix, tmp_path):
+    library, = prefix.rglob("libfencepost-tracer.so")
+    assert str(library) in call(prefix / "bin/fencepost", "record", "--", "cat", "/proc/self/maps", cwd=tmp_path)
+
+
 def test_the_man_page(prefix, program):
     page = subprocess.run([program("man"), "--warnings", "-l", prefix / "share/man/man1/fencepost.1"],
                           capture_output=True, text=True)
