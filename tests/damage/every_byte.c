@@ -1,6 +1,7 @@
 /* Cuts random traces of many chunks at every byte, and flips each of their bits. */
 #include "lib/analysis/analysis.h"
 #include "tests/helpers/memory_file.h"
+#include "tests/helpers/results.h"
 #include "tests/model/plan.h"
 #include "tests/model/store.h"
 #include "tracefmt/layout.h"
@@ -47,14 +48,6 @@ static struct outcome analyze(const uint8_t *bytes, size_t size)
     outcome.read = fp_analyze(trace, &(struct fp_analysis_options){0}, &outcome.result, &outcome.err);
     fp_trace_close(trace);
     return outcome;
-}
-
-static bool same_races(const struct fp_result *a, const struct fp_result *b)
-{
-    bool same = a->races.count == b->races.count && a->records == b->records;
-    for (size_t i = 0; same && i < a->races.count; i++)
-        same = fp_race_compare(&a->races.at[i], &b->races.at[i]) == 0 && a->races.at[i].count == b->races.at[i].count;
-    return same;
 }
 
 static bool has_error_between(const struct fp_result *result, const struct fp_access accesses[2])

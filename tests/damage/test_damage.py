@@ -94,7 +94,7 @@ def test_the_forger_can_write_a_good_trace(tmp_path):
 
 @pytest.mark.parametrize("kind, cause", [
     ("newer", "format version 2 is newer"), ("lost-chunk", "chunk is missing"), ("absurd-grid", "a grid must be"),
-    ("deep-stack", "limit of 1024 frames"), ("long-name", "event cannot be decoded"), ("large-index", "limit of 16 MiB"),
+    ("deep-stack", "limit of 1024 frames"), ("long-name", "cannot be decoded"), ("large-index", "limit of 16 MiB"),
     ("large-part", "limit of 16 MiB"), ("understated-part", "stated size"), ("long-pattern", "limit"),
     ("part-bomb", "cannot be decoded"), ("record-bomb", "limit")])
 def test_an_absurd_trace_is_refused_in_little_time_and_memory(kind, cause, tmp_path):
@@ -103,7 +103,7 @@ def test_an_absurd_trace_is_refused_in_little_time_and_memory(kind, cause, tmp_p
 
 
 def test_a_small_file_with_a_gigabyte_of_names_ends_in_a_clear_error(unsanitized, tmp_path):
-    assert re.search("out of memory|limit", run("analyze", hostile("index-bomb", tmp_path), status=2, **capped()).stderr)
+    assert "out of memory" in run("analyze", hostile("index-bomb", tmp_path), status=2, **capped()).stderr
 
 
 @pytest.mark.parametrize("verb", ["analyze", "stats"])

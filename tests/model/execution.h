@@ -7,7 +7,7 @@
 
 #define GLOBAL_BASE 0x7f0000000000ULL
 
-enum { MAX_STREAMS = 4, MAX_EVENTS = 2, MAX_BLOCKS = 4, MAX_WARPS = 3 };
+enum { MAX_STREAMS = 4, MAX_EVENTS = 2, MAX_BLOCKS = 4, MAX_WARPS = 3, MEMORY_BYTES = 8192 };
 
 struct lanes {
     bool present;

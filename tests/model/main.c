@@ -4,6 +4,7 @@
 #include "lib/report/terms.h"
 #include "tests/helpers/check.h"
 #include "tests/model/trial.h"
+#include "tracefmt/support/parallel.h"
 
 #include <inttypes.h>
 
@@ -43,6 +44,7 @@ int main(int argc, char **argv)
     CHECK(argc == 2 || argc == 3);
     uint64_t cases = strtoull(argv[1], NULL, 10), first = argc == 3 ? strtoull(argv[2], NULL, 10) : 0, failures = 0;
     struct coverage coverage = {0};
+    fp_set_workers(1);
     for (uint64_t seed = first; seed < first + cases; seed++) {
         struct plan plan = generate(seed);
         if (!try_plan(&plan, &(struct trial){.seed = seed, .coverage = &coverage}) && failures++ < MOST_SHRUNK)

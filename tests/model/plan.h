@@ -5,7 +5,7 @@
 #include "tests/model/execution.h"
 
 /* Offsets, in global memory and in each block's shared memory. */
-enum { FLAGS_AT = 0, LOCKS_AT = 128, MBARRIERS_AT = 192, MBARRIERS = 4, DATA_AT = 256, MEMORY_BYTES = 8192 };
+enum { FLAGS_AT = 0, LOCKS_AT = 128, MBARRIERS_AT = 192, MBARRIERS = 4, DATA_AT = 256 };
 enum { MAX_LINES = 4096 };
 
 /* Some lanes of one warp. */

@@ -214,7 +214,8 @@ struct execution simulate(const struct plan *plan)
     static struct machine machine;
     machine.execution = (struct execution){0};
     memset(machine.global, 0, sizeof machine.global);
-    emit_event(&machine, (struct fp_event){.type = FP_EVENT_ALLOC, .alloc = {GLOBAL_BASE, MEMORY_BYTES}});
+    emit_event(&machine,
+               (struct fp_event){.type = FP_EVENT_ALLOC, .alloc = {.address = GLOBAL_BASE, .size = MEMORY_BYTES}});
     for (uint64_t id = 1; id < MAX_STREAMS; id++)
         emit_event(&machine, (struct fp_event){.type = FP_EVENT_STREAM, .stream = {.id = id, .blocking = id > 1}});
     FP_EACH (move, plan->moves) {

@@ -30,15 +30,31 @@ static struct fp_record record_of(const struct line *line, uint64_t room[4][32])
                               .values = {operands[1], operands[2], operands[3]}};
 }
 
-static bool write_line(struct fp_writer *writer, const struct line *line, uint64_t sequence, unsigned packers,
-                       struct fp_error *err)
+static bool write_event(struct fp_writer *writer, struct fp_event event, unsigned copies, struct fp_error *err)
 {
+    if (event.type == FP_EVENT_LAUNCH)
+        event.launch.grid[event.launch.grid[1] > 1] *= copies;
+    return fp_writer_event(writer, &event, err);
+}
+
+static bool write_line(struct fp_writer *writer, const struct execution *execution, size_t index,
+                       const struct storage *storage, struct fp_error *err)
+{
+    const struct line *line = &execution->lines.at[index];
+    unsigned copies = storage->clones + 1;
     if (!line->mask)
-        return fp_writer_event(writer, &line->event, err);
-    uint64_t room[4][32];
+        return write_event(writer, line->event, copies, err);
+    uint64_t room[4][32], size = storage->clones ? execution->launches.at[line->launch].cluster[0] : 1;
     struct fp_record record = record_of(line, room);
-    return packers == 1 ? fp_writer_record(writer, &record, err)
-                        : fp_writer_pack(writer, line->block % packers, &record, sequence, err);
+    bool ok = true;
+    for (uint64_t copy = 0; ok && copy < copies; copy++) {
+        record.block = (line->block / size * copies + copy) * size + line->block % size;
+        record.address.base = line->space == FP_SPACE_GLOBAL ? copy * MEMORY_BYTES : 0;
+        ok = storage->packers == 1
+                 ? fp_writer_record(writer, &record, err)
+                 : fp_writer_pack(writer, record.block % storage->packers, &record, index * copies + copy, err);
+    }
+    return ok;
 }
 
 bool write_execution(const struct execution *execution, struct storage storage, int fd, struct fp_error *err)
@@ -50,7 +66,7 @@ bool write_execution(const struct execution *execution, struct storage storage, 
     FP_EACH (site, execution->sites)
         ok = ok && fp_writer_event(writer, &(struct fp_event){.type = FP_EVENT_SITE, .site = *site}, err);
     for (size_t i = 0; ok && i < execution->lines.count; i++) {
-        ok = write_line(writer, &execution->lines.at[i], i, storage.packers, err);
+        ok = write_line(writer, execution, i, &storage, err);
         if (ok && chance(&storage.random, storage.flushes))
             ok = fp_writer_flush(writer, chance(&storage.random, 50) ? FP_FLUSH_ALL : FP_FLUSH_SETTLED, err);
     }

@@ -10,6 +10,9 @@
 struct storage {
     unsigned packers;
     unsigned flushes; /* the percentage of lines after which a chunk ends */
+    /* Each cluster runs this many more times, on global memory of its own. That changes no finding, and takes the
+     * analyzer down the paths that it keeps for large launches. */
+    unsigned clones;
     bool unordered;
     struct random random;
 };

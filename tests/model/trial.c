@@ -1,37 +1,55 @@
 #include "tests/model/trial.h"
 
 #include "lib/describe/draft.h"
+#include "lib/input/jsonl/jsonl.h"
 #include "lib/report/report.h"
 #include "tests/helpers/check.h"
+#include "tests/helpers/results.h"
 #include "tests/model/advice.h"
 #include "tests/model/disguise.h"
 #include "tests/model/reference.h"
 #include "tests/model/store.h"
 #include "tracefmt/support/parallel.h"
 
-/* `merger`, unless NULL, gets each shard's draft report. */
-static struct verdicts analyzer_verdicts(const struct fp_trace *trace, struct random *random, struct fp_merger *merger)
+static bool same_for_one_thread(const struct fp_trace *trace, const struct fp_analysis_options *options,
+                                const struct fp_result *result)
 {
-    struct verdicts verdicts = {0};
-    struct fp_analysis_options options = {.shards = trace->launches.count > 1 ? 1 + below(random, 3) : 1};
-    fp_set_workers(chance(random, 5) ? 3 : 1);
-    for (; options.shard < options.shards; options.shard++) {
+    struct fp_error err;
+    struct fp_result alone;
+    fp_set_workers(1);
+    CHECK_OK(fp_analyze(trace, options, &alone, &err), err);
+    bool same = same_races(result, &alone) && result->needs.count == alone.needs.count;
+    fp_result_free(&alone);
+    return same;
+}
+
+struct answer {
+    struct verdicts verdicts;
+    struct fp_merger merger; /* of the shards' draft reports, if advice is wanted */
+    bool depends_on_threads;
+};
+
+static struct answer ask_analyzer(const struct fp_trace *trace, uint32_t shards, unsigned workers, bool for_advice)
+{
+    struct answer answer = {0};
+    for (struct fp_analysis_options options = {.shards = shards}; options.shard < shards; options.shard++) {
         struct fp_error err;
         struct fp_result result;
+        fp_set_workers(workers);
         CHECK_OK(fp_analyze(trace, &options, &result, &err), err);
+        answer.depends_on_threads |= workers > 1 && !same_for_one_thread(trace, &options, &result);
         FP_EACH (race, result.races) {
             unsigned grade = GRADE(race->severity, race->kind);
-            add_verdict(&verdicts, race->accesses[0].site, race->accesses[1].site, grade, 1ULL << grade);
+            add_verdict(&answer.verdicts, race->accesses[0].site, race->accesses[1].site, grade, 1ULL << grade);
         }
         cJSON *draft;
-        if (merger)
+        if (for_advice)
             CHECK_OK(fp_draft_report(trace, &options, &result, &(struct fp_filters){0}, &draft, &err) &&
-                         fp_merger_add(merger, draft, "case", &err),
+                         fp_merger_add(&answer.merger, draft, "case", &err),
                      err);
         fp_result_free(&result);
     }
-    fp_set_workers(1);
-    return verdicts;
+    return answer;
 }
 
 static bool has_error(const struct verdicts *verdicts)
@@ -82,24 +100,43 @@ static bool compare(const struct verdicts *expected, const struct verdicts *foun
     return agree;
 }
 
+static struct storage choose_storage(const struct plan *plan, struct random *random)
+{
+    struct storage storage = {.packers = chance(random, 15) ? 3 : 1, .random = {random->state * 31}};
+    storage.flushes = chance(random, 15) ? 10 : 0;
+    unsigned size = below(random, 400);
+    storage.clones = size == 0 && plan->moves.count < 40 ? 2500 : size < 3 ? 70 : size < 30 ? 2 : 0;
+    return storage;
+}
+
+static void save(const struct execution *execution, const struct fp_trace *trace, bool cloned, FILE *out)
+{
+    struct fp_error err;
+    if (cloned)
+        CHECK_OK(fp_jsonl_write(trace, out, &err), err);
+    else
+        print_execution(execution, trace, out);
+}
+
 bool try_plan(const struct plan *plan, const struct trial *trial)
 {
     struct random random = {~trial->seed << 20};
-    struct storage storage = {.packers = chance(&random, 15) ? 3 : 1, .random = {trial->seed}};
-    storage.flushes = chance(&random, 15) ? 10 : 0;
+    struct storage storage = choose_storage(plan, &random);
+    unsigned shards = 1 + below(&random, 3), workers = chance(&random, 5) || storage.clones > 2 ? 3 : 1;
     struct execution original = simulate(plan), disguised = simulate(plan);
     disguise(&disguised, &random);
     struct fp_trace *trace = store(&disguised, storage);
     if (trial->trace)
-        print_execution(&disguised, trace, trial->trace);
+        save(&disguised, trace, storage.clones, trial->trace);
 
     struct orders orders = orders_of(&original, ALL_LAUNCHES);
-    struct fp_merger merger = {0};
     struct verdicts expected = reference_verdicts(&original, &orders);
-    struct verdicts found = analyzer_verdicts(trace, &random, has_error(&expected) ? NULL : &merger);
-    bool agree = compare(&expected, &found, trial);
+    struct answer found = ask_analyzer(trace, trace->launches.count > 1 ? shards : 1, workers, !has_error(&expected));
+    bool agree = compare(&expected, &found.verdicts, trial) && !found.depends_on_threads;
+    if (found.depends_on_threads && trial->complaints)
+        fputs("  the result depends on the number of threads\n", trial->complaints);
     trial->coverage->steps += orders.run.steps.count;
-    cJSON *report = merger.inputs ? fp_merger_finish(&merger) : NULL;
+    cJSON *report = found.merger.inputs ? fp_merger_finish(&found.merger) : NULL;
     if (agree && has_advice(report)) {
         trial->coverage->advised++;
         agree = advice_is_safe(report, &original, &orders, &expected, trial->complaints);
@@ -107,7 +144,7 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
 
     cJSON_Delete(report);
     free(expected.pairs.at);
-    free(found.pairs.at);
+    free(found.verdicts.pairs.at);
     orders_free(&orders);
     fp_trace_close(trace);
     execution_free(&original);
