@@ -313,7 +313,8 @@ static void read_cluster(struct finder *finder, uint32_t first_block, uint32_t e
 void fp_find_clauses(const struct fp_survey *survey, const fp_ranges *outside, struct fp_clauses *clauses)
 {
     const struct fp_scene *scene = survey->scene;
-    struct finder finder = {.survey = survey, .scene = scene, .outside = outside, .duties = {scene->sites, clauses}};
+    struct finder finder = {
+        .survey = survey, .scene = scene, .outside = outside, .duties = {.sites = scene->sites, .clauses = clauses}};
     for (uint32_t first = 0, end = 0; first < scene->blocks.count; first = end) {
         while (end < scene->blocks.count && scene->blocks.at[end].cluster == scene->blocks.at[first].cluster)
             end++;

@@ -91,7 +91,7 @@ static void find_predecessors(struct fp_script *script)
     FP_NEW(script->predecessor_starts, scene->launches.count + 1);
     for (uint32_t i = 0; i < scene->launches.count; i++) {
         uint32_t *own = fp_map_slot(&queue_numbers, scene->launches.at[i].stream, 0);
-        if (!*own) {
+        if (!*own || !queues.at) {
             FP_PUSH(queues) = (struct queue){0};
             *own = (uint32_t)queues.count;
         }

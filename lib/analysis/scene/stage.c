@@ -13,7 +13,7 @@ static void sort_clusters(struct fp_stage *stage)
         uint32_t kind = (uint32_t)stage->kinds.count;
         if (subject->cluster_count > 1 && fp_describe_cluster(subject, cluster, &description)) {
             uint32_t number = fp_intern(&descriptions, description.at, description.count * sizeof *description.at);
-            if (number == kind_of_description.count)
+            while (number >= kind_of_description.count)
                 FP_PUSH(kind_of_description) = kind;
             kind = kind_of_description.at[number];
         }
