@@ -176,3 +176,9 @@ def test_tracez_reads_as_its_text(has_dictionary, program, tmp_path):
     for size in range(20, len(whole), 37):
         path.write_bytes(whole[:size])
         assert run("analyze", path).status in (2, 3)
+
+
+def test_other_line_ends_and_encodings_are_named():
+    text = writer().grouped()
+    for data, cause in (text.replace("\n", "\r").encode(), "CR alone"), (text.encode("utf-16"), "UTF-16"):
+        assert cause in run("analyze", "-", stdin=data, status=2).stderr

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from helpers.command import run
+from helpers.command import ROOT, run
 from helpers.jsonl import by_warp, dump, events, parse, records
 from helpers.traces import ALL, DATA, Trace
 
@@ -200,3 +200,9 @@ def test_damaged_compressed_data_is_an_error():
     damaged = bytearray(lzma.compress((START + RECORD * 50 + END).encode()))
     damaged[len(damaged) // 2] ^= 0x10
     assert "cannot read it" in failure(bytes(damaged))
+
+
+def test_the_example_in_the_manual():
+    example = (ROOT / "docs" / "jsonl.md").read_text().split("```json\n")[1].split("```")[0]
+    (finding,) = run("analyze", "-", stdin=example.encode(), status=1).json["findings"]
+    assert finding["kind"] == "unsynchronized"

@@ -80,8 +80,6 @@ static bool parse_value(struct fp_sass_header *header, const char *text, const c
 bool fp_sass_header_line(struct fp_sass_header *header, const struct fp_line *line, struct fp_error *err)
 {
     size_t length = (size_t)(line->end - line->text);
-    if (memchr(line->text, '\r', length))
-        return fp_fail(err, "lines must end with LF or CRLF, not with CR alone");
     return parse_value(header, line->text + 1, line->end) ||
            fp_fail(err, "cannot read the value in \"%.*s\"", (int)FP_MIN(length, 80), line->text);
 }

@@ -128,14 +128,15 @@ static bool run_instruction(struct kernel *kernel, struct open_block *block, uns
 {
     struct fp_sass_place place = place_of(block, warp);
     const struct fp_launch *launch = &kernel->translator.out.launch;
-    if (warp + 1 == kernel->warp_count && instruction->class != FP_SASS_MARKER &&
+    if (warp == kernel->warp_count - 1 && instruction->class != FP_SASS_MARKER &&
         instruction->mask & ~fp_warp_lanes(launch, warp))
         return fp_fail(err, "mask %08x of warp %u has lanes outside a block of %" PRIu64 " threads", instruction->mask,
                        warp, fp_volume(launch->block));
-    block->started |= 1U << warp;
+    uint32_t bit = 1U << warp % FP_MAX_WARPS;
+    block->started |= bit;
     bool ok = fp_sass_translate(&kernel->translator, &place, instruction, err);
     if (!place.state->live)
-        block->unfinished &= ~(1U << warp);
+        block->unfinished &= ~bit;
     return ok;
 }
 
@@ -274,6 +275,8 @@ static bool take_line(void *context, const struct fp_line *line, void *item, str
     struct kernel *kernel = context;
     const struct fp_sass_instruction *instruction = item;
     kernel->translator.line = line->number;
+    if (!kernel->launched && memchr(line->text, '\r', (size_t)(line->end - line->text)))
+        return fp_fail(err, "lines must end with LF or CRLF, not with CR alone");
     /* A whole file ends with an exit or the end of a block. Any other line may have lost digits. */
     if (line->unterminated && (instruction ? instruction->class != FP_SASS_EXIT : *line->text != '#')) {
         kernel->stops_mid_line = true;

@@ -65,7 +65,7 @@ static bool take_other_line(struct reader *reader, const struct fp_line *line, s
     if (!fp_scan_object(line, &more_follows, err)) {
         if (!reader->started && !more_follows)
             return line->unterminated ? fp_fail(err, "the file stops in its first line, or is not a trace")
-                                      : fail_without_header(err);
+                                      : fp_fail(err, "not a trace in JSON Lines: %s", err->message);
         reader->stops_mid_line = line->unterminated && !more_follows;
         return reader->stops_mid_line;
     }
