@@ -7,17 +7,42 @@
 #include "lib/render/phrases.h"
 
 enum format { JSON, TABLE, PERFETTO, TEXT };
-enum { BY = CLI_OWN_KEYS, STREAM, DRAM, THREADS };
+enum { BY = CLI_OWN_KEYS, STREAM, LINE, DRAM, THREADS };
 
 struct request {
     enum format format;
     bool has_stream;
     enum fp_stats_group by;
     uint64_t stream;
+    char *file; /* of --line */
+    uint32_t line;
     struct fp_dram_model dram;
     struct cli_checking chosen;
     struct cli_reporting reporting;
 };
+
+static void take_line(struct request *request, const char *value)
+{
+    const char *colon = strrchr(value, ':');
+    if (!colon)
+        cli_usage_error("--line takes FILE:LINE, not '%s'", value);
+    request->line = (uint32_t)cli_number("--line's LINE", colon + 1, 0, UINT32_MAX);
+    free(request->file);
+    request->file = fp_format("%.*s", (int)(colon - value), value);
+}
+
+static bool *sites_on_line(const struct request *request, const struct fp_trace *trace)
+{
+    bool *chosen = fp_alloc(trace->sites.count, sizeof *chosen);
+    for (size_t i = 0; i < trace->sites.count; i++) {
+        const struct fp_frame *frame = fp_site_frame(&trace->sites.at[i]);
+        const char *file = frame && frame->line == request->line ? frame->file : NULL;
+        while (file && strcmp(file, request->file) != 0)
+            file = (file = strchr(file, '/')) ? file + 1 : NULL;
+        chosen[i] = file;
+    }
+    return chosen;
+}
 
 static void take_option(struct request *request, int key, const char *value)
 {
@@ -32,6 +57,8 @@ static void take_option(struct request *request, int key, const char *value)
         if (fp_scan_integer(value, &request->stream) != value + strlen(value))
             cli_usage_error("--stream takes a stream's number, not '%s'", value);
         request->has_stream = true;
+    } else if (key == LINE) {
+        take_line(request, value);
     } else if (key == DRAM) {
         if (!fp_dram_configure(&request->dram, value, &err))
             cli_usage_error("--dram: %s", err.message);
@@ -51,8 +78,13 @@ static bool measure(const struct request *request, const struct fp_trace *trace,
 {
     bool chooses = request->chosen.kernels.count || request->chosen.launches.count;
     bool *skip = chooses ? cli_launches_to_skip(&request->chosen, trace) : NULL;
-    struct fp_stats_options options = {skip, request->has_stream ? &request->stream : NULL, &request->dram,
-                                       request->format == JSON, show_progress};
+    bool *sites = request->file ? sites_on_line(request, trace) : NULL;
+    struct fp_stats_options options = {.skip = skip,
+                                       .stream = request->has_stream ? &request->stream : NULL,
+                                       .sites = sites,
+                                       .dram = &request->dram,
+                                       .for_printing = request->format == JSON,
+                                       .progress = show_progress};
     cJSON *inventory = NULL;
     bool ok = fp_stats(trace, &options, stats, err) && fp_take_inventory(trace, &inventory, err);
     cli_progress_end();
@@ -61,7 +93,11 @@ static bool measure(const struct request *request, const struct fp_trace *trace,
     if (ok && (chooses || request->has_stream) && !fp_json_first(fp_json_get(*stats, "streams")))
         ok = fp_fail(err, "%s: no launch matches the options; 'fencepost info' lists the launches and their streams",
                      trace->name);
+    if (ok && sites && !fp_json_first(fp_json_get(*stats, "lines")))
+        ok = fp_fail(err, "%s: nothing ran at %s:%u; --by line lists the lines", trace->name, request->file,
+                     request->line);
     cJSON_Delete(inventory);
+    free(sites);
     free(skip);
     return ok;
 }
@@ -113,6 +149,7 @@ static int run(int argc, char **argv)
     int status = ok ? write_stats(&request, stats) : CLI_FAILED;
     fp_json_discard(stats);
     fp_trace_close(trace);
+    free(request.file);
     cli_checking_free(&request.chosen);
     return cli_reporting_end(&request.reporting, ok, status, &err);
 }
@@ -124,6 +161,7 @@ static const struct cli_option options[] = {
     {"stream", STREAM, "ID", "cover only that stream"},
     {"kernel", CLI_KERNEL, "GLOB", "cover only kernels of that name; may be repeated"},
     {"launch", CLI_LAUNCH, "RANGES", "cover only these launches, from 0: 3 or 0-9,20-"},
+    {"line", LINE, "FILE:LINE", "cover only that source line; FILE may be the end of a path"},
     {"dram", DRAM, "MAPPING", "the DRAM model (default: channels=32,banks=16,interleave=256,row=1024)"},
     {"threads", THREADS, "N", "use N threads (default: one for each processor)"},
     {0},

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { READ_SIZE = 128 << 10 };
 
@@ -29,6 +30,8 @@ static la_ssize_t read_stored(struct archive *archive, void *context, const void
     if (got < 0)
         archive_set_error(archive, errno, "%s", strerror(errno));
     source->input_ended = got == 0;
+    for (ssize_t i = FP_MAX(got - 8, 0); i < got; i++)
+        source->last_stored = source->last_stored >> 8 | (uint64_t)(uint8_t)source->stored[i] << 56;
     *bytes = source->stored;
     return got;
 }
@@ -41,6 +44,19 @@ static bool stop(struct fp_source *source, struct fp_error *err)
     return source->truncated || fp_fail(err, "%s: cannot read it: %s", source->name, cause ? cause : "damaged data");
 }
 
+/* libarchive skips the checksum that ends a gzip file. The length beside it tells whether it covers the whole file,
+ * or only the last of several members. */
+static bool check_gzip(struct fp_source *source, int status, const void *bytes, size_t size, struct fp_error *err)
+{
+    if (archive_filter_code(source->archive, 0) != ARCHIVE_FILTER_GZIP)
+        return true;
+    if (status == ARCHIVE_OK)
+        source->crc = (uint32_t)crc32_z(source->crc, bytes, size);
+    bool covers_all = status == ARCHIVE_EOF && source->last_stored >> 32 == (uint32_t)source->expanded;
+    return !covers_all || (uint32_t)source->last_stored == source->crc ||
+           fp_fail(err, "%s: cannot read it: the gzip checksum does not match", source->name);
+}
+
 static bool next_block(struct fp_source *source, const void **bytes, size_t *size, struct fp_error *err)
 {
     la_int64_t offset;
@@ -48,13 +64,13 @@ static bool next_block(struct fp_source *source, const void **bytes, size_t *siz
     source->stored_size = (uint64_t)archive_filter_bytes(source->archive, -1);
     if (status != ARCHIVE_OK)
         *bytes = NULL;
-    return status >= ARCHIVE_OK || stop(source, err);
+    return status >= ARCHIVE_OK ? check_gzip(source, status, *bytes, *size, err) : stop(source, err);
 }
 
 static bool decode_more(struct fp_source *source, struct fp_error *err)
 {
     const void *bytes;
-    size_t size;
+    size_t size = 0;
     bool ok = source->produce ? source->produce(source->producer, &bytes, &size, err)
                               : next_block(source, &bytes, &size, err);
     source->ended = !ok || !bytes;

@@ -28,6 +28,8 @@ struct fp_source {
     size_t pending_size, head_given;
     uint64_t expanded;
     bool input_ended, ended;
+    uint64_t last_stored; /* the last 8 bytes read */
+    uint32_t crc;         /* of what gzip gave */
 };
 
 /* Opens a file for reading, or a copy of standard input for "-". Returns -1 on failure. */

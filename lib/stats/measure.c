@@ -19,6 +19,7 @@ struct meter {
 
 struct job {
     struct fp_run run;
+    const bool *chosen_sites;    /* NULL for all */
     struct fp_outline *outlines; /* for each pattern */
     struct meter *meters;
     size_t tasks;
@@ -29,6 +30,11 @@ struct warp_epochs {
     uint32_t last_site;
 };
 
+static bool is_chosen(const struct job *job, uint32_t site)
+{
+    return !job->chosen_sites || job->chosen_sites[site];
+}
+
 static void outline_patterns(void *context, size_t task, unsigned worker)
 {
     struct job *job = context;
@@ -38,16 +44,17 @@ static void outline_patterns(void *context, size_t task, unsigned worker)
         job->outlines[i] = fp_outline(job->run.trace, job->run.patterns[i], &meter->sites, &meter->outlines);
 }
 
-static void measure_step(const struct fp_run *run, const struct fp_segment *segment, const struct fp_step *step,
+static void measure_step(const struct job *job, const struct fp_segment *segment, const struct fp_step *step,
                          struct meter *meter)
 {
+    const struct fp_run *run = &job->run;
     const struct fp_site *site = &run->trace->sites.at[step->site];
     struct fp_record record;
     if (site->traits & (FP_STRONG | FP_RANGED))
         fp_step_record(run, segment, step, &record);
     if (site->traits & FP_STRONG)
         fp_polls_see(&meter->polls, run->trace, &record, &meter->sites);
-    if (fp_is_second_record(site, step))
+    if (fp_is_second_record(site, step) || !is_chosen(job, step->site))
         return;
     if (site->traits & FP_STRONG)
         fp_contention_count(&meter->totals.contention, &record);
@@ -94,7 +101,7 @@ static void measure_block(const struct job *job, const struct fp_block *block, s
          segment++) {
         const struct fp_outline *outline = &job->outlines[segment->pattern->index];
         for (uint32_t i = 0; i < outline->step_count; i++)
-            measure_step(&job->run, segment, &segment->pattern->steps[outline->steps[i]], meter);
+            measure_step(job, segment, &segment->pattern->steps[outline->steps[i]], meter);
         for (const struct fp_stretch *stretch = outline->stretches;
              stretch < outline->stretches + outline->stretch_count; stretch++) {
             add_stretch(meter, &warps[stretch->warp], stretch);
@@ -120,11 +127,12 @@ static void measure_blocks(void *context, size_t task, unsigned worker)
         measure_block(job, &job->run.blocks[i], &job->meters[worker]);
 }
 
-static void collect(struct meter *meter, struct fp_totals *totals, struct fp_site_tallies *sites)
+static void collect(const struct job *job, struct meter *meter, struct fp_totals *totals, struct fp_site_tallies *sites)
 {
     fp_totals_join(totals, &meter->totals);
     FP_EACH (item, meter->sites.items)
-        fp_tally_add(fp_tally_of(sites, item->site), &item->tally);
+        if (is_chosen(job, item->site))
+            fp_tally_add(fp_tally_of(sites, item->site), &item->tally);
     fp_site_tallies_free(&meter->sites);
     fp_traffic_free(&meter->traffic);
     free(meter->polls.waits);
@@ -148,21 +156,21 @@ static void sum_up(const struct fp_trace *trace, uint32_t launch, struct fp_tota
         fp_totals_count(totals, end->counters[i].name, end->counters[i].value);
 }
 
-bool fp_measure_launch(const struct fp_trace *trace, uint32_t launch, const struct fp_dram_model *dram,
+bool fp_measure_launch(const struct fp_trace *trace, uint32_t launch, const struct fp_stats_options *options,
                        struct fp_totals *totals, struct fp_site_tallies *sites, struct fp_error *err)
 {
     unsigned workers = trace->launches.at[launch].records < FP_SMALL_LAUNCH ? 1 : fp_workers();
-    struct job job = {.tasks = workers > 1 ? workers * TASKS_PER_WORKER : 1};
+    struct job job = {.chosen_sites = options->sites, .tasks = workers > 1 ? workers * TASKS_PER_WORKER : 1};
     if (!fp_run_load(trace, launch, &job.run, err))
         return false;
     FP_NEW(job.outlines, job.run.pattern_count);
     FP_NEW(job.meters, workers);
     for (unsigned i = 0; i < workers; i++)
-        job.meters[i].traffic = (struct fp_traffic){.dram = dram, .totals = &job.meters[i].totals};
+        job.meters[i].traffic = (struct fp_traffic){.dram = options->dram, .totals = &job.meters[i].totals};
     fp_parallel(job.tasks, outline_patterns, &job);
     fp_parallel(job.tasks, measure_blocks, &job);
     for (unsigned i = 0; i < workers; i++)
-        collect(&job.meters[i], totals, sites);
+        collect(&job, &job.meters[i], totals, sites);
     sum_up(trace, launch, totals, sites);
     free(job.meters);
     free(job.outlines);

@@ -28,7 +28,6 @@ struct measured {
 struct survey {
     const struct fp_trace *trace;
     const struct fp_stats_options *options;
-    const struct fp_dram_model *dram;
     struct fp_places places;
     FP_VEC(uint32_t) chosen; /* launches */
     FP_VEC(struct measured) wave;
@@ -82,7 +81,8 @@ static void count_copies(struct survey *survey)
     const uint64_t *only = survey->options->stream;
     bool unknown = survey->trace->header.unordered;
     FP_EACH (event, survey->trace->events) {
-        if (event->type != FP_EVENT_COPY || survey->options->skip || (only && (unknown || *only != event->copy.stream)))
+        if (event->type != FP_EVENT_COPY || survey->options->skip || survey->options->sites ||
+            (only && (unknown || *only != event->copy.stream)))
             continue;
         uint32_t position = stream_position(survey, event->copy.stream, unknown);
         survey->streams.at[position].totals.copies++;
@@ -137,7 +137,7 @@ static void describe_launch(struct survey *survey, uint32_t index, const struct 
         fp_json_add_count(time, "start_ns", entry->end->start_ns - survey->origin);
         fp_json_add_count(time, "end_ns", entry->end->end_ns - survey->origin);
     }
-    fp_add_totals(object, totals, &survey->places, survey->dram, false);
+    fp_add_totals(object, totals, &survey->places, survey->options->dram, false);
     fp_json_append(survey->launches, survey->options->for_printing ? as_raw_text(object) : without_details(object));
 }
 
@@ -182,8 +182,8 @@ static void measure_one(void *context, size_t index, unsigned worker)
     (void)worker;
     const struct survey *survey = context;
     struct measured *measured = &survey->wave.at[index];
-    measured->ok = fp_measure_launch(survey->trace, measured->launch, survey->dram, &measured->totals, &measured->sites,
-                                     &measured->err);
+    measured->ok = fp_measure_launch(survey->trace, measured->launch, survey->options, &measured->totals,
+                                     &measured->sites, &measured->err);
 }
 
 static bool run_wave(struct survey *survey, struct fp_error *err)
@@ -224,7 +224,7 @@ static void describe_streamed(struct survey *survey, cJSON *object, struct fp_to
     fp_add_busy(object, busy, survey->origin);
     fp_json_add_count(object, "copies", totals->copies);
     fp_json_add_count(object, "copied_bytes", totals->copied_bytes);
-    fp_add_totals(object, totals, &survey->places, survey->dram, true);
+    fp_add_totals(object, totals, &survey->places, survey->options->dram, true);
 }
 
 static void describe_streams(struct survey *survey, cJSON *stats)
@@ -255,7 +255,7 @@ static void describe_kernels(struct survey *survey, cJSON *kernels)
             continue;
         cJSON *object = fp_json_append(kernels, cJSON_CreateObject());
         fp_json_add_text(object, "kernel", fp_kernel_named(&survey->places, i));
-        fp_add_totals(object, survey->kernels[i], &survey->places, survey->dram, true);
+        fp_add_totals(object, survey->kernels[i], &survey->places, survey->options->dram, true);
     }
 }
 
@@ -281,7 +281,7 @@ static cJSON *describe(struct survey *survey)
     fp_json_add_count(stats, "version", STATS_VERSION);
     fp_json_add_text(stats, "trace", survey->trace->name);
     fp_json_add_text(stats, "device", survey->trace->header.device);
-    fp_add_dram_model(stats, survey->dram);
+    fp_add_dram_model(stats, survey->options->dram);
     describe_streams(survey, stats);
     describe_kernels(survey, fp_json_add(stats, "kernels", cJSON_CreateArray()));
     fp_json_add(stats, "launches", survey->launches);
@@ -314,11 +314,10 @@ static void free_survey(struct survey *survey)
 
 bool fp_stats(const struct fp_trace *trace, const struct fp_stats_options *options, cJSON **stats, struct fp_error *err)
 {
-    struct survey survey = {.trace = trace,
-                            .options = options,
-                            .dram = options->dram ? options->dram : &fp_default_dram,
-                            .places = {.trace = trace},
-                            .launches = cJSON_CreateArray()};
+    struct fp_stats_options settled = *options;
+    settled.dram = options->dram ? options->dram : &fp_default_dram;
+    struct survey survey = {
+        .trace = trace, .options = &settled, .places = {.trace = trace}, .launches = cJSON_CreateArray()};
     FP_NEW(survey.kernels, trace->kernels.count);
     FP_NEW(survey.launches_left, trace->kernels.count);
     choose_launches(&survey);

@@ -9,6 +9,7 @@
 struct fp_stats_options {
     const bool *skip;       /* NULL, or for each launch whether to leave it out */
     const uint64_t *stream; /* NULL, or the only stream to cover */
+    const bool *sites;      /* NULL, or for each site whether to cover it */
     const struct fp_dram_model *dram;
     /* A trace may have very many launches, so each keeps only what the functions below show. With this each has
      * everything, but as raw text, which only fp_json_print can use. */

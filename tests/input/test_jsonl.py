@@ -200,6 +200,8 @@ def test_damaged_compressed_data_is_an_error():
     damaged = bytearray(lzma.compress((START + RECORD * 50 + END).encode()))
     damaged[len(damaged) // 2] ^= 0x10
     assert "cannot read it" in failure(bytes(damaged))
+    stored = gzip.compress((START + RECORD + END).encode(), compresslevel=0)
+    assert "gzip checksum" in failure(stored.replace(b"0x1000", b"0x3000"))
 
 
 def test_the_example_in_the_manual():

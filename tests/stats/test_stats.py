@@ -152,3 +152,16 @@ def test_a_cut_trace_says_so():
     t.load(1, DATA)
     outcome = run("stats", "-", stdin=t.text(whole=False).encode(), status=3)
     assert outcome.json["total"]["instructions"] == 1 and outcome.json["unrecorded"] and "incomplete" in outcome.stderr
+
+
+def test_one_line_has_every_statistic():
+    t = Trace(file="/src/scan.cu")
+    t.launch(grid=2)
+    for block in range(2):
+        t.load(7, DATA, mask=ALL, stride=4, block=block)
+        t.atomic(8, FLAG, "add", 1, block, block=block)
+    total = stats(t, "--line", "scan.cu:7")["total"]
+    assert (total["instructions"], total["footprint"]["bytes"], total["sharing"]["read_only"]) == (2, 128, 1)
+    assert total["contended"] == [] and sum(total["dram"]["by_channel"]) == 8
+    assert stats(t, "--line", "/src/scan.cu:8")["total"]["contended"][0]["accesses"] == 2
+    assert "nothing ran" in run("stats", "--line", "can.cu:7", "-", stdin=t.text().encode(), status=2).stderr
