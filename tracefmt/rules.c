@@ -107,6 +107,8 @@ const char *fp_check_range(const struct fp_values *values, uint32_t mask)
 
 bool fp_is_turn(enum fp_op op, unsigned traits, bool counted)
 {
+    if (op == FP_OP_WGMMA_READ || op == FP_OP_WGMMA_WAIT)
+        return true;
     if (op == FP_OP_BARRIER || op == FP_OP_BULK_READ || op == FP_OP_BULK_WRITE)
         return counted;
     if (traits & FP_ADDRESSED)

@@ -206,7 +206,8 @@ static void put_kind_fix(FILE *out, const cJSON *race, enum fp_kind kind, const 
                  "and", sides, 0);
         break;
     case FP_KIND_UNDECIDED:
-        put_pair(out, "Trace the program with 'fencepost record' to learn whether", "is ordered with", sides, 0);
+        put_pair(out, "Check by reading the code, since the trace lacks what could order them, that", "is ordered with",
+                 sides, 0);
         break;
     default:
         put_pair(out, "Widen the fences and atomics that order", "and", sides, 0);

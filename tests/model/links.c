@@ -110,16 +110,25 @@ static void observe(struct steps *steps, const struct step *read)
     }
 }
 
-/* A thread waits for its own copies, and for the wgmma reads of its whole warp. */
+static uint32_t commits_before(const struct steps *steps, const struct step *step, enum fp_op commit)
+{
+    uint32_t commits = 0;
+    for (const struct step *earlier = steps->steps.at; earlier < step; earlier++)
+        commits += is_op(earlier, commit) && same_thread(earlier, step);
+    return commits;
+}
+
+/* A thread waits for its own copies, and for the wgmma reads of its four warps, whose n-th groups are one. */
 static void wait_for_groups(struct steps *steps, const struct step *wait, enum fp_op commit, enum fp_op read)
 {
     bool reads_only = strstr(wait->site->opcode, ".read");
-    uint32_t commits = 0;
+    uint32_t commits = commits_before(steps, wait, commit);
     for (const struct step *copy = wait; copy-- > steps->steps.at;) {
-        commits += is_op(copy, commit) && same_thread(copy, wait);
         bool of_kind = is_op(copy, read) || (copy->async && is_op(copy, read + 1) && !reads_only);
-        bool own = read == FP_OP_WGMMA_READ ? same_warp(copy, wait) : same_thread(copy, wait);
-        if (of_kind && own && !copy->line->value2.present && commits > wait->site->pending)
+        bool warpgroup = distance(copy, wait) == FP_SCOPE_CTA && copy->line->warp / 4 == wait->line->warp / 4;
+        bool own = read == FP_OP_WGMMA_READ ? warpgroup : same_thread(copy, wait);
+        if (of_kind && own && !copy->line->value2.present &&
+            commits_before(steps, copy, commit) + wait->site->pending < commits)
             add_link(steps, COMPLETED, INDEX(copy));
     }
 }

@@ -165,6 +165,27 @@ def test_a_tile_is_in_use_until_its_wgmma_is_waited_for(wait, pending, clean):
     assert races(t) == ["error async-wait 1 5"] * (not clean)
 
 
+@pytest.mark.parametrize("reader, clean", [(3, True), (4, False)])
+def test_one_warps_wait_ends_the_reads_of_its_warpgroup(reader, clean):
+    t = launched(block=256)
+    for warp in reader, 0:
+        t.record("wgmma_read", 1, TILE, "shared", value=64, warp=warp)
+    t.record("wgmma_commit", 2, mask=ALL)
+    t.record("wgmma_wait", 3, pending=0, mask=ALL)
+    t.store(4, TILE, space="shared")
+    t.record("wgmma_commit", 2, mask=ALL, warp=reader)
+    assert races(t) == ["error async-wait 1 4"] * (not clean)
+
+
+@pytest.mark.parametrize("scope, verdict", [({}, "error missing-barrier 1 3"), ({"scope": "sys"}, "note undecided 1 3")])
+def test_an_unsupported_instruction_that_synchronizes_leaves_a_conflict_undecided(scope, verdict):
+    t = launched()
+    t.store(1, TILE, space="shared")
+    t.record("unsupported", 2, **scope)
+    t.load(3, TILE, space="shared", warp=1)
+    assert races(t) == [verdict]
+
+
 def test_a_wgmma_needs_no_proxy_fence_after_a_bulk_copy():
     t = with_mbarrier()
     mbarrier(t, "arrive_expect", 1, value=64, order="release", scope="cta")

@@ -49,7 +49,7 @@ static unsigned other_contents(const struct fp_step *step, const struct fp_site 
     case FP_OP_WARP_COLLECTIVE:
         return FP_HAS_COLLECTIVE;
     case FP_OP_UNSUPPORTED:
-        return FP_HAS_UNSUPPORTED;
+        return FP_HAS_UNSUPPORTED | (fp_is_opaque_sync(site) ? FP_HAS_OPAQUE_SYNC : 0);
     case FP_OP_EXIT:
         return 0;
     case FP_OP_ATOMIC: /* its result, which the end of a chunk may have parted from its first record */

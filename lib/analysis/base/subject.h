@@ -15,13 +15,14 @@ enum fp_content {
     FP_HAS_GLOBAL_STRONG_WRITE = 1 << 7,
     FP_HAS_FENCE = 1 << 8,
     FP_HAS_BARRIER = 1 << 9,          /* of a block or a warp */
-    FP_HAS_ORDERED_BARRIER = 1 << 10, /* a turn on a named barrier, a cluster barrier or an mbarrier */
+    FP_HAS_ORDERED_BARRIER = 1 << 10, /* a turn on a named barrier, a cluster barrier, an mbarrier or a wgmma */
     FP_HAS_ASYNC_CONTROL = 1 << 11,   /* a commit, a wait or a proxy fence */
     FP_HAS_RANGED = 1 << 12,
     FP_HAS_COLLECTIVE = 1 << 13,
     FP_HAS_SWAP = 1 << 14, /* a compare-and-swap or an exchange with a result, which may take a lock */
     FP_HAS_UNSUPPORTED = 1 << 15,
     FP_HAS_SHARED_FLAG = 1 << 16, /* a strong write of a given value, not of a computed one */
+    FP_HAS_OPAQUE_SYNC = 1 << 17,
     FP_HAS_SHARED_STRONG = FP_HAS_SHARED_STRONG_READ | FP_HAS_SHARED_STRONG_WRITE,
     FP_HAS_GLOBAL_STRONG = FP_HAS_GLOBAL_STRONG_READ | FP_HAS_GLOBAL_STRONG_WRITE,
     FP_HAS_STRONG = FP_HAS_SHARED_STRONG | FP_HAS_GLOBAL_STRONG,
@@ -105,6 +106,12 @@ static inline bool fp_is_access(const struct fp_step *step, const struct fp_site
 static inline bool fp_is_atomic(const struct fp_site *site)
 {
     return site->traits & FP_STRONG && site->order != FP_ORDER_VOLATILE;
+}
+
+/* A producer gives a scope to an unsupported instruction that synchronizes in a way that it cannot record. */
+static inline bool fp_is_opaque_sync(const struct fp_site *site)
+{
+    return site->op == FP_OP_UNSUPPORTED && site->scope != FP_SCOPE_NONE;
 }
 
 static inline bool fp_is_block_barrier(const struct fp_step *step, const struct fp_site *site)

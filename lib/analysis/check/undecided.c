@@ -11,12 +11,6 @@ struct fp_block_prospects {
     struct reach block, warps[];
 };
 
-/* An importer gives a scope to an unsupported instruction that synchronizes in a way that it cannot tell. */
-static bool is_opaque_sync(const struct fp_site *site)
-{
-    return site->op == FP_OP_UNSUPPORTED && site->scope != FP_SCOPE_NONE;
-}
-
 static bool is_one_shared_word(const struct fp_step *step)
 {
     return step->space == FP_SPACE_SHARED && !step->list && !step->stride;
@@ -38,7 +32,7 @@ static bool is_shared_flag(const struct fp_prospects *prospects, uint32_t block,
 
 static void note_step(struct reach *reach, const struct fp_site *site, bool reads_flag, uint64_t position)
 {
-    if (reads_flag || is_opaque_sync(site))
+    if (reads_flag || fp_is_opaque_sync(site))
         reach->first_read = FP_MIN(reach->first_read, position);
     for (unsigned i = 0; site->traits & FP_RELEASES && i < FP_MIN(site->scope, FP_SCOPE_GPU); i++)
         reach->last_release[i] = FP_MAX(reach->last_release[i], position + 1);
@@ -53,8 +47,8 @@ static void find_flags(struct fp_prospects *prospects, uint32_t block, const str
         bool shared_flag = is_shared_flag_write(sites, segment, step);
         if (shared_flag)
             *fp_map_slot(&prospects->shared_flags, step->address, block) = 1;
-        found->writes_flags |= shared_flag || is_opaque_sync(&sites[step->site]);
-        found->has_named_barriers |= is_opaque_sync(&sites[step->site]);
+        found->writes_flags |= shared_flag || fp_is_opaque_sync(&sites[step->site]);
+        found->has_named_barriers |= fp_is_opaque_sync(&sites[step->site]);
     }
 }
 

@@ -120,18 +120,25 @@ static bool in_toolkit(const struct fp_site *site)
     return site->depth && fp_frame_in_toolkit(site->stack);
 }
 
-static struct fp_verdict judge_unordered(const struct conflict *c)
+/* Whether something that the trace does not show could order them. */
+static bool is_undecided(const struct conflict *c)
 {
     const struct fp_scene *scene = c->judge->replay.scene;
+    if (c->a->time == c->b->time)
+        return false;
+    if (!scene->trace->header.unordered)
+        return scene->contents & FP_HAS_OPAQUE_SYNC;
+    return scene->host || fp_might_be_ordered(&c->judge->prospects, c->a_move, c->b_move, c->scope);
+}
+
+static struct fp_verdict judge_unordered(const struct conflict *c)
+{
     if (c->a->time == c->b->time && c->b_site->op == FP_OP_STORE) {
         enum fp_agree agree = c->b_move->step->agree;
         return agree == FP_AGREE_YES
                    ? no_finding
                    : (struct fp_verdict){agree == FP_AGREE_NO ? FP_WARNING : FP_NOTE, cause(c), false};
     }
-    if (scene->trace->header.unordered &&
-        (scene->host || fp_might_be_ordered(&c->judge->prospects, c->a_move, c->b_move, c->scope)))
-        return (struct fp_verdict){FP_NOTE, FP_KIND_UNDECIDED, false};
     if (ordered(c, FP_LOCKSTEP))
         return (struct fp_verdict){in_toolkit(c->a_site) && in_toolkit(c->b_site) ? FP_NOTE : FP_WARNING,
                                    FP_KIND_MISSING_SYNCWARP, false};
@@ -161,5 +168,8 @@ struct fp_verdict fp_judge_conflict(struct fp_judge *judge, const struct fp_grou
     bool strictly = ordered(&c, FP_STRICT);
     if (strictly || (c.b_site->traits & FP_STRONG && ordered(&c, FP_LENIENT)))
         return judge_ordered(&c, strictly, morally_strong);
-    return morally_strong ? judge_volatile(&c) : judge_unordered(&c);
+    struct fp_verdict verdict = morally_strong ? judge_volatile(&c) : judge_unordered(&c);
+    return verdict.severity != FP_SEVERITIES && is_undecided(&c)
+               ? (struct fp_verdict){FP_NOTE, FP_KIND_UNDECIDED, false}
+               : verdict;
 }

@@ -11,10 +11,7 @@ unsigned fp_async_track(const struct fp_site *site)
         return FP_BULK_READ_TRACK;
     case FP_OP_BULK_WRITE:
         return FP_BULK_WRITE_TRACK;
-    case FP_OP_WGMMA_READ:
-    case FP_OP_WGMMA_COMMIT:
-    case FP_OP_WGMMA_WAIT:
-        return FP_WGMMA_TRACK;
+
     default:
         return FP_COPY_TRACK;
     }
@@ -27,16 +24,9 @@ static struct fp_track *tracks_of(struct fp_world *world)
     return world->warp->async;
 }
 
-static void commit_track(struct fp_world *world, struct fp_track *track, bool whole_warp)
+static void commit_track(struct fp_world *world, struct fp_track *track)
 {
-    struct fp_warp *warp = world->warp;
-    if (whole_warp) {
-        fp_node node = fp_graph_add(world->graph, track->clock.most, 0);
-        fp_end_epoch_together(world, warp, track,
-                              (struct fp_epoch_end){.time = world->time, .mask = warp->existing, .node = node});
-    } else {
-        fp_end_epochs(world, track, world->move->step->mask, world->time);
-    }
+    fp_end_epochs(world, track, world->move->step->mask, world->time);
     track->ends[track->count - 1].commit = true;
 }
 
@@ -45,9 +35,9 @@ void fp_commit(struct fp_world *world)
     if (world->rules.proxy_of)
         return;
     unsigned kind = fp_async_track(world->site);
-    commit_track(world, &tracks_of(world)[kind], kind == FP_WGMMA_TRACK);
+    commit_track(world, &tracks_of(world)[kind]);
     if (kind == FP_BULK_READ_TRACK)
-        commit_track(world, &tracks_of(world)[FP_BULK_WRITE_TRACK], false);
+        commit_track(world, &tracks_of(world)[FP_BULK_WRITE_TRACK]);
 }
 
 /* Each lane learns the end of its newest group but `pending`, which follows the ends of its older ones. */
@@ -62,9 +52,7 @@ static void wait_on_track(struct fp_world *world, const struct fp_track *track)
         FP_EACH_LANE (lane, end->commit ? end->mask & left : 0)
             done |= (uint32_t)(passed[lane]++ == world->site->pending) << lane;
         left &= ~done;
-        if (!end->each_own)
-            fp_join_lanes(world, &world->warp->threads.clock, done, end->node);
-        FP_EACH_LANE (lane, end->each_own ? done : 0)
+        FP_EACH_LANE (lane, done)
             fp_world_teach(world, lane, end->node + fp_lane_count(end->mask & ((1U << lane) - 1)));
     }
 }

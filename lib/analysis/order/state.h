@@ -28,7 +28,7 @@ struct fp_track {
 
 enum { FP_LONG_TRACK = 128 };
 
-enum { FP_COPY_TRACK, FP_BULK_READ_TRACK, FP_BULK_WRITE_TRACK, FP_WGMMA_TRACK, FP_ASYNC_TRACKS };
+enum { FP_COPY_TRACK, FP_BULK_READ_TRACK, FP_BULK_WRITE_TRACK, FP_ASYNC_TRACKS };
 
 struct fp_fence_state {
     /* What a strong write would hand on, and what strong reads have seen that no fence has yet acquired. */
@@ -42,6 +42,7 @@ struct fp_warp {
     uint32_t existing;
     uint32_t waiting; /* at a block or warp barrier */
     uint32_t cluster_arrived, cluster_phase;
+    struct fp_lanes wgmma_commits;
 };
 
 /* What the arrivals at a barrier have brought. */
@@ -62,6 +63,7 @@ struct fp_world {
     struct fp_barriers *barriers;
     struct fp_cells *cells;
     struct fp_mbarriers *mbarriers;
+    struct fp_warpgroups *warpgroups;
     fp_node *launch_starts, *launch_ends; /* with several launches; 0 until they are needed */
     uint32_t *first_warps;
 
@@ -126,5 +128,9 @@ void fp_commit(struct fp_world *world);
 void fp_wait_for_groups(struct fp_world *world);
 void fp_mbarrier(struct fp_world *world);
 void fp_mbarriers_free(struct fp_mbarriers *mbarriers);
+
+/* wgmma.c */
+void fp_wgmma(struct fp_world *world);
+void fp_warpgroups_free(struct fp_warpgroups *warpgroups);
 
 #endif

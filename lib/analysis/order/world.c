@@ -42,6 +42,7 @@ void fp_world_free(struct fp_world *world)
     fp_barriers_free(world->barriers);
     fp_cells_free(world->cells);
     fp_mbarriers_free(world->mbarriers);
+    fp_warpgroups_free(world->warpgroups);
     fp_graph_free(&world->own_graph);
     fp_map_free(&world->tokens);
     fp_arena_free(&world->arena);
@@ -285,13 +286,18 @@ void fp_world_perform(struct fp_world *world)
         break;
     case FP_OP_COPY_COMMIT:
     case FP_OP_BULK_COMMIT:
-    case FP_OP_WGMMA_COMMIT:
+
         fp_commit(world);
         break;
     case FP_OP_COPY_WAIT:
     case FP_OP_BULK_WAIT:
-    case FP_OP_WGMMA_WAIT:
+
         fp_wait_for_groups(world);
+        break;
+    case FP_OP_WGMMA_READ:
+    case FP_OP_WGMMA_COMMIT:
+    case FP_OP_WGMMA_WAIT:
+        fp_wgmma(world);
         break;
     default:
         if (world->move->step->turn)

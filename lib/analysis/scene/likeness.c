@@ -81,7 +81,9 @@ static bool note_turn(struct phases *phases, const struct turn *turn, uint32_t n
     if (!note_value(&values.value, &notes[VALUE]) || !note_value(&values.value2, &notes[VALUE2]) ||
         !note_value(&values.result, &notes[RESULT]))
         return false;
-    return (site->traits & FP_ADDRESSED ? count_mbarrier : count_named)(phases, turn, &values, &notes[PHASE]);
+    notes[PHASE] = 0;
+    return site->op == FP_OP_WGMMA_READ ||
+           (site->traits & FP_ADDRESSED ? count_mbarrier : count_named)(phases, turn, &values, &notes[PHASE]);
 }
 
 static void list_turns(struct phases *phases, const struct fp_segment *segment, fp_description *description)
@@ -89,8 +91,9 @@ static void list_turns(struct phases *phases, const struct fp_segment *segment, 
     for (uint32_t i = 0; i < segment->pattern->turn_count; i++) {
         const struct fp_step *step = &segment->pattern->steps[segment->pattern->turn_steps[i]];
         const struct fp_site *site = &phases->sites[step->site];
-        /* All threads take part in each phase of the cluster barrier, so their own order tells which it is. */
-        if (site->traits & FP_STRONG || site->op == FP_OP_CLUSTER_ARRIVE || site->op == FP_OP_CLUSTER_WAIT)
+        /* Each thread's own order tells which phase of the cluster barrier, or which wgmma group, it means. */
+        if (site->traits & FP_STRONG || site->op == FP_OP_CLUSTER_ARRIVE || site->op == FP_OP_CLUSTER_WAIT ||
+            site->op == FP_OP_WGMMA_WAIT)
             continue;
         FP_PUSH(phases->order) = (struct fp_keyed){segment->turns[i].sequence, phases->turns.count};
         FP_PUSH(phases->turns) = (struct turn){segment, step, description->count};

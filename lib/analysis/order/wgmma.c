@@ -1,0 +1,65 @@
+/* A wgmma is one operation of four warps. Their n-th commits close one group, which a wait by any of them ends: code
+ * relies on that when one thread of the four hands a tile back. */
+#include "lib/analysis/order/state.h"
+
+/* For each group of a warpgroup: a node that knows of its reads and of those of the groups before it. */
+typedef FP_VEC(fp_node) group_ends;
+
+struct fp_warpgroups {
+    FP_VEC(group_ends) all;
+    struct fp_map numbers;
+};
+
+void fp_warpgroups_free(struct fp_warpgroups *warpgroups)
+{
+    if (!warpgroups)
+        return;
+    FP_EACH (groups, warpgroups->all)
+        free(groups->at);
+    free(warpgroups->all.at);
+    fp_map_free(&warpgroups->numbers);
+    free(warpgroups);
+}
+
+/* Those of the current warp's warpgroup, of which there are then at least `count`. */
+static group_ends *groups_here(struct fp_world *world, uint64_t count)
+{
+    if (!world->warpgroups)
+        FP_NEW(world->warpgroups, 1);
+    struct fp_warpgroups *warpgroups = world->warpgroups;
+    uint32_t *number = fp_map_slot(&warpgroups->numbers, world->move->block, world->move->step->warp / 4U);
+    if (!*number) {
+        FP_PUSH(warpgroups->all) = (group_ends){0};
+        *number = (uint32_t)warpgroups->all.count;
+    }
+    group_ends *groups = &warpgroups->all.at[*number - 1];
+    while (groups->count < count) {
+        fp_node before = groups->count ? groups->at[groups->count - 1] : 0;
+        FP_PUSH(*groups) = before;
+    }
+    return groups;
+}
+
+static void start_reads(struct fp_world *world, uint32_t lanes, uint32_t group)
+{
+    fp_node reads = 0;
+    FP_EACH_LANE (lane, lanes)
+        reads = fp_join(world, reads, fp_make_token(world, lane));
+    group_ends *groups = groups_here(world, group + 1ULL);
+    for (size_t i = group; i < groups->count; i++)
+        groups->at[i] = fp_join(world, groups->at[i], reads);
+}
+
+void fp_wgmma(struct fp_world *world)
+{
+    struct fp_warp *warp = world->warp;
+    FP_EACH_ALIKE (lanes, &warp->wgmma_commits, world->move->step->mask) {
+        uint32_t commits = fp_lanes_first(&warp->wgmma_commits, lanes), pending = world->site->pending;
+        if (world->site->op == FP_OP_WGMMA_READ)
+            start_reads(world, lanes, commits);
+        else if (world->site->op == FP_OP_WGMMA_COMMIT)
+            fp_lanes_fill(&warp->wgmma_commits, lanes, warp->existing, commits + 1, &world->arena);
+        else if (commits > pending)
+            fp_join_lanes(world, &warp->threads.clock, lanes, groups_here(world, commits)->at[commits - pending - 1]);
+    }
+}
