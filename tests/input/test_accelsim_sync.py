@@ -132,6 +132,21 @@ def test_a_fenced_flag_leaves_the_pair_undecided(check):
     assert check(kernel, 3) == ["undecided"]
 
 
+@pytest.mark.parametrize("second_fence, kinds", [("GPU", ["undecided"]), ("CTA", ["fence-scope"])])
+def test_a_block_fence_may_be_handed_on_by_another_warp(check, second_fence, kinds):
+    kernel = Kernel(grid=2)
+    kernel.add("STG.E", DATA, warp=1)
+    kernel.add("MEMBAR.SC.CTA", warp=1)
+    kernel.add("STG.E.STRONG.GPU", FLAG, mask=1, warp=1)
+    kernel.add("LDG.E.STRONG.GPU", FLAG, mask=1)
+    kernel.add("MEMBAR.SC." + second_fence)
+    kernel.add("STG.E.STRONG.GPU", FLAG + 4, mask=1)
+    kernel.add("LDG.E.STRONG.GPU", FLAG + 4, mask=1, block=1)
+    kernel.add("CCTL.IVALL", mask=1, block=1)
+    kernel.add("LDG.E", DATA, mask=1, block=1)
+    assert check(kernel, 3 if kinds == ["undecided"] else 1) == kinds
+
+
 def test_advice_is_only_speculative(check):
     kernel = Kernel(grid=2)
     for block in range(2):

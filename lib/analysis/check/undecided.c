@@ -95,8 +95,11 @@ static bool might_precede(struct fp_prospects *prospects, const struct fp_move *
     unsigned level = FP_MIN(scope, FP_SCOPE_GPU) - 1;
     uint64_t a_end = a->segment->position + (of_a->has_named_barriers ? 0 : a->segment->pattern->step_count);
     uint64_t b_start = b->segment->position + (of_b->has_named_barriers ? b->segment->pattern->step_count : 0);
-    bool fenced = of_a->block.last_release[level] > a_end ||
-                  of_a->warps[a->step->warp].last_release[level] > fp_position(a->segment, a->step);
+    const uint64_t *own_release = of_a->warps[a->step->warp].last_release, position = fp_position(a->segment, a->step);
+    /* A block-scope release may reach another warp's flag read, and that warp may release more widely. */
+    bool handed_on = own_release[0] > position && of_a->block.last_release[level] > a->segment->position &&
+                     of_a->block.first_read != UINT64_MAX;
+    bool fenced = of_a->block.last_release[level] > a_end || own_release[level] > position || handed_on;
     /* A strong write needs no fence to precede what follows a read of it. */
     bool released = (fenced && of_a->writes_flags) ||
                     (site->traits & FP_STRONG && site->traits & FP_WRITES && site->scope >= scope);
