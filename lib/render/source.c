@@ -35,7 +35,7 @@ static bool named_as_source(const char *path)
     return false;
 }
 
-static void split_lines(struct fp_source *source)
+static void split_lines(struct fp_source_file *source)
 {
     for (char *line = source->text; *line;) {
         FP_PUSH(source->lines) = line;
@@ -45,7 +45,8 @@ static void split_lines(struct fp_source *source)
 }
 
 /* Links and ".." are resolved before the path is held against the root. */
-static void try_path(const struct fp_sources *sources, const char *folder, const char *path, struct fp_source *source)
+static void try_path(const struct fp_sources *sources, const char *folder, const char *path,
+                     struct fp_source_file *source)
 {
     char *joined = fp_format("%s%s", folder, path), *real = realpath(joined, NULL);
     struct stat status;
@@ -63,12 +64,12 @@ static void try_path(const struct fp_sources *sources, const char *folder, const
     free(joined);
 }
 
-const struct fp_source *fp_source_find(struct fp_sources *sources, const char *path)
+const struct fp_source_file *fp_source_find(struct fp_sources *sources, const char *path)
 {
     uint32_t number = fp_intern(&sources->paths, path, strlen(path));
     if (number < sources->files.count)
         return &sources->files.at[number];
-    struct fp_source source = {0};
+    struct fp_source_file source = {0};
     /* A toolkit header must not be taken for a file of the user's that has its name. */
     bool whole_only = fp_frame_in_toolkit(&(struct fp_frame){path, 0});
     if (sources->root && strlen(path) < PATH_MAX) {
@@ -82,7 +83,7 @@ const struct fp_source *fp_source_find(struct fp_sources *sources, const char *p
     return &sources->files.at[number];
 }
 
-char *fp_source_line(const struct fp_source *source, uint64_t number)
+char *fp_source_line(const struct fp_source_file *source, uint64_t number)
 {
     if (!number || number > source->lines.count)
         return NULL;

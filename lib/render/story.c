@@ -29,7 +29,7 @@ static void remark_phrase(struct fp_page *page, const char *label, char *phrase)
 static void quote(struct fp_page *page, const cJSON *site)
 {
     uint64_t line = fp_json_count(site, "line");
-    const struct fp_source *source = line ? fp_source_find(page->sources, fp_json_text(site, "file")) : NULL;
+    const struct fp_source_file *source = line ? fp_source_find(page->sources, fp_json_text(site, "file")) : NULL;
     if (!source || line > source->lines.count)
         return;
     for (uint64_t number = line - FP_MIN(line - 1, CONTEXT_LINES); number <= line + CONTEXT_LINES; number++) {

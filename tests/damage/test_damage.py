@@ -124,9 +124,9 @@ def test_at_any_memory_cap_the_report_is_whole_or_the_error_is_clear(unsanitized
     t = Trace()
     t.launch(grid=4000, block=32)
     for block in range(4000):
-        t.access("reduce", 1, [DATA + (block * 32 + lane)**3 % 2**30 * 4 for lane in range(32)], "relaxed", rmw="add",
+        t.access("reduce", 1, [DATA + (block * 32 + lane)**3 % 2**26 * 4 for lane in range(32)], "relaxed", rmw="add",
                  value=1, mask=ALL, block=block)
-        t.load(2, [DATA + (block * 32 + lane + 64)**3 % 2**30 * 4 for lane in range(32)], mask=ALL, block=block)
+        t.load(2, [DATA + (block * 32 + lane + 64)**3 % 2**26 * 4 for lane in range(32)], mask=ALL, block=block)
     run("convert", t.save(tmp_path / "trace.jsonl"), "-o", tmp_path / "trace.fpt", status=0)
     command = ("analyze", "--threads", threads, tmp_path / "trace.fpt")
     whole = run(*command, status=1).raw

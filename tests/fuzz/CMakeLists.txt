@@ -13,7 +13,7 @@ endfunction()
 fencepost_fuzzer(suppressions report)
 
 add_library(read_trace STATIC read_trace.c)
-target_link_libraries(read_trace PUBLIC analysis describe input)
+target_link_libraries(read_trace PUBLIC analysis render stats input)
 fencepost_fuzzer(fpt read_trace forge)
 fencepost_fuzzer(records read_trace random_runs)
 fencepost_fuzzer(jsonl input stats)

@@ -3,7 +3,9 @@
 #include "lib/describe/draft.h"
 #include "lib/describe/inventory.h"
 #include "lib/input/jsonl/jsonl.h"
+#include "lib/render/render.h"
 #include "lib/report/report.h"
+#include "lib/stats/stats.h"
 #include "tracefmt/support/parallel.h"
 
 /* A few bytes can stand for millions of records, which would only slow the search. */
@@ -24,11 +26,27 @@ static bool report_on(const struct fp_trace *trace, FILE *out)
     if (ok) {
         cJSON *report = fp_merger_finish(&merger);
         fp_report_summarize(report);
+        struct fp_sources none = {0};
         fp_json_print(out, report);
+        fp_render_text(&(struct fp_page){.out = out, .sources = &none}, report);
+        fp_render_html(&(struct fp_page){.out = out, .sources = &none}, report, NULL);
+        fp_sources_close(&none);
         cJSON_Delete(report);
     }
     fp_merger_free(&merger);
     return ok;
+}
+
+static bool count(const struct fp_trace *trace, FILE *out)
+{
+    struct fp_error err;
+    cJSON *stats;
+    if (!fp_stats(trace, &(struct fp_stats_options){0}, &stats, &err))
+        return false;
+    fp_stats_table(out, stats, FP_STATS_GROUPS);
+    fp_stats_html(out, stats);
+    cJSON_Delete(stats);
+    return true;
 }
 
 bool read_trace(int fd)
@@ -44,8 +62,9 @@ bool read_trace(int fd)
     FILE *out = fopen("/dev/null", "w");
     CHECK(out);
     cJSON *inventory = NULL;
-    bool ok = records > MOST_RECORDS ||
-              (report_on(trace, out) && fp_take_inventory(trace, &inventory, &err) && fp_jsonl_write(trace, out, &err));
+    bool ok =
+        records > MOST_RECORDS || (report_on(trace, out) && count(trace, out) &&
+                                   fp_take_inventory(trace, &inventory, &err) && fp_jsonl_write(trace, out, &err));
     cJSON_Delete(inventory);
     fclose(out);
     fp_trace_close(trace);

@@ -23,11 +23,18 @@ struct line {
     struct lanes address, value, value2, result;
 };
 
+/* What no trace records: a strong read really got its value from that write, directly or through atomics. */
+struct sighting {
+    size_t write_line, read_line;
+    unsigned write_lane, read_lane;
+};
+
 /* Grids have one dimension. A launch or a copy stands after the end of each launch that it must follow. */
 struct execution {
     FP_VEC(struct fp_site) sites;
     FP_VEC(struct fp_launch) launches;
     FP_VEC(struct line) lines; /* all but the header, the sites and the end */
+    FP_VEC(struct sighting) sightings;
 };
 
 static inline void execution_free(struct execution *execution)
@@ -35,6 +42,7 @@ static inline void execution_free(struct execution *execution)
     free(execution->sites.at);
     free(execution->launches.at);
     free(execution->lines.at);
+    free(execution->sightings.at);
 }
 
 #endif

@@ -66,6 +66,16 @@ static bool writes_its_operand(const struct step *write)
     return write->site->rmw <= FP_RMW_EXCH;
 }
 
+/* Whether an atomic has written to the read's address, and has not yet shown what it replaced. */
+static bool swap_is_open(const struct steps *steps, const struct step *read)
+{
+    int open = 0;
+    for (const struct step *step = steps->steps.at; step <= read; step++)
+        if (is_op(step, FP_OP_ATOMIC) && same_place(step, read))
+            open += step->returns ? -steps->steps.at[step->previous].writes : step->writes;
+    return open;
+}
+
 /* Whether the value that `read` returned shows, or leaves open, that `write` took effect before it. */
 static bool value_admits(const struct steps *steps, const struct step *read, const struct step *write)
 {
@@ -74,7 +84,11 @@ static bool value_admits(const struct steps *steps, const struct step *read, con
             continue;
         if (!writes_its_operand(other))
             return true;
-        if (other->value == read->result && (other == write || (other->site->rmw && write < other)))
+        if (other->value != read->result)
+            continue;
+        if (other == write || is_op(other, FP_OP_REDUCE))
+            return true;
+        if (is_op(other, FP_OP_ATOMIC) && (write < other || swap_is_open(steps, read)))
             return true;
     }
     return false;

@@ -29,7 +29,16 @@ struct kernel {
 struct flight {
     struct move move;
     struct line line;
+    size_t issue; /* the index of its first line, if it writes */
     bool took_effect;
+    FP_VEC(struct sighting) sightings;
+};
+
+/* A strong write from which the value now in memory descends. */
+struct ancestor {
+    const uint8_t *bytes;
+    size_t size, line;
+    unsigned lane;
 };
 
 struct machine {
@@ -37,6 +46,7 @@ struct machine {
     struct kernel kernels[2];
     unsigned running;
     FP_VEC(struct flight) flights;
+    FP_VEC(struct ancestor) ancestors;
     uint8_t global[MEMORY_BYTES];
 };
 

@@ -91,6 +91,23 @@ static uint64_t value_after(const struct move *move, unsigned lane, uint64_t old
     }
 }
 
+static void trace_descent(struct machine *machine, struct flight *flight, const uint8_t *bytes, unsigned lane,
+                          bool writes)
+{
+    const struct fp_site *site = &flight->move.site;
+    size_t kept = 0;
+    FP_EACH (write, machine->ancestors) {
+        bool same = write->bytes == bytes && write->size == site->size;
+        if (same)
+            FP_PUSH(flight->sightings) = (struct sighting){write->line, 0, write->lane, lane};
+        if (!writes || (same && site->rmw) || write->bytes >= bytes + site->size || bytes >= write->bytes + write->size)
+            machine->ancestors.at[kept++] = *write;
+    }
+    machine->ancestors.count = kept;
+    if (writes && site->scope)
+        FP_PUSH(machine->ancestors) = (struct ancestor){bytes, site->size, flight->issue, lane};
+}
+
 static void take_effect(struct machine *machine, struct flight *flight)
 {
     const struct move *move = &flight->move;
@@ -103,6 +120,8 @@ static void take_effect(struct machine *machine, struct flight *flight)
         flight->line.result.at[lane] = old;
         uint64_t value = move->site.op == FP_OP_LOAD ? old : value_after(move, lane, old);
         memcpy(bytes, &value, size);
+        bool fails = move->site.rmw == FP_RMW_CAS && old != move->value2;
+        trace_descent(machine, flight, bytes, lane, move->site.op != FP_OP_LOAD && !fails);
     }
     flight->took_effect = true;
 }
@@ -113,8 +132,14 @@ static void land(struct machine *machine, struct flight *flight)
         take_effect(machine, flight);
     flight->line.result.present = true;
     enum fp_op op = flight->move.site.op;
-    if (flight->move.site.scope && (op == FP_OP_LOAD || op == FP_OP_ATOMIC))
+    if (flight->move.site.scope && (op == FP_OP_LOAD || op == FP_OP_ATOMIC)) {
+        FP_EACH (sighting, flight->sightings) {
+            sighting->read_line = machine->execution.lines.count;
+            FP_PUSH(machine->execution.sightings) = *sighting;
+        }
         emit(machine, flight->line);
+    }
+    free(flight->sightings.at);
 }
 
 void settle(struct machine *machine, struct team team)
@@ -131,7 +156,7 @@ void settle(struct machine *machine, struct team team)
 
 void run_access(struct machine *machine, const struct move *move)
 {
-    struct flight flight = {.move = *move, .line = line_for(machine, move)};
+    struct flight flight = {.move = *move, .line = line_for(machine, move), .issue = machine->execution.lines.count};
     struct line issue = flight.line;
     bool strong = move->site.scope != FP_SCOPE_NONE;
     if (!strong && move->site.op == FP_OP_STORE)

@@ -186,6 +186,11 @@ static void start_launch(struct machine *machine, const struct move *move)
     unsigned k = machine->running++;
     struct kernel *kernel = &machine->kernels[k];
     memset(kernel, 0, sizeof *kernel);
+    size_t kept = 0;
+    FP_EACH (write, machine->ancestors)
+        if ((uintptr_t)write->bytes - (uintptr_t)kernel >= sizeof *kernel)
+            machine->ancestors.at[kept++] = *write;
+    machine->ancestors.count = kept;
     kernel->launch = move->event.launch;
     kernel->launch.id = kernel->index = (uint32_t)machine->execution.launches.count;
     FP_PUSH(machine->execution.launches) = kernel->launch;
@@ -213,6 +218,7 @@ struct execution simulate(const struct plan *plan)
 {
     static struct machine machine;
     machine.execution = (struct execution){0};
+    machine.ancestors.count = 0;
     memset(machine.global, 0, sizeof machine.global);
     emit_event(&machine,
                (struct fp_event){.type = FP_EVENT_ALLOC, .alloc = {.address = GLOBAL_BASE, .size = MEMORY_BYTES}});

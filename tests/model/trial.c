@@ -9,6 +9,7 @@
 #include "tests/model/disguise.h"
 #include "tests/model/reference.h"
 #include "tests/model/store.h"
+#include "tracefmt/support/map.h"
 #include "tracefmt/support/parallel.h"
 
 static bool same_for_one_thread(const struct fp_trace *trace, const struct fp_analysis_options *options,
@@ -100,6 +101,25 @@ static bool compare(const struct verdicts *expected, const struct verdicts *foun
     return agree;
 }
 
+/* The model infers from values what each read observed. To invent no race it must include all that really was. */
+static bool admits_the_truth(const struct execution *execution, const struct steps *run, FILE *complaints)
+{
+    struct fp_map observed = {0};
+    FP_EACH (link, run->links) {
+        const struct step *write = &run->steps.at[link->from], *read = &run->steps.at[link->to];
+        if (link->kind == OBSERVED)
+            *fp_map_slot(&observed, (write->line - execution->lines.at) * 32 + write->thread.id % 32,
+                         (read->line - execution->lines.at) * 32 + read->thread.id % 32) = 1;
+    }
+    bool all = true;
+    FP_EACH (seen, execution->sightings)
+        all &= fp_map_get(&observed, seen->write_line * 32 + seen->write_lane, seen->read_line * 32 + seen->read_lane);
+    fp_map_free(&observed);
+    if (!all && complaints)
+        fputs("  a read observed a write that the model says it did not\n", complaints);
+    return all;
+}
+
 static struct storage choose_storage(const struct plan *plan, struct random *random)
 {
     struct storage storage = {.packers = chance(random, 15) ? 3 : 1, .random = {random->state * 31}};
@@ -133,6 +153,7 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
     struct verdicts expected = reference_verdicts(&original, &orders);
     struct answer found = ask_analyzer(trace, trace->launches.count > 1 ? shards : 1, workers, !has_error(&expected));
     bool agree = compare(&expected, &found.verdicts, trial) && !found.depends_on_threads;
+    agree &= admits_the_truth(&original, &orders.run, trial->complaints);
     if (found.depends_on_threads && trial->complaints)
         fputs("  the result depends on the number of threads\n", trial->complaints);
     trial->coverage->steps += orders.run.steps.count;

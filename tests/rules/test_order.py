@@ -113,6 +113,19 @@ def test_a_release_passes_through_read_modify_writes_only(relay, clean):
     assert races(t) == ["error unsynchronized 1 5"] * (not clean)
 
 
+@pytest.mark.parametrize("op", ["atomic", "reduce"])
+def test_an_exchange_may_replace_a_write_that_was_recorded_after_it(op):
+    t = launched(grid=3)
+    t.access(op, 3, FLAG, "relaxed", rmw="exch", value=2, block=1)
+    t.store(1, DATA)
+    t.store(2, FLAG, "release", value=1)
+    t.load(4, FLAG, "acquire", result=2, block=2)
+    t.load(5, DATA, block=2)
+    if op == "atomic":
+        t.access(op, 3, FLAG, "relaxed", rmw="exch", result=1, block=1)
+    assert races(t) == []
+
+
 @pytest.mark.parametrize("reader", ["reduce", "load of the old value"])
 def test_a_write_that_stands_earlier_need_not_have_been_observed(reader):
     t = launched()

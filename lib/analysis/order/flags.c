@@ -73,11 +73,13 @@ struct source {
     uint32_t only_store; /* the write, if there is one and it is a store */
     uint32_t last_swap;  /* the writes below this index stand before the newest exchange of this value */
     bool written;
+    bool swapped_blindly; /* by an exchange with no result, which may have replaced any write */
 };
 
 struct cell {
     struct offers device;
     uint32_t first_unseen, last_unseen; /* oldest first */
+    uint32_t open_swaps;                /* atomics that write, and whose results are yet to come */
     bool computed;                      /* it has values that no record shows */
 };
 
@@ -191,9 +193,10 @@ static void write_lane(struct fp_world *world, const struct lane_access *access)
     struct cell *cell = &cells->cells[access->cell];
     bool stores = world->site->op == FP_OP_STORE;
     uint32_t index = log_write(world, access);
+    cell->open_swaps += world->site->op == FP_OP_ATOMIC;
     cell->computed |=
         !access->operand->present || (!stores && world->site->rmw != FP_RMW_CAS && world->site->rmw != FP_RMW_EXCH);
-    if (cell->computed || (!cell->first_unseen && !world->script->survey->cells.at[access->cell].stored))
+    if (cell->computed)
         return;
     uint64_t value = fp_operand_at(access->operand, world->move->step->mask, access->lane);
     uint32_t *number = fp_map_slot(&cells->source_numbers, value, access->cell);
@@ -206,6 +209,7 @@ static void write_lane(struct fp_world *world, const struct lane_access *access)
     source->written = true;
     if (!stores) {
         source->last_swap = (uint32_t)cells->writes.count;
+        source->swapped_blindly |= world->site->op == FP_OP_REDUCE;
     } else if (index) {
         cells->writes.at[index].next_of_value = source->unseen;
         source->unseen = index;
@@ -230,8 +234,9 @@ static const struct write *see_result(struct fp_world *world, const struct lane_
     struct source *source = &cells->sources.at[number - 1];
     for (; source->unseen; source->unseen = cells->writes.at[source->unseen].next_of_value)
         see(world, &cells->writes.at[source->unseen]);
-    /* An exchange continues the chain of whatever it replaced. */
-    see_writes_below(world, cell, source->last_swap);
+    /* An exchange continues the chain of whatever it replaced: until its result shows that, even a later write. */
+    bool unknown = source->swapped_blindly || (source->last_swap && cell->open_swaps);
+    see_writes_below(world, cell, unknown ? UINT32_MAX : source->last_swap);
     return source->only_store ? &cells->writes.at[source->only_store] : NULL;
 }
 
@@ -279,6 +284,8 @@ void fp_strong_access(struct fp_world *world)
         access.cell = fp_cell_at(survey, move->block, note, step->mask, lane);
         if (world->rules.skip_locks && survey->cells.at[access.cell].lock)
             continue;
+        struct cell *cell = &world->cells->cells[access.cell];
+        cell->open_swaps -= reads && world->site->op == FP_OP_ATOMIC && !(note->failed >> lane & 1) && cell->open_swaps;
         if (access.bare)
             access.mute = reads ? note->failed >> lane & 1
                                 : fp_write_is_idle(survey, step->site, access.cell, &values.value, step->mask, lane);
