@@ -33,9 +33,12 @@ struct pipeline {
     const struct fp_line_reader *reader;
     void *context;
     size_t round;
+    /* Filling and taking run at once, and the compiler reads neighbouring flags as one word: each has its own. */
+    bool drained, too_long, read_failed;
+    struct fp_error read_error;
     uint64_t lines;
-    bool drained, too_long, read_failed, take_failed;
-    struct fp_error read_error, *err;
+    bool take_failed;
+    struct fp_error *err;
 };
 
 static struct batch *batch_at(struct pipeline *pipeline, size_t rounds_ago)
