@@ -56,7 +56,7 @@ static void check_wordset(struct random random)
     enum { BYTES = 1 << 17 };
     const uint64_t base = 0 - (uint64_t)BYTES;
     unsigned shift = below(&random, 5);
-    struct fp_wordset set = {.shift = shift}, again = set;
+    struct fp_wordset set = {.shift = shift, .dense = chance(&random, 50)}, again = set;
     fp_ranges ranges = {0};
     uint8_t *times = FP_NEW(times, BYTES), *in_range = FP_NEW(in_range, BYTES);
     for (int i = 0; i < 40; i++) {

@@ -1,14 +1,22 @@
 #include "lib/analysis/base/wordset.h"
 
-/* A row is the 64 words of one integer. */
-enum { PAGE_ROWS = 256 };
+/* A row is the 64 words of one integer. This is the log2 of the rows in a page. */
+static inline unsigned page_shift(const struct fp_wordset *set)
+{
+    return set->dense ? 8 : 4;
+}
+
+static inline uint64_t row_in_page(const struct fp_wordset *set, uint64_t row)
+{
+    return row & ((1U << page_shift(set)) - 1);
+}
 
 static inline uint64_t *row_at(struct fp_wordset *set, uint64_t row)
 {
-    if (set->recent.number != row / PAGE_ROWS || !set->recent.bytes)
-        set->recent = (struct fp_page){row / PAGE_ROWS,
-                                       fp_page_make(&set->pages, row / PAGE_ROWS, 0, PAGE_ROWS * sizeof(uint64_t))};
-    return (uint64_t *)set->recent.bytes + row % PAGE_ROWS;
+    uint64_t page = row >> page_shift(set);
+    if (set->recent.number != page || !set->recent.bytes)
+        set->recent = (struct fp_page){page, fp_page_make(&set->pages, page, 0, sizeof(uint64_t) << page_shift(set))};
+    return (uint64_t *)set->recent.bytes + row_in_page(set, row);
 }
 
 /* The words from `first` to `last` that are in a row. */
@@ -51,10 +59,10 @@ static inline enum share share_of(const struct fp_wordset *set, struct fp_range 
 {
     uint64_t first = bytes.first >> set->shift, last = bytes.last >> set->shift, in = 0, out = 0;
     for (uint64_t row = first / 64; bytes.first <= bytes.last && row <= last / 64 && !(in && out); row++) {
-        if (recent->number != row / PAGE_ROWS)
-            *recent = (struct fp_page){row / PAGE_ROWS, fp_page_find(&set->pages, row / PAGE_ROWS, 0)};
+        if (recent->number != row >> page_shift(set))
+            *recent = (struct fp_page){row >> page_shift(set), fp_page_find(&set->pages, row >> page_shift(set), 0)};
         uint64_t bits = bits_in_row(row, first, last),
-                 held = recent->bytes ? ((uint64_t *)recent->bytes)[row % PAGE_ROWS] : 0;
+                 held = recent->bytes ? ((uint64_t *)recent->bytes)[row_in_page(set, row)] : 0;
         in |= bits & held;
         out |= bits & ~held;
     }
@@ -78,19 +86,19 @@ uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment 
 
 static void add_common_rows(struct fp_wordset *set, uint64_t page, const uint64_t *a, const uint64_t *b)
 {
-    for (unsigned row = 0; row < PAGE_ROWS; row++)
+    for (unsigned row = 0; row < 1U << page_shift(set); row++)
         if (a[row] & b[row])
-            *row_at(set, page * PAGE_ROWS + row) |= a[row] & b[row];
+            *row_at(set, page << page_shift(set) | row) |= a[row] & b[row];
 }
 
 void fp_wordset_unite(struct fp_wordset *set, const struct fp_wordset *other, struct fp_wordset *again)
 {
     FP_EACH (page, other->pages.pages) {
-        uint64_t *rows = row_at(set, page->number * PAGE_ROWS);
+        uint64_t *rows = row_at(set, page->number << page_shift(set));
         const uint64_t *other_rows = page->bytes;
         if (again)
             add_common_rows(again, page->number, rows, other_rows);
-        for (unsigned row = 0; row < PAGE_ROWS; row++)
+        for (unsigned row = 0; row < 1U << page_shift(set); row++)
             rows[row] |= other_rows[row];
     }
 }

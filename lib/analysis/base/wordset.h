@@ -6,11 +6,13 @@
 
 struct fp_wordset {
     unsigned shift;
+    bool dense; /* large pages, which are quicker but waste memory on words that lie far apart */
     struct fp_pages pages;
     struct fp_page recent;
 };
 
-/* Words that were in already also go into `again`, if that is not NULL. Sets used together have one shift. */
+/* Words that were in already also go into `again`, if that is not NULL. Sets used together agree in the first two
+ * fields. */
 void fp_wordset_add(struct fp_wordset *set, struct fp_range bytes, struct fp_wordset *again);
 void fp_wordset_add_lanes(struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32],
                           struct fp_wordset *again);

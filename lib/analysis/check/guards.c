@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-enum { WORD_SHIFT = 2, PAGE_WORDS = 1024 };
+enum { WORD_SHIFT = 2, PAGE_WORDS = 64 };
 
 struct guards {
     const struct fp_survey *survey;

@@ -3,7 +3,7 @@
 #include "lib/analysis/screen/screen.h"
 
 /* Each task has bitmaps of its own, which may each span the whole footprint. */
-enum { MOST_TASKS = 8, MOST_SITES_TO_PAIR = 2048, LOOKAHEAD = 16 };
+enum { MOST_TASKS = 8, MOST_SITES_TO_PAIR = 2048, LOOKAHEAD = 16, DENSE_WORDS_FOR_A_STEP = 16384 };
 
 struct marks {
     struct fp_wordset read, written, rewritten;
@@ -12,7 +12,7 @@ struct marks {
 struct sieving {
     const struct fp_subject *subject;
     struct fp_global_screen *screen;
-    unsigned shift;
+    struct fp_wordset empty;
     size_t tasks;
     struct marks marks[MOST_TASKS];
     struct fp_wordset suspects, contested[MOST_TASKS];
@@ -41,7 +41,7 @@ static void find_risky_sites(struct sieving *job)
     for (size_t w = 0; w < count; w++)
         if (risky[w] && subject->sites[all[w].site].traits & FP_WRITES)
             sizes |= subject->sites[all[w].site].size;
-    job->shift = fp_word_shift(sizes);
+    job->empty.shift = fp_word_shift(sizes);
 }
 
 /* Returns about how many steps the later sieves have to read. */
@@ -56,6 +56,20 @@ static uint64_t find_risky_patterns(const struct sieving *job)
         steps += job->screen->risky_patterns[i] ? run->patterns[i]->uses * digest->global_step_count : 0;
     }
     return steps;
+}
+
+static uint64_t risky_bytes(const struct sieving *job)
+{
+    fp_ranges hulls = {0};
+    FP_EACH (site, job->subject->global_sites)
+        if (job->screen->risky_sites[site - job->subject->global_sites.at] && site->hull.first <= site->hull.last)
+            FP_PUSH(hulls) = site->hull;
+    fp_ranges_normalize(&hulls);
+    uint64_t bytes = 0;
+    FP_EACH (hull, hulls)
+        bytes += hull->last - hull->first;
+    free(hulls.at);
+    return bytes;
 }
 
 /* Whether the same lanes soon write just what they read here. The write's marks then stand for both. */
@@ -105,7 +119,7 @@ static void mark_some(void *context, size_t task, unsigned worker)
     (void)worker;
     struct sieving *job = context;
     const struct fp_run *run = &job->subject->run;
-    struct marks marks = {{.shift = job->shift}, {.shift = job->shift}, {.shift = job->shift}};
+    struct marks marks = {job->empty, job->empty, job->empty};
     size_t end = fp_task_start(task + 1, job->tasks, run->segment_count);
     for (size_t i = fp_task_start(task, job->tasks, run->segment_count); i < end; i++)
         if (job->screen->risky_patterns[run->segments[i].pattern->index])
@@ -117,7 +131,7 @@ static void mark_some(void *context, size_t task, unsigned worker)
 static void find_suspects(struct sieving *job)
 {
     fp_parallel(job->tasks, mark_some, job);
-    job->suspects.shift = job->shift;
+    job->suspects = job->empty;
     for (const struct marks *a = job->marks; a < job->marks + job->tasks; a++) {
         fp_wordset_unite(&job->suspects, &a->rewritten, NULL);
         for (const struct marks *b = job->marks; b < job->marks + job->tasks; b++) {
@@ -177,8 +191,8 @@ static void own_stripe(void *context, size_t task, unsigned worker)
     (void)worker;
     struct sieving *job = context;
     const struct fp_run *run = &job->subject->run;
-    struct fp_owners owners = {.shift = job->shift, .across_blocks = true};
-    struct fp_wordset contested = {.shift = job->shift};
+    struct fp_owners owners = {.shift = job->empty.shift, .across_blocks = true};
+    struct fp_wordset contested = job->empty;
     fp_ranges found = {0};
     for (const struct fp_block *block = run->blocks; block < run->blocks + run->block_count; block++) {
         struct fp_phase phase;
@@ -205,8 +219,9 @@ void fp_screen_global(const struct fp_subject *subject, struct fp_global_screen 
     FP_NEW(screen->risky_sites, subject->global_sites.count);
     FP_NEW(screen->risky_patterns, subject->run.pattern_count);
     find_risky_sites(&job);
-    screen->contested.shift = job.shift;
     uint64_t steps = find_risky_patterns(&job);
+    job.empty.dense = risky_bytes(&job) >> job.empty.shift < steps * DENSE_WORDS_FOR_A_STEP;
+    screen->contested = job.empty;
     if (!steps)
         return;
     job.tasks = fp_task_count(steps / 2, FP_MIN(fp_workers(), MOST_TASKS));

@@ -5,7 +5,7 @@
 #include "lib/analysis/base/pages.h"
 #include "lib/analysis/screen/phase.h"
 
-enum { FP_OWNER_PAGE_WORDS = 512, FP_OWNER_PAGE_CACHE = 64 };
+enum { FP_OWNER_PAGE_WORDS = 64, FP_OWNER_PAGE_CACHE = 256 };
 
 /* All zeros is ready for shared memory. */
 struct fp_owners {
