@@ -49,7 +49,7 @@ static bool loses_nothing(struct orders *before, struct orders *after, FILE *com
     for (int b = 0; b < (int)before->run.steps.count; b++) {
         for (int a = 0; a < b && is_access(&steps[b]); a++) {
             const char *lost = conflict(&steps[a], &steps[b]) ? loss(before, after, a, b) : NULL;
-            if (lost)
+            if (lost && !is_repeated(before, a, b))
                 return complain(complaints, steps[a].line->site, steps[b].line->site, lost);
         }
     }

@@ -20,6 +20,16 @@ static void follow(const struct replay *replay, uint64_t *clocks, int step, int 
         clocks[step * replay->words + i] |= replay->after[other * replay->words + i];
 }
 
+/* Against a host copy, even a compare-and-swap that failed counts as a write. */
+bool conflict(const struct step *a, const struct step *b)
+{
+    if (!is_access(a) || !is_access(b) || !overlap(a, b))
+        return false;
+    if (!a->site || !b->site)
+        return (a->site || b->site) && (a->writes || b->writes || is_op(a, FP_OP_ATOMIC) || is_op(b, FP_OP_ATOMIC));
+    return (a->writes || b->writes) && (!same_thread(a, b) || a->async || b->async);
+}
+
 bool morally_strong(const struct step *a, const struct step *b)
 {
     return a->strong && b->strong && same_place(a, b) && a->size == b->size &&
@@ -38,9 +48,13 @@ static bool reach(const struct replay *replay, int a, int b, enum fp_scope scope
     return true;
 }
 
-static bool by_barriers(const struct replay *replay, int a, int b)
+/* The scope that it takes to carry rule 5 from one step to another; above any if barriers do not lead there. */
+static enum fp_scope barrier_span(const struct replay *replay, int a, int b)
 {
-    return precedes(replay->orders, ONLY_BARRIERS | (replay->what_if & COLLECTIVES_SYNC), a, b);
+    unsigned barriers = ONLY_BARRIERS | (replay->what_if & COLLECTIVES_SYNC);
+    if (a == b || precedes(replay->orders, barriers | NO_CLUSTER_BARRIERS, a, b))
+        return FP_SCOPE_CTA;
+    return precedes(replay->orders, barriers, a, b) ? FP_SCOPE_CLUSTER : FP_SCOPES;
 }
 
 static bool is_sc_fence(const struct step *step)
@@ -48,25 +62,32 @@ static bool is_sc_fence(const struct step *step)
     return is_op(step, FP_OP_FENCE) && step->site->order == FP_ORDER_SC;
 }
 
-/* Rules 3, 5 and 6: `read` observed `write`, and `taker` is that read or a later fence. */
-static void synchronize(const struct replay *replay, int write, int read, int taker)
+/* `read` observed `write`; `giver` is that write or an earlier fence, and `taker` that read or a later fence. */
+static bool synchronizes(const struct replay *replay, int giver, int write, int read, int taker)
 {
     const struct step *steps = replay->steps;
     bool waived = taker == read && replay->what_if & READS_ACQUIRE;
-    bool pairs = same_thread(&steps[read], &steps[taker]) && (waived || acquires(&steps[taker]));
-    bool forced = steps[write].strong && (waived || (is_sc_fence(&steps[taker]) && by_barriers(replay, read, taker)));
-    if ((!pairs && !forced) || !reach(replay, write, read, distance(&steps[write], &steps[read])))
-        return;
-    for (int giver = 0; giver <= write; giver++) {
-        const struct step *step = &steps[giver];
-        if (giver != write && !is_op(step, FP_OP_FENCE))
-            continue;
-        bool gives = releases(step) || (giver == write && replay->what_if & WRITES_RELEASE);
-        if ((pairs && gives && same_thread(step, &steps[write])) ||
-            (forced && is_sc_fence(step) && by_barriers(replay, giver, write)))
-            if (reach(replay, giver, taker, distance(step, &steps[taker])))
-                follow(replay, replay->after, taker, giver);
+    bool gives = releases(&steps[giver]) || (giver == write && replay->what_if & WRITES_RELEASE);
+    enum fp_scope least = FP_SCOPES;
+    if (gives && same_thread(&steps[giver], &steps[write]) && (waived || acquires(&steps[taker])) &&
+        same_thread(&steps[read], &steps[taker])) {
+        least = FP_SCOPE_CTA; /* rules 3 and 6 */
+    } else if (steps[write].strong && is_sc_fence(&steps[giver]) && (waived || is_sc_fence(&steps[taker]))) {
+        enum fp_scope before = barrier_span(replay, giver, write), after = barrier_span(replay, read, taker);
+        least = FP_MAX(before, after); /* rule 5 */
     }
+    return least < FP_SCOPES && reach(replay, write, read, FP_MAX(least, distance(&steps[write], &steps[read]))) &&
+           reach(replay, giver, taker, FP_MAX(least, distance(&steps[giver], &steps[taker])));
+}
+
+static void synchronize(const struct replay *replay, int write, int read, int taker)
+{
+    if (distance(&replay->steps[read], &replay->steps[taker]) > FP_SCOPE_CLUSTER)
+        return;
+    for (int giver = 0; giver <= write; giver++)
+        if ((giver == write || is_op(&replay->steps[giver], FP_OP_FENCE)) &&
+            synchronizes(replay, giver, write, read, taker))
+            follow(replay, replay->after, taker, giver);
 }
 
 static bool hands_over_lock(const struct replay *replay, const struct link *link)
@@ -77,6 +98,9 @@ static bool hands_over_lock(const struct replay *replay, const struct link *link
 static void take_link(const struct replay *replay, const struct link *link)
 {
     const struct step *from = &replay->steps[link->from], *to = &replay->steps[link->to];
+    if (replay->what_if & NO_CLUSTER_BARRIERS && is_op(to, FP_OP_CLUSTER_WAIT) && is_op(from, FP_OP_CLUSTER_ARRIVE) &&
+        link->from != to->previous)
+        return;
     bool barrier = link->kind == PROGRAM_OR_BARRIER || (link->kind == COLLECTIVE && replay->what_if & COLLECTIVES_SYNC);
     if (barrier || (link->kind == STREAM && !(replay->what_if & ONLY_BARRIERS))) {
         follow(replay, replay->before, link->to, link->from);
@@ -91,9 +115,11 @@ static void take_link(const struct replay *replay, const struct link *link)
         synchronize(replay, link->from, link->to, link->to);
 }
 
-/* Whether the read got its bytes from that write, whatever the order of unordered accesses. */
-static bool must_read_from(const struct replay *replay, int read, int write)
+/* Whether the read got its bytes from that write whatever the order of unordered accesses, and no barrier says so. */
+static bool reveals_order(const struct replay *replay, int read, int write)
 {
+    if (precedes(replay->orders, ONLY_BARRIERS, write, read))
+        return false;
     for (int other = 0; other < (int)replay->orders->run.steps.count; other++)
         if (other != write && replay->steps[other].writes && overlap(&replay->steps[other], &replay->steps[read]) &&
             !precedes(replay->orders, READS_ACQUIRE, other, write) &&
@@ -102,12 +128,21 @@ static bool must_read_from(const struct replay *replay, int read, int write)
     return true;
 }
 
+static bool is_shared_with_others(const struct replay *replay, const struct step *access)
+{
+    FP_EACH (other, replay->orders->run.steps)
+        if (other != access && other->site && conflict(access, other))
+            return true;
+    return false;
+}
+
 static void follow_section(const struct replay *replay, const struct section *section, int write, int read)
 {
     const struct step *steps = replay->steps;
     for (int i = section->take; i < read; i++)
         if (same_thread(&steps[i], &steps[write]) && is_access(&steps[i]) &&
-            guard(replay->orders, section, i) != OUTSIDE)
+            guard(replay->orders, section, i) != OUTSIDE &&
+            (replay->what_if & MOST_FROM_SECTIONS || is_shared_with_others(replay, &steps[i])))
             follow(replay, replay->after, read, i);
 }
 
@@ -117,7 +152,7 @@ static void follow_sections_read(const struct replay *replay, int read)
     const struct step *steps = replay->steps;
     for (int write = 0; write < read; write++) {
         if (!steps[write].writes || !overlap(&steps[write], &steps[read]) ||
-            !(replay->what_if & READS_SEE_ANY_WRITE || must_read_from(replay, read, write)))
+            !(replay->what_if & MOST_FROM_SECTIONS || reveals_order(replay, read, write)))
             continue;
         FP_EACH (written, replay->orders->sections)
             FP_EACH (reading, replay->orders->sections)

@@ -11,8 +11,11 @@ enum what_if {
     ALL_SCOPES_WIDE = 1 << 3,
     COLLECTIVES_SYNC = 1 << 4,
     NO_LOCK_HANDOVERS = 1 << 5,
-    READS_SEE_ANY_WRITE = 1 << 6, /* with the one before: where writes race, a read may have got any of them */
-    WHAT_IFS = 1 << 7
+    /* With the one before: a read may have got any of the writes that race with it, and learns of all that the
+     * writer's section did, not only of its accesses up to the last that some other thread shares. */
+    MOST_FROM_SECTIONS = 1 << 6,
+    NO_CLUSTER_BARRIERS = 1 << 7,
+    WHAT_IFS = 1 << 8
 };
 
 enum { OUTSIDE = -1 };
@@ -32,6 +35,7 @@ struct orders orders_of(const struct execution *execution, unsigned sharing);
 void orders_free(struct orders *orders);
 
 bool precedes(struct orders *orders, unsigned what_if, int a, int b);
+bool conflict(const struct step *a, const struct step *b);
 bool morally_strong(const struct step *a, const struct step *b);
 bool is_lock(const struct orders *orders, const struct step *step);
 /* The scope at which a section guards a step, which may be NONE; or OUTSIDE. */

@@ -4,7 +4,7 @@
 struct pair {
     struct orders *orders;
     const struct step *steps, *a, *b;
-    unsigned doubt; /* 0 or READS_SEE_ANY_WRITE */
+    unsigned doubt; /* 0 or MOST_FROM_SECTIONS */
 };
 
 static struct verdict *find_verdict(const struct verdicts *verdicts, const uint32_t sites[2])
@@ -31,16 +31,6 @@ void add_verdict(struct verdicts *verdicts, uint32_t site, uint32_t other, unsig
     verdict.possible |= possible;
     verdict.certain = FP_MIN(verdict.certain, 63U - (unsigned)__builtin_clzll(possible));
     *(known ? known : &FP_PUSH(verdicts->pairs)) = verdict;
-}
-
-/* Against a host copy, even a compare-and-swap that failed counts as a write. */
-bool conflict(const struct step *a, const struct step *b)
-{
-    if (!is_access(a) || !is_access(b) || !overlap(a, b))
-        return false;
-    if (!a->site || !b->site)
-        return (a->site || b->site) && (a->writes || b->writes || is_op(a, FP_OP_ATOMIC) || is_op(b, FP_OP_ATOMIC));
-    return (a->writes || b->writes) && (!same_thread(a, b) || a->async || b->async);
 }
 
 static int number(const struct pair *pair, const struct step *step)
@@ -157,7 +147,7 @@ static unsigned judge_ordered(const struct pair *pair, bool strong)
         return GRADE(FP_ERROR, FP_KIND_MISSING_PROXY_FENCE);
     if (strictly && b->site->order == FP_ORDER_READONLY && a->thread.launch == b->thread.launch)
         return GRADE(FP_WARNING, FP_KIND_STALE_READONLY);
-    if (either_in_section(pair) && guarded_at(pair) < (int)distance(a, b) && !is_lock(pair->orders, a) &&
+    if (either_in_section(pair) && guarded_at(pair) < (int)distance(a, b) && !is_lock(pair->orders, b) &&
         !ordered(pair, NO_LOCK_HANDOVERS | READS_ACQUIRE | pair->doubt))
         return GRADE(FP_WARNING, FP_KIND_LOCK_DISCIPLINE);
     return strictly || strong ? NO_RACE : GRADE(FP_NOTE, FP_KIND_MISSING_FENCE);
@@ -185,25 +175,43 @@ static unsigned judge(struct orders *orders, int first, int second, unsigned dou
     return GRADE(FP_ERROR, cause(pair));
 }
 
-/* Whether the thread repeats the access later, in a way that also races with `b`. */
-static bool is_repeated(struct orders *orders, int a, int b)
+bool is_repeated(struct orders *orders, int a, int b)
 {
     const struct step *steps = orders->run.steps.at;
-    for (int again = a + 1; steps[a].site && again < (int)orders->run.steps.count; again++)
+    for (int again = a + 1; steps[a].site && again < (int)orders->run.steps.count; again++) {
+        int first = FP_MIN(again, b), second = FP_MAX(again, b);
         if (steps[again].site == steps[a].site && same_thread(&steps[again], &steps[a]) && again != b &&
-            conflict(&steps[again], &steps[b]) && judge(orders, FP_MIN(again, b), FP_MAX(again, b), 0) != NO_RACE)
+            conflict(&steps[again], &steps[b]) &&
+            (!precedes(orders, 0, first, second) || judge(orders, first, second, 0) != NO_RACE))
             return true;
+    }
     return false;
 }
 
-/* The analyzer trusts a lock that guards both accesses, though another launch might break it open. */
-static bool trusts_foreign_lock(const struct orders *orders, int a, int b)
+/* The analyzer's lock rule takes it that a lock has one holder at a time, and looks for shared memory's races with
+ * global locks only if global memory is needed to order it. */
+static bool has_doubtful_locks(const struct orders *orders)
 {
     const struct step *steps = orders->run.steps.at;
-    FP_EACH (step, orders->run.steps)
-        if (step->strong && step->writes && step->thread.launch != steps[a].thread.launch && is_lock(orders, step))
-            return common_lock(orders, a, b) >= (int)distance(&steps[a], &steps[b]);
+    FP_EACH (first, orders->sections) {
+        FP_EACH (second, orders->sections) {
+            const struct step *a = &steps[first->take], *b = &steps[second->take];
+            if (a->line->space != b->line->space || (same_place(a, b) && a < b && second->take < first->give))
+                return true;
+        }
+    }
     return false;
+}
+
+/* The grades that the analyzer may give besides `grades`. */
+static uint64_t excuses(struct orders *orders, int a, int b, uint64_t grades)
+{
+    if (grades == 1ULL << NO_RACE)
+        return 0;
+    bool by_luck = grades >> GRADE(FP_WARNING, FP_KIND_LOCK_DISCIPLINE) & 1;
+    if (has_doubtful_locks(orders) && (by_luck || common_lock(orders, a, b) > FP_SCOPE_NONE))
+        return 1ULL << NO_RACE | 1ULL << GRADE(FP_NOTE, FP_KIND_MISSING_FENCE);
+    return is_repeated(orders, a, b) ? 1ULL << NO_RACE : 0;
 }
 
 static uint32_t site_of(const struct step *step)
@@ -218,13 +226,13 @@ static unsigned launch_bit(const struct step *step)
 
 static uint64_t grades_in(struct orders *orders, int a, int b)
 {
-    return 1ULL << judge(orders, a, b, 0) | 1ULL << judge(orders, a, b, READS_SEE_ANY_WRITE);
+    return 1ULL << judge(orders, a, b, 0) | 1ULL << judge(orders, a, b, MOST_FROM_SECTIONS);
 }
 
 struct verdicts reference_verdicts(const struct execution *execution, struct orders *orders)
 {
     struct verdicts verdicts = {0};
-    struct orders apart[ALL_LAUNCHES + 1] = {0}; /* in which no third launch's flags are seen */
+    struct orders *apart[ALL_LAUNCHES + 1] = {0}; /* in which no third launch's flags are seen */
     const struct step *steps = orders->run.steps.at;
     for (int b = 0; b < (int)orders->run.steps.count; b++) {
         for (int a = 0; a < b && is_access(&steps[b]); a++) {
@@ -233,17 +241,18 @@ struct verdicts reference_verdicts(const struct execution *execution, struct ord
             unsigned launches = launch_bit(&steps[a]) | launch_bit(&steps[b]);
             uint64_t possible = grades_in(orders, a, b);
             if (fp_lane_count(launches) < execution->launches.count) {
-                if (!apart[launches].run.sharing)
-                    apart[launches] = orders_of(execution, launches);
-                possible |= grades_in(&apart[launches], a, b);
+                if (!apart[launches])
+                    *FP_NEW(apart[launches], 1) = orders_of(execution, launches);
+                possible |= grades_in(apart[launches], a, b);
             }
-            if (possible != 1ULL << NO_RACE && (is_repeated(orders, a, b) || trusts_foreign_lock(orders, a, b)))
-                possible |= 1ULL << NO_RACE;
+            possible |= excuses(orders, a, b, possible);
             add_verdict(&verdicts, site_of(&steps[a]), site_of(&steps[b]), judge(orders, a, b, 0), possible);
         }
     }
-    for (unsigned launches = 0; launches <= ALL_LAUNCHES; launches++)
-        if (apart[launches].run.sharing)
-            orders_free(&apart[launches]);
+    for (unsigned launches = 0; launches <= ALL_LAUNCHES; launches++) {
+        if (apart[launches])
+            orders_free(apart[launches]);
+        free(apart[launches]);
+    }
     return verdicts;
 }

@@ -26,7 +26,9 @@ struct verdicts {
 void add_verdict(struct verdicts *verdicts, uint32_t site, uint32_t other, unsigned grade, uint64_t possible);
 struct verdict verdict_on(const struct verdicts *verdicts, const uint32_t sites[2]);
 
-bool conflict(const struct step *a, const struct step *b);
+/* Whether the thread repeats access `a` in a way that is not safely ordered with `b`. The analyzer may then judge the
+ * repeat alone. */
+bool is_repeated(struct orders *orders, int a, int b);
 /* The caller frees pairs.at. */
 struct verdicts reference_verdicts(const struct execution *execution, struct orders *orders);
 

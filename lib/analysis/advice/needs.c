@@ -34,6 +34,7 @@ struct finder {
     FP_VEC(struct warp) warps;
     struct gathering of_blocks[FP_MAX_CLUSTER_BLOCKS], other;
     uint32_t first_block;
+    bool has_sc_fence, sc_crosses_blocks; /* so far: one ran, and a cluster barrier followed */
     struct fp_arena arena;
 };
 
@@ -140,6 +141,9 @@ static struct fp_signal signal_of(const struct visit *visit, const struct fp_not
     const struct fp_survey *survey = visit->finder->survey;
     const struct fp_cell *cell = &survey->cells.at[index];
     enum fp_scope shared_at = is_outside(visit, lane) ? FP_SCOPE_GPU : fp_shared_at(cell);
+    /* Even a flag within one block may then carry the forced order of another block's fence. */
+    if (shared_at == FP_SCOPE_CTA && visit->finder->sc_crosses_blocks)
+        shared_at = FP_SCOPE_CLUSTER;
     uint32_t known = fp_lanes_get(&visit->warp->cells, lane);
     unsigned flags = (visit->site->traits & FP_READS ? FP_SIGNAL_READS : 0) | (cell->lock ? FP_SIGNAL_EVERY_SCOPE : 0) |
                      (known == index + 1 ? FP_SIGNAL_SAME_ADDRESS : 0);
@@ -205,6 +209,7 @@ static void visit_sync(const struct visit *visit)
     struct fp_lanes *duties = &visit->warp->duties;
     switch (visit->site->op) {
     case FP_OP_FENCE:
+        finder->has_sc_fence |= visit->site->order == FP_ORDER_SC;
         FP_EACH_ALIKE (group, duties, visit->step->mask)
             fp_lanes_fill(duties, group, visit->existing,
                           fp_after_fence(&finder->duties, fp_lanes_first(duties, group), visit->step->site),
@@ -221,6 +226,7 @@ static void visit_sync(const struct visit *visit)
             wait_at(visit, BLOCK_BARRIER, &finder->of_blocks[visit->block - finder->first_block]);
         break;
     case FP_OP_CLUSTER_ARRIVE:
+        finder->sc_crosses_blocks = finder->has_sc_fence;
         barrier_signal(visit, false);
         arrive(visit, &finder->other);
         break;
@@ -289,6 +295,7 @@ static void read_cluster(struct finder *finder, uint32_t first_block, uint32_t e
     finder->first_warp = finder->scene->blocks.at[first_block].first_warp;
     finder->segments.count = finder->blocks.count = finder->warps.count = 0;
     finder->other = (struct gathering){0};
+    finder->has_sc_fence = finder->sc_crosses_blocks = false;
     for (uint32_t i = first_block; i < end_block; i++) {
         const struct fp_scene_block *block = &finder->scene->blocks.at[i];
         fp_select_segments(block, segment_matters, block->subject, &finder->segments);
