@@ -79,11 +79,13 @@ static bool decode_more(struct fp_source *source, struct fp_error *err)
     source->pending = bytes;
     source->pending_size = size;
     source->expanded += size;
-    if (source->expanded > FP_FREE_EXPANSION && source->expanded / FP_MAX_EXPANSION > source->stored_size)
+    bool is_gzip = source->archive && archive_filter_code(source->archive, 0) == ARCHIVE_FILTER_GZIP;
+    unsigned most = is_gzip ? FP_MAX_GZIP_EXPANSION : FP_MAX_EXPANSION;
+    if (source->expanded > FP_FREE_EXPANSION && source->expanded / most > source->stored_size)
         return fp_fail(err,
-                       "%s: expands more than %d times, like a decompression bomb; if you trust it, "
+                       "%s: expands more than %u times, like a decompression bomb; if you trust it, "
                        "decompress it first",
-                       source->name, FP_MAX_EXPANSION);
+                       source->name, most);
     return true;
 }
 

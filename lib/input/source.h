@@ -6,8 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A decompression bomb is a file that expands more than FP_MAX_EXPANSION times, to over FP_FREE_EXPANSION bytes. */
-enum { FP_MAX_EXPANSION = 1000, FP_FREE_EXPANSION = 32 << 20, FP_SOURCE_HEAD = 4096 };
+/* A decompression bomb is a file that expands more than FP_MAX_EXPANSION times, to over FP_FREE_EXPANSION bytes.
+ * The trace of a long regular loop reaches 1000 with zstd, and gzip cannot go much past that with anything. */
+enum { FP_MAX_EXPANSION = 4000, FP_MAX_GZIP_EXPANSION = 1000, FP_FREE_EXPANSION = 32 << 20, FP_SOURCE_HEAD = 4096 };
 
 struct fp_source {
     const char *name;              /* for messages */

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from helpers.command import run
+
 from helpers.sass import DATA, Kernel
 
 HEADER = b'{"type":"header","format":"fencepost","version":1}\n'
@@ -21,6 +22,10 @@ def capped(memory):
     return limit
 
 
+def frame(program, data):
+    return subprocess.run([program("zstd"), "-c"], input=data, capture_output=True, check=True).stdout
+
+
 def refusal(data):
     return run("analyze", "-", stdin=data, status=2, preexec_fn=capped(1 << 30)).stderr
 
@@ -34,13 +39,19 @@ def refusal(data):
     (b"kernel-1.trace\n", b"k\n", "over the limit of 1048576"),
 ], ids=["zeros", "newlines", "records", "events", "sass", "list"])
 def test_a_bomb_is_refused(start, filler, cause, program, unsanitized):
-    def frame(data):
-        return subprocess.run([program("zstd"), "-c"], input=data, capture_output=True, check=True).stdout
-    assert cause in refusal(frame(start) + frame(filler * ((16 << 20) // len(filler))) * 1000)
+    assert cause in refusal(frame(program, start) + frame(program, filler * ((16 << 20) // len(filler))) * 1000)
 
 
 def test_a_gzip_bomb_is_refused(unsanitized):
     assert "decompression bomb" in refusal(gzip.compress(HEADER) + gzip.compress(b"\n" * (16 << 20)) * 100)
+
+
+def test_a_long_regular_loop_is_no_bomb(program):
+    turn = RECORD * 3000
+    packed = frame(program, turn)
+    assert 1200 < len(turn) / len(packed) < 3000
+    end = b'{"type":"launch_end","id":0}\n{"type":"end"}\n'
+    run("analyze", "-", stdin=frame(program, START) + packed * 400 + frame(program, end), status=0)
 
 
 def test_a_line_just_within_the_limit_is_read():
