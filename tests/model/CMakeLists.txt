@@ -1,4 +1,4 @@
-add_library(random_runs STATIC generate.c idioms.c simulate.c memory.c disguise.c store.c)
+add_library(random_runs STATIC generate.c idioms.c author.c simulate.c memory.c disguise.c store.c)
 target_link_libraries(random_runs PUBLIC input tracefmt)
 add_library(reference STATIC steps.c links.c order.c sections.c reference.c)
 target_link_libraries(reference PUBLIC tracefmt)

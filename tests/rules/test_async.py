@@ -177,7 +177,8 @@ def test_one_warps_wait_ends_the_reads_of_its_warpgroup(reader, clean):
     assert races(t) == ["error async-wait 1 4"] * (not clean)
 
 
-@pytest.mark.parametrize("scope, verdict", [({}, "error missing-barrier 1 3"), ({"scope": "sys"}, "note undecided 1 3")])
+@pytest.mark.parametrize("scope, verdict", [({}, "error missing-barrier 1 3"),
+                                            ({"scope": "sys"}, "note undecided 1 3")])
 def test_an_unsupported_instruction_that_synchronizes_leaves_a_conflict_undecided(scope, verdict):
     t = launched()
     t.store(1, TILE, space="shared")
