@@ -71,7 +71,7 @@ struct fp_message {
 };
 
 /* Then `size` more bytes. Numbers count from 1; with 0, those bytes say why not. After FP_ASK_REWRITE they are the
- * kernel's parameters as struct fp_stretch, then the names of its variables, then its PTX. */
+ * kernel's parameters as struct fp_portion, then the names of its variables, then its PTX. */
 struct fp_reply {
     uint64_t size;
     uint32_t number;

@@ -8,7 +8,7 @@ struct fp_gpu_target {
     uint32_t virtual_sm, sm;
 };
 
-struct fp_stretch {
+struct fp_portion {
     uint32_t first, count;
 };
 

@@ -105,6 +105,24 @@ static uint32_t line_of(Dwarf_Line *row)
     return ends ? 0 : (uint32_t)line;
 }
 
+/* The row of the call that a row was inlined at, or NULL. libdw counts that from the start of the table, but the
+ * compiler from the start of the function's rows. */
+static Dwarf_Line *caller_of(const struct table *table, Dwarf_Line *row)
+{
+    Dwarf_Line *counted = dwarf_linecontext(table->lines, row);
+    Dwarf_Addr address = 0;
+    if (!counted || dwarf_lineaddr(row, &address) != 0)
+        return NULL;
+    size_t first = 0, number = 0;
+    for (size_t step = (size_t)1 << 31; step; step /= 2) {
+        if (first + step <= table->count && address_of(table, first + step - 1) >> 32 < address >> 32)
+            first += step;
+        if (number + step < table->count && (char *)dwarf_onesrcline(table->lines, number + step) <= (char *)counted)
+            number += step;
+    }
+    return first + number < table->count ? dwarf_onesrcline(table->lines, first + number) : NULL;
+}
+
 /* From each line of the PTX to 1 + the row of the source's table for its first machine instruction. */
 static void match_rows(const struct table *text, const struct table *source, struct fp_map *rows)
 {
@@ -122,7 +140,7 @@ static void match_rows(const struct table *text, const struct table *source, str
 /* Writes the .loc of a row after those of its callers, and returns its position. */
 static char *put_loc(FILE *out, const struct table *source, Dwarf_Line *row, struct fp_interner *files, unsigned depth)
 {
-    Dwarf_Line *caller = depth < MAX_INLINING ? dwarf_linecontext(source->lines, row) : NULL;
+    Dwarf_Line *caller = depth < MAX_INLINING ? caller_of(source, row) : NULL;
     char *inlined_at = caller ? put_loc(out, source, caller, files, depth + 1) : NULL;
     const char *file = dwarf_linesrc(row, NULL, NULL);
     file = file ? file : "";

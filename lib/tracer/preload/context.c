@@ -115,8 +115,10 @@ void fp_context_ended(CUcontext handle)
     fp_table_set(FP_KEY_CONTEXT, handle, NULL, NULL);
     if (context) {
         context->ended = true;
+        /* The addresses stay taken, in case the driver still remembers them as pinned. */
         if (context->ring)
-            munmap(context->ring, fp_ring_bytes(context->slots));
+            (void)!mmap(context->ring, fp_ring_bytes(context->slots), PROT_NONE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
         context->ring = NULL;
     }
     fp_unlock();

@@ -87,8 +87,9 @@ static const struct function *stood_in_for(const char *name)
 static __attribute__((noinline)) void *find_function(void *handle, const struct function *function)
 {
     fp_find_driver();
-    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
-        return swap(fp_real_dlsym(handle, function->name));
+    void *found = fp_real_dlsym(handle == RTLD_NEXT ? RTLD_DEFAULT : handle, function->name);
+    if (found != function->stand_in && handle != RTLD_NEXT)
+        return swap(found);
     /* The stand-in must not pass for a function that nothing else has. */
     return *function->real ? function->stand_in : fp_real_dlsym(RTLD_NEXT, function->name);
 }
@@ -99,7 +100,7 @@ FP_EXPORT void *dlsym(void *restrict handle, const char *restrict name)
     if (function)
         return find_function(handle, function);
     if (strcmp(name, "nvrtcCompileProgram") == 0)
-        return fp_swap_compiler(fp_real_dlsym(handle == RTLD_DEFAULT ? RTLD_NEXT : handle, name));
+        return fp_find_compiler(handle);
     /* This must compile to a jump: what RTLD_NEXT and RTLD_DEFAULT mean depends on the return address. */
     return find_dlsym()(handle, name);
 }

@@ -25,7 +25,7 @@ const char *fp_error_name(CUresult error);
 void *fp_real_dlsym(void *handle, const char *name);
 /* Puts the tracer's stand-in in place of a function that was found, and returns `result`. */
 CUresult fp_swap_found(CUresult result, void **found);
-/* The same for NVRTC's compiler. */
-void *fp_swap_compiler(void *found);
+/* As dlsym, for NVRTC's compiler. */
+void *fp_find_compiler(void *handle);
 
 #endif

@@ -85,7 +85,7 @@ static const void *extra_item(void **extra, uintptr_t key)
 static void **copy_parameters(const struct fp_launch_call *call, const struct fp_traced *traced, uint64_t ticket)
 {
     uint32_t count = traced->parameter_count;
-    const struct fp_stretch *layout = traced->parameters;
+    const struct fp_portion *layout = traced->parameters;
     size_t bytes = count ? layout[count - 1].first + layout[count - 1].count : 0;
     const char *buffer = extra_item(call->extra, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
     const size_t *buffer_size = extra_item(call->extra, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
@@ -192,9 +192,10 @@ static void note_launch_events(const CUlaunchConfig *config, uint64_t stream)
 
 CUresult fp_launch(const struct fp_launch_call *call)
 {
+    if (!call->config)
+        return call->extended(NULL, call->function, call->parameters, call->extra);
     struct fp_kernel *kernel = fp_kernel_of(call->function);
-    uint64_t stream =
-        call->config && call->function ? fp_stream_of(call->config->hStream, call->per_thread) : FP_NO_STREAM;
+    uint64_t stream = call->function ? fp_stream_of(call->config->hStream, call->per_thread) : FP_NO_STREAM;
     if (stream == FP_NO_STREAM)
         return submit(call, call->function, call->parameters, call->extra);
     bool entered = fp_enter(kernel && kernel->handle ? fp_stream_context(call->config->hStream) : NULL);

@@ -64,13 +64,21 @@ static struct fp_bytes read_file(const char *path)
     return whole;
 }
 
-static void add_image(struct fp_module *module, struct fp_bytes image)
+/* Without memory, returns false. */
+static bool add_image(struct fp_module *module, struct fp_bytes image)
 {
     struct fp_bytes *longer = module ? realloc(module->images, (module->image_count + 1) * sizeof image) : NULL;
     if (longer) {
         module->images = longer;
         longer[module->image_count++] = image;
     }
+    return longer;
+}
+
+static void give_image(struct fp_module *module, struct fp_bytes owned)
+{
+    if (!add_image(module, owned))
+        free((void *)owned.at);
 }
 
 static struct fp_module *new_module(void *handle, enum fp_owner owner, bool owns_images)
@@ -122,8 +130,10 @@ void fp_note_image(void *handle, enum fp_owner owner, const void *image, const u
     struct fp_module *module = new_module(handle, owner, !preserved && !inputs);
     if (wrapped)
         add_wrapped(module, image);
-    else if (!inputs && module)
-        add_image(module, preserved ? measure(image) : copy_of(measure(image)));
+    else if (!inputs && preserved)
+        add_image(module, measure(image));
+    else if (!inputs)
+        give_image(module, copy_of(measure(image)));
     for (size_t i = 0; inputs && i < inputs->image_count; i++)
         add_image(module, inputs->images[i]);
     fp_unlock();
@@ -132,9 +142,7 @@ void fp_note_image(void *handle, enum fp_owner owner, const void *image, const u
 void fp_note_file(void *handle, enum fp_owner owner, const char *path)
 {
     fp_lock();
-    struct fp_module *module = new_module(handle, owner, true);
-    if (module)
-        add_image(module, read_file(path));
+    give_image(new_module(handle, owner, true), read_file(path));
     fp_unlock();
 }
 
@@ -143,7 +151,7 @@ void fp_note_link_input(CUlinkState link, unsigned type, const void *data, size_
     fp_lock();
     struct fp_module *inputs = type <= CU_JIT_INPUT_FATBINARY ? module_of(link, FP_LIBRARY) : NULL;
     if (inputs)
-        add_image(inputs, path ? read_file(path) : copy_of((struct fp_bytes){data, size}));
+        give_image(inputs, path ? read_file(path) : copy_of((struct fp_bytes){data, size}));
     fp_unlock();
 }
 

@@ -43,8 +43,11 @@ static int compile_looked_up(void *program, int count, const char *const *option
 }
 
 /* A process may load several versions of NVRTC. Only the first that it looks up gets a stand-in. */
-void *fp_swap_compiler(void *found)
+void *fp_find_compiler(void *handle)
 {
+    void *found = fp_real_dlsym(handle, "nvrtcCompileProgram");
+    if (found == (void *)nvrtcCompileProgram)
+        found = fp_real_dlsym(RTLD_NEXT, "nvrtcCompileProgram");
     compiler *first = NULL;
     bool is_first =
         found && (atomic_compare_exchange_strong(&looked_up, &first, (compiler *)found) || (void *)first == found);

@@ -9,7 +9,7 @@ struct fp_traced {
     CUmodule module;
     CUfunction function;
     uint32_t number, traits, parameter_count;
-    struct fp_stretch *parameters;
+    struct fp_portion *parameters;
     struct fp_traced *next;
 };
 

@@ -78,7 +78,7 @@ static void put_operand(struct fp_rewriter *rewriter, struct fp_span operand, co
         if (borrowed_at(rewriter, i))
             fprintf(rewriter->out, "%%fp_v%u", i);
         else
-            put_token(rewriter, token, token == callee);
+            put_token(rewriter, token, callee && token == callee);
     }
 }
 
@@ -133,6 +133,11 @@ static void put_instruction(struct fp_rewriter *rewriter, const struct fp_statem
     const struct fp_token *callee = fp_callee(body, statement);
     if (callee && !fp_symbol_named(rewriter, callee))
         fp_refuse(rewriter, "it calls a virtual function or through a function pointer");
+    const struct fp_symbol *symbols = rewriter->module->program.symbols.at,
+                           *called = call && callee ? fp_symbol_named(rewriter, callee) : NULL;
+    if (called)
+        FP_PUSH(rewriter->calls) =
+            (struct fp_keyed){(uint64_t)(body->function - symbols), (uint64_t)(called - symbols)};
     note_registers(rewriter, statement);
     bool opened = fetch_borrowed(rewriter, statement), has_arguments = false;
     if (call)

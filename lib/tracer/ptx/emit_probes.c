@@ -20,7 +20,7 @@ static bool is_plain(const struct fp_probe *probe)
 /* A glob may match the whole path, or its end from any slash. */
 static bool matches_source(const struct fp_source_filter *sources, const char *path)
 {
-    for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += !!tail)
+    for (const char *tail = path; tail; tail = strchr(tail, '/') ? strchr(tail, '/') + 1 : NULL)
         for (size_t i = 0; i < sources->count; i++)
             if (fnmatch(sources->globs[i], tail, 0) == 0)
                 return true;

@@ -100,7 +100,7 @@ static void describe_kernel(struct fp_rewriter *rewriter, const struct fp_plan *
     FP_EACH (number, plan->body.parameter_locals) {
         const struct fp_local *parameter = &plan->body.locals.at[*number - 1];
         offset = (offset + parameter->alignment - 1) / parameter->alignment * parameter->alignment;
-        FP_PUSH(rewriter->result->parameters) = (struct fp_stretch){offset, parameter->bytes};
+        FP_PUSH(rewriter->result->parameters) = (struct fp_portion){offset, parameter->bytes};
         offset += parameter->bytes;
         if (!parameter->bytes)
             fp_refuse(rewriter, "it has a parameter of unknown size");
@@ -118,7 +118,7 @@ struct pieces {
 static void put_function(struct fp_rewriter *rewriter, const struct fp_plan *plan, struct pieces *pieces)
 {
     const struct fp_body *body = &plan->body;
-    struct fp_stretch sites = rewriter->module->sites_of[index_of(rewriter, body->function)];
+    struct fp_portion sites = rewriter->module->sites_of[index_of(rewriter, body->function)];
     bool is_kernel = body->function->kind == FP_SYMBOL_KERNEL;
     if (sites.count != plan->probes.count) {
         fp_refuse(rewriter, "%.*s is defined twice", FP_TOKEN_TEXT(&body->function->name));
@@ -160,6 +160,32 @@ static void put_used(struct fp_rewriter *rewriter, const struct fp_symbol *symbo
         fp_plan_free(&plan);
         rewriter->plan = NULL;
     }
+}
+
+/* A function can be taken off the call graph once all its callers have been. Those in a cycle never can. */
+static bool is_recursive(struct fp_rewriter *rewriter, size_t kernel)
+{
+    struct fp_map callers = {0}, passed = {0}, first_call = {0};
+    FP_VEC(uint64_t) ready = {0};
+    size_t left = rewriter->calls.count;
+    for (uint32_t i = (uint32_t)left; i--;) {
+        ++*fp_map_slot(&callers, rewriter->calls.at[i].value, 0);
+        *fp_map_slot(&first_call, rewriter->calls.at[i].key, 0) = i + 1;
+    }
+    for (FP_PUSH(ready) = kernel; ready.count;) {
+        uint64_t caller = ready.at[--ready.count];
+        for (size_t i = (size_t)fp_map_get(&first_call, caller, 0) - 1;
+             i < rewriter->calls.count && rewriter->calls.at[i].key == caller; i++, left--) {
+            uint64_t callee = rewriter->calls.at[i].value;
+            if (++*fp_map_slot(&passed, callee, 0) == fp_map_get(&callers, callee, 0))
+                FP_PUSH(ready) = callee;
+        }
+    }
+    fp_map_free(&callers);
+    fp_map_free(&first_call);
+    fp_map_free(&passed);
+    free(ready.at);
+    return left;
 }
 
 static void put_piece(FILE *out, struct fp_builder *piece)
@@ -216,10 +242,13 @@ bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, con
     fp_use_symbol(&rewriter, kernel);
     for (size_t i = 0; i < rewriter.used.count && !rewriter.refused; i++)
         put_used(&rewriter, rewriter.used.at[i], &pieces);
+    if (!rewriter.refused && is_recursive(&rewriter, index_of(&rewriter, kernel)))
+        fp_refuse(&rewriter, "it is recursive, and rewritten it might overflow its stack");
     if (sources->count && !rewriter.in_sources)
         out->traits |= FP_KERNEL_UNWANTED;
     assemble(&rewriter, &pieces);
     free(rewriter.used.at);
+    free(rewriter.calls.at);
     fp_map_free(&rewriter.numbers);
     return !rewriter.refused;
 }

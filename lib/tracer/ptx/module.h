@@ -12,7 +12,7 @@
 struct fp_ptx_module {
     struct fp_program program;
     struct fp_site_table table;
-    struct fp_stretch *sites_of; /* by symbol */
+    struct fp_portion *sites_of; /* by symbol */
 };
 
 /* Numbers the sites of all functions, once module->program is whole. */
@@ -31,8 +31,8 @@ struct fp_source_filter {
 struct fp_rewritten {
     FP_VEC(char) text;                    /* with its NUL */
     FP_VEC(char) variables;               /* the name of each in the control block, with its NUL */
-    FP_VEC(struct fp_stretch) parameters; /* the offset and bytes of the original ones */
-    FP_VEC(struct fp_stretch) sites;
+    FP_VEC(struct fp_portion) parameters; /* the offset and bytes of the original ones */
+    FP_VEC(struct fp_portion) sites;
     uint32_t traits; /* enum fp_kernel_trait */
 };
 

@@ -230,6 +230,7 @@ static void plan_hidden_call(struct fp_planner *planner)
     uint32_t scope = planner->statement->scope, brace = plan->body.scopes.at[scope].statement;
     if (scope && (probe == plan->probes.at || probe[-1].beside < brace || probe[-1].statement == FP_NO_STATEMENT))
         probe->beside = brace;
+    probe->site.scope = FP_SCOPE_SYS;
 }
 
 static bool plan_call(struct fp_planner *planner)
@@ -279,6 +280,18 @@ static const struct {
     {"griddepcontrol", plan_grid_dependency},
 };
 
+/* Whether what the trace leaves out of an instruction may order other accesses. A scope on its site says so. */
+static bool may_order(const struct fp_planner *planner)
+{
+    if (!is_opcode(planner, "cp"))
+        return !is_opcode(planner, "tex tld4 suld sust sured wmma wgmma ldmatrix stmatrix discard");
+    const struct fp_plan *plan = planner->plan;
+    const struct fp_probe *last = plan->probes.count ? &plan->probes.at[plan->probes.count - 1] : NULL;
+    bool shows_write =
+        last && last->site.op == FP_OP_BULK_WRITE && &plan->body.statements.at[last->statement] == planner->statement;
+    return !shows_write && fp_planner_has(planner, "mbarrier::complete_tx::bytes");
+}
+
 static void plan_instruction(struct fp_planner *planner)
 {
     struct fp_token head = fp_opcode_part(&planner->plan->body, planner->statement, 0);
@@ -288,8 +301,10 @@ static void plan_instruction(struct fp_planner *planner)
     size_t rule = 0, before = planner->plan->probes.count;
     while (rule < FP_COUNT(rules) && !fp_token_among(&head, rules[rule].opcodes))
         rule++;
-    if (rule == FP_COUNT(rules) || !rules[rule].plan(planner))
-        fp_planner_add(planner, FP_OP_UNSUPPORTED, FP_FORM_BARE);
+    if (rule == FP_COUNT(rules) || !rules[rule].plan(planner)) {
+        enum fp_scope scope = may_order(planner) ? FP_SCOPE_SYS : FP_SCOPE_NONE;
+        fp_planner_add(planner, FP_OP_UNSUPPORTED, FP_FORM_BARE)->site.scope = scope;
+    }
     for (size_t i = before; i < planner->plan->probes.count; i++) {
         unsigned space = planner->plan->probes.at[i].a.space;
         planner->past_prologue |= space == FP_SPACE_GLOBAL || space == FP_SPACE_GENERIC;

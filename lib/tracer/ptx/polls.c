@@ -95,6 +95,7 @@ static void search_depth_first(struct flow *flow)
 {
     FP_VEC(struct link) path = {0};
     uint32_t time = 1;
+    FP_RESERVE(flow->blocks, 1);
     flow->blocks.at[0].entered = time;
     FP_PUSH(flow->preorder) = 0;
     FP_PUSH(path) = (struct link){0, flow->blocks.at[0].successors};
@@ -214,7 +215,7 @@ static void slice_loop(struct flow *flow, uint32_t loop)
 {
     FP_EACH (member, flow->members) {
         struct block *block = &flow->blocks.at[*member];
-        bool leaves = block->exits;
+        bool leaves = block->exits || *member + 1 == flow->blocks.count;
         EACH_LINK(link, flow, block->successors)
         leaves |= flow->blocks.at[value_of(flow, link)].loop != loop;
         if (leaves)

@@ -4,6 +4,7 @@
 #define FP_LIB_TRACER_PTX_REWRITER_H
 #include "lib/tracer/ptx/module.h"
 #include "lib/tracer/ptx/plan.h"
+#include "tracefmt/support/sort.h"
 
 #include <stdio.h>
 
@@ -15,6 +16,7 @@ struct fp_rewriter {
     FP_VEC(const struct fp_symbol *) used; /* in the order of discovery; the kernel first */
     struct fp_map numbers;                 /* by symbol: 1 + its place in the control block, or just 1 */
     uint32_t variable_count;
+    FP_VEC(struct fp_keyed) calls; /* from one function to another, by their symbols' indexes */
     bool refused;
     struct fp_error *err;
     unsigned registers_needed; /* by its widest instruction */

@@ -79,7 +79,7 @@ bool fp_module_survey(struct fp_ptx_module *module, struct fp_error *err)
         struct fp_plan plan;
         ok = fp_plan_function(program, symbol, &plan, err);
         if (ok) {
-            module->sites_of[i] = (struct fp_stretch){(uint32_t)module->table.sites.count, (uint32_t)plan.probes.count};
+            module->sites_of[i] = (struct fp_portion){(uint32_t)module->table.sites.count, (uint32_t)plan.probes.count};
             add_sites(&surveyor, &plan);
         }
         fp_plan_free(&plan);

@@ -39,6 +39,7 @@ struct fp_drain {
     struct fp_ring *ring;
     uint32_t number;
     uint64_t slots, tail;
+    uint64_t limit; /* as last given to the GPU: the program could change the copy in the ring */
     struct page *pages;
     size_t page_count;
     bool damaged, salvaging;
@@ -91,7 +92,7 @@ struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, u
     clear_slots(ring->words, slots + FP_PAGE_SLOTS);
     ring->limit = slots;
     struct fp_drain *drain = FP_NEW(drain, 1);
-    *drain = (struct fp_drain){.recording = recording, .ring = ring, .number = number, .slots = slots};
+    *drain = (struct fp_drain){.recording = recording, .ring = ring, .number = number, .slots = slots, .limit = slots};
     FP_NEW(drain->pages, most_pages(drain));
     return drain;
 }
@@ -187,7 +188,7 @@ static void scan_page(void *context, size_t index, unsigned worker)
 
 static void find_pages(struct fp_drain *drain, size_t most)
 {
-    uint64_t first = drain->tail / FP_PAGE_SLOTS, end = drain->ring->limit / FP_PAGE_SLOTS;
+    uint64_t first = drain->tail / FP_PAGE_SLOTS, end = drain->limit / FP_PAGE_SLOTS;
     drain->pages[0].start = drain->tail;
     for (drain->page_count = 1; drain->page_count < most && first + drain->page_count <= end; drain->page_count++) {
         uint64_t page = first + drain->page_count;
@@ -327,7 +328,7 @@ void fp_drain_pack(struct fp_drain *drain)
     drain->tail = stop;
     drain->page_count = 0;
     if (!drain->salvaging)
-        drain->ring->limit = drain->tail + drain->slots;
+        drain->ring->limit = drain->limit = drain->tail + drain->slots;
     for (unsigned i = 0; i < recording->packers; i++) {
         recording->records += drain->expanders[i].records;
         if (drain->expanders[i].loss)
@@ -352,7 +353,7 @@ static void salvage(struct fp_drain *drain)
 {
     nanosleep(&(struct timespec){.tv_nsec = SETTLING_NS}, NULL);
     drain->salvaging = true;
-    while (drain->tail < drain->ring->limit && !drain->recording->failed) {
+    while (drain->tail < drain->limit && !drain->recording->failed) {
         fp_drain_scan(drain, UINT64_MAX);
         fp_drain_pack(drain);
     }

@@ -102,7 +102,7 @@ static void expand_bulk(struct expansion *expansion, uint32_t rank)
 static void expand_matrix(struct expansion *expansion)
 {
     struct fp_record *record = &expansion->record;
-    struct fp_stretch rows = {0, expansion->site->rows}, ranges[FP_MAX_MATRIX_RANGES];
+    struct fp_portion rows = {0, expansion->site->rows}, ranges[FP_MAX_MATRIX_RANGES];
     if (expansion->site->form == FP_FORM_MATRIX_A) {
         rows.count /= WARPS_IN_GROUP;
         rows.first = record->warp % WARPS_IN_GROUP * rows.count;
@@ -124,11 +124,17 @@ static void expand_matrix(struct expansion *expansion)
     }
 }
 
-static void read_operands(const struct fp_ring_head *head, struct fp_record *record)
+static void read_record(const struct fp_ring_head *head, struct fp_record *record)
 {
     const uint64_t *words = (const uint64_t *)(head + 1);
     unsigned listed = fp_head_field(head->fields, FP_HEAD_LISTED, 3), lanes = fp_lane_count(head->mask);
     unsigned extras = fp_head_field(head->fields, FP_HEAD_EXTRAS, 2);
+    record->block = head->block;
+    record->mask = head->mask;
+    record->warp = (uint8_t)fp_head_field(head->fields, FP_HEAD_WARP, 5);
+    record->space = (uint8_t)fp_head_field(head->fields, FP_HEAD_SPACE, 2);
+    record->agree = (uint8_t)fp_head_field(head->fields, FP_HEAD_AGREE, 2);
+    record->values.value = record->values.value2 = record->values.result = (struct fp_operand){0};
     record->address = listed & 1 ? fp_listed(words) : fp_strided(head->base, head->stride);
     words += listed & 1 ? lanes : 0;
     if (extras > 0)
@@ -165,15 +171,15 @@ void fp_expand(struct fp_expander *expander, const struct fp_open_launch *launch
             expander->loss = "the GPU wrote records of an unknown site";
         return;
     }
-    struct expansion expansion = {expander, launch, &table->sites.at[number], sequence,
-                                  .record = {.launch = launch->index,
-                                             .site = index - 1,
-                                             .block = head->block,
-                                             .mask = head->mask,
-                                             .warp = (uint8_t)fp_head_field(head->fields, FP_HEAD_WARP, 5),
-                                             .space = (uint8_t)fp_head_field(head->fields, FP_HEAD_SPACE, 2),
-                                             .agree = (uint8_t)fp_head_field(head->fields, FP_HEAD_AGREE, 2)}};
-    read_operands(head, &expansion.record);
+    /* Set field by field: clearing it as a whole takes as long as the rest of this function. */
+    struct expansion expansion;
+    expansion.expander = expander;
+    expansion.launch = launch;
+    expansion.site = &table->sites.at[number];
+    expansion.sequence = sequence;
+    expansion.record.launch = launch->index;
+    expansion.record.site = index - 1;
+    read_record(head, &expansion.record);
     switch (expansion.site->form) {
     case FP_FORM_PARTIAL:
         expand_partial(&expansion);

@@ -182,10 +182,12 @@ void fp_recording_free(struct fp_recording *recording)
         free(*indexes);
     FP_EACH (allocation, recording->allocations)
         free((char *)allocation->alloc.name);
-    struct fp_map *maps[] = {&recording->slot_of_ticket, &recording->defined_kernels,    &recording->called_sites,
-                             &recording->tensor_bytes,   &recording->allocation_numbers, &recording->event_numbers};
-    for (size_t i = 0; i < FP_COUNT(maps); i++)
-        fp_map_free(maps[i]);
+    fp_map_free(&recording->slot_of_ticket);
+    fp_map_free(&recording->defined_kernels);
+    fp_map_free(&recording->called_sites);
+    fp_map_free(&recording->tensor_bytes);
+    fp_map_free(&recording->allocation_numbers);
+    fp_map_free(&recording->event_numbers);
     fp_interner_free(&recording->untraced);
     fp_interner_free(&recording->gaps);
     free(recording->slots.at);

@@ -59,7 +59,7 @@ static const uint32_t *define_sites(struct fp_recording *recording, const struct
             define_site(recording, table, *indexes, range->first + i);
     *defined = 1;
     for (size_t i = 0; i < table->sites.count && is_new_module; i++)
-        if (table->sites.at[i].scope)
+        if (table->sites.at[i].scope && table->sites.at[i].op != FP_OP_UNSUPPORTED)
             define_site(recording, table, *indexes, i);
     return *indexes;
 }

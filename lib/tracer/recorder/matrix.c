@@ -9,7 +9,7 @@ struct layout {
     uint32_t start, leading, stride;
     uint32_t cells; /* in a line: 1, or the width of the swizzle */
     uint32_t phase;
-    struct fp_stretch *out;
+    struct fp_portion *out;
     unsigned count;
 };
 
@@ -22,16 +22,16 @@ static void add_cell(struct layout *layout, uint32_t offset)
 {
     uint32_t address = layout->start + offset;
     address ^= (((address >> 7) - layout->phase) & (layout->cells - 1)) * CELL;
-    struct fp_stretch *last = layout->count ? &layout->out[layout->count - 1] : NULL;
+    struct fp_portion *last = layout->count ? &layout->out[layout->count - 1] : NULL;
     if (last && (address == last->first + last->count || address + CELL == last->first)) {
         last->first = address < last->first ? address : last->first;
         last->count += CELL;
     } else {
-        layout->out[layout->count++] = (struct fp_stretch){address, CELL};
+        layout->out[layout->count++] = (struct fp_portion){address, CELL};
     }
 }
 
-static void add_along_k(struct layout *layout, struct fp_stretch rows)
+static void add_along_k(struct layout *layout, struct fp_portion rows)
 {
     for (uint32_t row = rows.first; row < rows.first + rows.count; row++)
         for (uint32_t k = 0; k < CELLS_ALONG_K; k++)
@@ -39,7 +39,7 @@ static void add_along_k(struct layout *layout, struct fp_stretch rows)
                                  k * (layout->cells == 1 ? layout->leading : CELL));
 }
 
-static void add_transposed(struct layout *layout, struct fp_stretch rows)
+static void add_transposed(struct layout *layout, struct fp_portion rows)
 {
     /* A swizzle swaps the roles of the two offsets. */
     uint32_t along_rows = layout->cells == 1 ? layout->stride : layout->leading;
@@ -50,8 +50,8 @@ static void add_transposed(struct layout *layout, struct fp_stretch rows)
                                  k % LINES * layout->cells * CELL + k / LINES * along_k);
 }
 
-unsigned fp_matrix_ranges(uint64_t descriptor, struct fp_stretch rows, bool transposed,
-                          struct fp_stretch out[FP_MAX_MATRIX_RANGES])
+unsigned fp_matrix_ranges(uint64_t descriptor, struct fp_portion rows, bool transposed,
+                          struct fp_portion out[FP_MAX_MATRIX_RANGES])
 {
     static const uint32_t cells_of_swizzle[] = {1, 8, 4, 2};
     struct layout layout = {.start = offset_at(descriptor, 0),

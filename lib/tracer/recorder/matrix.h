@@ -10,7 +10,7 @@ enum { FP_MAX_MATRIX_RANGES = 512 };
 /* `rows` run along M or N: whole multiples of 8, and at most 256. Each has 32 bytes along K. A `transposed` matrix
  * has 16-bit elements that are contiguous along its rows' axis. Returns how many ranges of bytes it has put in `out`.
  */
-unsigned fp_matrix_ranges(uint64_t descriptor, struct fp_stretch rows, bool transposed,
-                          struct fp_stretch out[FP_MAX_MATRIX_RANGES]);
+unsigned fp_matrix_ranges(uint64_t descriptor, struct fp_portion rows, bool transposed,
+                          struct fp_portion out[FP_MAX_MATRIX_RANGES]);
 
 #endif

@@ -73,8 +73,8 @@ static void greet(struct fp_session *session, const struct fp_message *message, 
         session->page->launch_skip = options->launch_skip;
         session->page->launch_count = options->launch_count;
         session->page->sample_limit = UINT32_MAX / options->sample;
-        fp_recording_event(recording,
-                           &(struct fp_event){FP_EVENT_HEADER, .header = {second_string(bytes), message->sm}});
+        fp_recording_event(recording, &(struct fp_event){FP_EVENT_HEADER, .header = {.device = second_string(bytes),
+                                                                                     .sm = message->sm}});
     }
     send_number(session, session->page != NULL, fd);
 }

@@ -1,0 +1,66 @@
+"""Builds CUDA programs, and runs them on a GPU or on the simulated one."""
+import hashlib
+import os
+import pathlib
+import shutil
+import subprocess
+from typing import Any, Iterable
+
+from helpers.command import BUILD, FENCEPOST
+
+HERE = pathlib.Path(__file__).resolve().parent
+SIM = BUILD / "tests" / "tracer" / "sim"
+BUILT = BUILD / "tests" / "tracer" / "built"
+NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+
+
+def tool(name: str) -> str:
+    """The path of one of the toolkit's programs."""
+    return shutil.which(name) or str(pathlib.Path(NVCC or "").with_name(name))
+
+
+def nvcc(*arguments: object, suffix: str = "") -> pathlib.Path:
+    """What nvcc makes of the arguments. It is kept for as long as they and the files among them stay the same."""
+    sources = [argument for argument in arguments if isinstance(argument, pathlib.Path)]
+    key = hashlib.sha256(repr([arguments, [source.read_bytes() for source in sources]]).encode()).hexdigest()[:12]
+    made = BUILT / f"{sources[0].stem}-{key}{suffix}"
+    if not made.exists():
+        BUILT.mkdir(parents=True, exist_ok=True)
+        partial = made.with_name(f"{os.getpid()}-{made.name}")
+        subprocess.run([tool("nvcc"), "-std=c++17", "-w", *map(str, arguments), "-o", partial], check=True)
+        partial.rename(made)
+    return made
+
+
+class Gpu:
+    """Where programs run."""
+
+    def __init__(self, simulated: bool) -> None:
+        self.simulated = simulated
+
+    def build(self, *arguments: object) -> pathlib.Path:
+        # Without NVIDIA's runtime nvcc makes no device link, so that is named too, after the stand-in.
+        runtime = ["-cudart", "shared", f"-L{SIM}", "-lsim_runtime", "-Xlinker=--as-needed"] if self.simulated else []
+        # The simulator reads only PTX. Leaving out the machine code is quicker, but a device link needs it.
+        kind = "compute" if self.simulated and "-rdc=true" not in arguments else "sm"
+        return nvcc(*arguments, f"-arch={kind}_{self.sm()}", *runtime)
+
+    def sm(self) -> str:
+        return "90" if self.simulated else self.query("compute_cap").replace(".", "")
+
+    def query(self, field: str) -> str:
+        command = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader"]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[0]
+
+    def environment(self, **settings: object) -> dict[str, str]:
+        found = {**os.environ, "XDG_CACHE_HOME": str(BUILT / "cache")}
+        if self.simulated:
+            found["LD_LIBRARY_PATH"] = str(SIM)
+        return {**found, **{name: str(value) for name, value in settings.items()}}
+
+    def run(self, command: Iterable[object], **settings: object) -> Any:
+        return subprocess.run([str(part) for part in command], env=self.environment(**settings), capture_output=True,
+                              text=True, timeout=600)
+
+    def record(self, trace: pathlib.Path, command: Iterable[object], *options: object, **settings: object) -> Any:
+        return self.run([FENCEPOST, "record", "-o", trace, *options, "--", *command], **settings)

@@ -1,0 +1,19 @@
+# A driver and a runtime for programs to load in place of NVIDIA's. Those programs are built without sanitizers.
+set(borrowed
+    lib/tracer/ptx/lexer.c lib/tracer/ptx/program.c lib/tracer/ptx/paths.c lib/tracer/ptx/body.c lib/tracer/ptx/locs.c
+    lib/tracer/ptx/opcode.c lib/tracer/image/fatbin.c lib/tracer/image/cubin.c lib/text/safe.c tracefmt/event.c
+    tracefmt/support/error.c tracefmt/support/map.c tracefmt/support/memory.c)
+list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
+add_library(sim_borrowed OBJECT ${borrowed})
+set_target_properties(sim_borrowed PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(sim_driver SHARED arithmetic.c copies.c decode.c device.c graphs.c kernels.c memory.c operands.c schedule.c)
+add_library(sim_runtime SHARED runtime.c)
+set_target_properties(sim_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_compile_options(sim_borrowed PRIVATE -fno-sanitize=all)
+foreach(library sim_driver sim_runtime)
+  target_include_directories(${library} SYSTEM PRIVATE ${cuda_include})
+  target_compile_options(${library} PRIVATE -fno-sanitize=all -fno-semantic-interposition)
+  target_link_options(${library} PRIVATE -fno-sanitize=all -Wl,-Bsymbolic -Wl,--no-undefined -Wl,--as-needed)
+  target_link_libraries(${library} PRIVATE sim_borrowed dw elf lz4 zstd ${IBERTY_LIBRARY} m Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
