@@ -39,6 +39,8 @@ def check_fixture(gpu: Gpu, label: Any, program: pathlib.Path, trace: pathlib.Pa
     if (traced.returncode, traced.stdout, traced.stderr) != (native.returncode, native.stdout, native.stderr):
         return f"exit {traced.returncode} against {native.returncode} untraced: {traced.stderr.strip()}"
     report = analyze(trace)
+    if native.returncode and "crash" not in label["trace"]:
+        return f"exit {native.returncode} untraced: {native.stderr.strip()}"
     try:
         check_label(label, report)
     except AssertionError as error:

@@ -115,6 +115,14 @@ def test_variables_are_the_programs_own(record, gpu, build):
     assert collections.Counter("shared" in line for line in in_callee) == {True: 1, False: 4}
 
 
+def test_a_debug_build_of_the_toolkits_atomics(record, gpu):
+    """They call through pointers, and their lines are those of the calls."""
+    recording = record([gpu.build(FIXTURES / "race" / "mbarrier_arrive_wait.cu", "-G", "-DBUG")])
+    assert recording.status == 0 and recording.traced and recording.races
+    assert all(site["stack"][-1]["file"].endswith("mbarrier_arrive_wait.cu")
+               for site in (recording.sites[line["site"]] for line in recording.records(op="mbarrier_arrive")))
+
+
 def test_a_module_that_was_loaded_unseen_is_found_in_its_file(record, gpu, simulated):
     for options in [[], ["-rdc=true"]]:
         program = gpu.build(FIXTURES / "race" / "inplace_stencil.cu", "-lineinfo", "-DBUG", *options)

@@ -7,13 +7,20 @@ enum { REGISTERS_BESIDE_OPERANDS = 24 };
 static void put_token(struct fp_rewriter *rewriter, const struct fp_token *token, bool is_callee)
 {
     const struct fp_symbol *symbol = fp_symbol_named(rewriter, token);
-    /* Code addresses belong to one module: neither can call the other's functions. */
-    if (symbol && symbol->kind <= FP_SYMBOL_FUNCTION && !(is_callee && symbol->kind == FP_SYMBOL_FUNCTION))
-        fp_refuse(rewriter, "it takes the address of the function %.*s", FP_TOKEN_TEXT(token));
-    else if (symbol)
-        fp_put_symbol(rewriter, symbol);
-    else
+    const struct fp_symbol *symbols = rewriter->module->program.symbols.at;
+    if (!symbol) {
         fwrite(token->at, 1, token->size, rewriter->out);
+        return;
+    }
+    if (symbol->kind == FP_SYMBOL_KERNEL ||
+        (symbol->kind == FP_SYMBOL_FUNCTION && !is_callee && !fp_keeps_pointers_local(symbol))) {
+        fp_refuse(rewriter, "it takes the address of the function %.*s", FP_TOKEN_TEXT(token));
+        return;
+    }
+    if (symbol->kind == FP_SYMBOL_FUNCTION)
+        FP_PUSH(rewriter->calls) =
+            (struct fp_keyed){(uint64_t)(rewriter->plan->body.function - symbols), (uint64_t)(symbol - symbols)};
+    fp_put_symbol(rewriter, symbol);
 }
 
 static void put_gap(struct fp_rewriter *rewriter, const struct fp_token *token)
@@ -131,13 +138,8 @@ static void put_instruction(struct fp_rewriter *rewriter, const struct fp_statem
 {
     const struct fp_body *body = &rewriter->plan->body;
     const struct fp_token *callee = fp_callee(body, statement);
-    if (callee && !fp_symbol_named(rewriter, callee))
+    if (callee && !call && !fp_symbol_named(rewriter, callee))
         fp_refuse(rewriter, "it calls a virtual function or through a function pointer");
-    const struct fp_symbol *symbols = rewriter->module->program.symbols.at,
-                           *called = call && callee ? fp_symbol_named(rewriter, callee) : NULL;
-    if (called)
-        FP_PUSH(rewriter->calls) =
-            (struct fp_keyed){(uint64_t)(body->function - symbols), (uint64_t)(called - symbols)};
     note_registers(rewriter, statement);
     bool opened = fetch_borrowed(rewriter, statement), has_arguments = false;
     if (call)
@@ -150,12 +152,12 @@ static void put_instruction(struct fp_rewriter *rewriter, const struct fp_statem
     put_opcode(rewriter, statement);
     for (uint32_t n = 0; n < statement->operand_count; n++) {
         struct fp_span operand = fp_operand_of(body, statement, n);
-        has_arguments =
-            call && n && operand.end - operand.first >= 2 && fp_token_is(fp_first_token(body, operand), "(");
-        operand.end -= has_arguments;
+        bool is_list = call && n && operand.end - operand.first >= 2 && fp_token_is(fp_first_token(body, operand), "(");
+        has_arguments |= is_list;
+        operand.end -= is_list;
         fputs(n ? ", " : " ", rewriter->out);
         put_operand(rewriter, operand, callee);
-        if (has_arguments)
+        if (is_list)
             fputs(operand.end - operand.first > 1 ? ", __fp_argument)" : "__fp_argument)", rewriter->out);
     }
     fprintf(rewriter->out, "%s;\n%s%s", call && !has_arguments ? ", (__fp_argument)" : "", call ? "}\n" : "",
@@ -174,8 +176,10 @@ void fp_put_statement(struct fp_rewriter *rewriter, const struct fp_statement *s
     }
     if (fp_token_among(fp_first_token(body, statement->tokens), ".global .const"))
         fp_refuse(rewriter, "it declares a global variable inside a function");
-    fp_put_tokens(rewriter, statement->tokens);
-    fputs(statement->kind == FP_DIRECTIVE ? ";\n" : "\n", rewriter->out);
+    /* The functions that a prototype stands for have got one more parameter. */
+    bool is_prototype = fp_token_is(fp_first_token(body, statement->tokens), ".callprototype");
+    fp_put_tokens(rewriter, (struct fp_span){statement->tokens.first, statement->tokens.end - is_prototype});
+    fputs(is_prototype ? ", .param .b64 _);\n" : statement->kind == FP_DIRECTIVE ? ";\n" : "\n", rewriter->out);
 }
 
 void fp_put_header(struct fp_rewriter *rewriter)

@@ -37,7 +37,9 @@ bool fp_is_borrowed(const struct fp_symbol *symbol)
 
 static bool keeps_name(const struct fp_symbol *symbol)
 {
+    /* The assembler gives the names of reserved shared memory a meaning of their own. */
     return symbol->kind == FP_SYMBOL_KERNEL || fp_is_borrowed(symbol) ||
+           (symbol->kind == FP_SYMBOL_SHARED && fp_token_starts(&symbol->name, "__nv_reservedSMEM")) ||
            (symbol->kind == FP_SYMBOL_FUNCTION && !symbol->defined);
 }
 

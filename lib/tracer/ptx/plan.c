@@ -233,12 +233,19 @@ static void plan_hidden_call(struct fp_planner *planner)
     probe->site.scope = FP_SCOPE_SYS;
 }
 
+bool fp_keeps_pointers_local(const struct fp_symbol *function)
+{
+    return function->kind == FP_SYMBOL_FUNCTION && function->defined &&
+           fp_token_starts(&function->name, "_ZN4cuda3std") &&
+           memmem(function->name.at, function->name.size, "__cuda_fetch_", strlen("__cuda_fetch_"));
+}
+
 static bool plan_call(struct fp_planner *planner)
 {
     const struct fp_body *body = &planner->plan->body;
     const struct fp_token *name = fp_callee(body, planner->statement);
     const struct fp_symbol *callee = fp_program_find(planner->program, body->function->unit, name);
-    if (callee && callee->defined) {
+    if (callee ? callee->defined : fp_keeps_pointers_local(body->function)) {
         struct fp_probe *probe = fp_planner_add(planner, FP_OP_UNSUPPORTED, FP_FORM_CALL);
         probe->timing = FP_NEVER;
         probe->site.polls = planner->statement->polls;

@@ -48,6 +48,10 @@ struct fp_plan {
 
 #define FP_NO_STATEMENT UINT32_MAX
 
+/* Code addresses belong to one module, so a pointer to a function must neither enter nor leave a rewritten kernel.
+ * That is known only of the helpers of cuda::atomic, which under -G hand one another such pointers. */
+bool fp_keeps_pointers_local(const struct fp_symbol *function);
+
 /* The caller frees the plan even after a failure. */
 bool fp_plan_function(const struct fp_program *program, const struct fp_symbol *function, struct fp_plan *plan,
                       struct fp_error *err);

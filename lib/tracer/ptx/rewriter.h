@@ -16,7 +16,7 @@ struct fp_rewriter {
     FP_VEC(const struct fp_symbol *) used; /* in the order of discovery; the kernel first */
     struct fp_map numbers;                 /* by symbol: 1 + its place in the control block, or just 1 */
     uint32_t variable_count;
-    FP_VEC(struct fp_keyed) calls; /* from one function to another, by their symbols' indexes */
+    FP_VEC(struct fp_keyed) calls; /* from a function to one that it names, by their symbols' indexes */
     bool refused;
     struct fp_error *err;
     unsigned registers_needed; /* by its widest instruction */

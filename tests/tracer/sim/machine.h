@@ -20,7 +20,8 @@
     X(tensor) X(commit_group) X(wait_group) X(wait_all) X(mbarrier) X(noinc) X(red) X(popc) X(shiftamt) X(multicast)
 #define SIM_SPECIALS(X) \
     X(tid) X(ntid) X(ctaid) X(nctaid) X(cluster_ctaid) X(cluster_nctaid) X(cluster_ctarank) X(cluster_nctarank) \
-    X(laneid) X(lanemask_lt) X(lanemask_le) X(lanemask_ge) X(globaltimer) X(clock64) X(clock) X(envreg1) X(envreg2)
+    X(laneid) X(lanemask_lt) X(lanemask_le) X(lanemask_ge) X(globaltimer) X(clock64) X(clock) X(envreg1) X(envreg2) \
+    X(reserved_smem_offset_1)
 // clang-format on
 
 #define SIM_OPCODE(name) OP_##name,

@@ -96,9 +96,9 @@ static void exit_thread(struct thread *thread)
 
 static void call(struct thread *thread, const struct instruction *instruction)
 {
-    const struct operand *callee = instruction->operands + (instruction->operands->terms->kind != FUNCTION);
+    const struct operand *callee = instruction->operands + (instruction->operands->terms->kind == IN_FRAME);
     const struct frame *caller = top(thread);
-    const struct function *function = &caller->function->module->functions[callee->terms->value];
+    const struct function *function = &caller->function->module->functions[sim_read(thread, callee, 0)];
     uint8_t *memory = caller->memory + caller->function->frame_bytes;
     if (!function->code)
         return;
