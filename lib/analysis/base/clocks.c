@@ -72,19 +72,22 @@ static trie with(struct fp_clocks *clocks, trie t, uint32_t chain, fp_node node)
     return make(clocks, &branch, height);
 }
 
-static trie join(struct fp_clocks *clocks, trie a, trie b)
+/* For two that differ and are not empty. */
+static trie join_branches(struct fp_clocks *clocks, trie a, trie b)
 {
-    if (!a || !b || a == b)
-        return FP_MAX(a, b);
     unsigned height = FP_MAX(height_of(a), height_of(b));
     struct joined *memo =
         &clocks->memo[((a * 0x9e3779b97f4a7c15ULL + b) * 0xc2b2ae3d27d4eb4fULL >> 40) & (clocks->memo_size - 1)];
     if (height && memo->a == a && memo->b == b)
         return memo->result;
     struct branch in_a = seen_at(clocks, a, height), in_b = seen_at(clocks, b, height), both;
-    for (unsigned i = 0; i < FANOUT; i++)
-        both.slots[i] = height ? join(clocks, in_a.slots[i], in_b.slots[i]) : FP_MAX(in_a.slots[i], in_b.slots[i]);
-    bool is_a = memcmp(&both, &in_a, sizeof both) == 0, is_b = memcmp(&both, &in_b, sizeof both) == 0;
+    bool is_a = true, is_b = true;
+    for (unsigned i = 0; i < FANOUT; i++) {
+        uint32_t x = in_a.slots[i], y = in_b.slots[i];
+        both.slots[i] = height && x && y && x != y ? join_branches(clocks, x, y) : FP_MAX(x, y);
+        is_a &= both.slots[i] == x;
+        is_b &= both.slots[i] == y;
+    }
     /* Of two equal tries the older wins, so that copies die out. */
     trie result = is_a && is_b ? FP_MIN(a, b) : is_a ? a : is_b ? b : make(clocks, &both, height);
     if (height)
@@ -103,7 +106,8 @@ static void build(struct fp_clocks *clocks, const fp_node parents[2], fp_node no
         FP_PUSH(clocks->chain_tips) = node;
     }
     clocks->chain_tips.at[clock.chain] = node;
-    clock.others = join(clocks, of_node[parents[0]].others, of_node[parents[1]].others);
+    trie a = of_node[parents[0]].others, b = of_node[parents[1]].others;
+    clock.others = a && b && a != b ? join_branches(clocks, a, b) : FP_MAX(a, b);
     for (int i = 0; i < 2; i++) {
         uint32_t chain = of_node[parents[i]].chain;
         if (parents[i] && chain != clock.chain && look_up(clocks, clock.others, chain) < parents[i])

@@ -2,7 +2,7 @@
 
 #include "lib/analysis/base/clocks.h"
 
-enum { SHORT_SEARCH = 48, LONG_STEPS_FOR_EACH_NODE = 4 };
+enum { SHORT_SEARCH = 48, LONG_STEPS_FOR_EACH_NODE = 2 };
 
 void fp_graph_grow(struct fp_graph *graph)
 {
@@ -79,11 +79,15 @@ bool fp_graph_reaches(struct fp_graph *graph, fp_node from, fp_node to)
         come_to(graph, to);
     }
     const struct fp_graph_node *nodes = graph->nodes.at;
+    unsigned free_steps = SHORT_SEARCH - graph->impatience;
+    graph->impatience -= graph->impatience > 0;
     for (unsigned steps = 0; nodes[from].search != graph->search; steps++) {
         if (!graph->frontier.count || graph->frontier.at[0] < from)
             return false;
-        if (steps >= SHORT_SEARCH && ++graph->long_search_steps > LONG_STEPS_FOR_EACH_NODE * graph->nodes.count)
+        if (steps >= free_steps && ++graph->long_search_steps > LONG_STEPS_FOR_EACH_NODE * graph->nodes.count) {
+            graph->impatience = SHORT_SEARCH - free_steps / 2;
             return fp_clocks_reach(&graph->clocks, graph, from, to);
+        }
         fp_node node = pop(graph);
         come_to(graph, nodes[node].parents[0]);
         come_to(graph, nodes[node].parents[1]);

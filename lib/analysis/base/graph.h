@@ -25,6 +25,7 @@ struct fp_graph {
     uint32_t search;
     FP_VEC(fp_node) frontier; /* a heap, newest first */
     uint64_t long_search_steps;
+    unsigned impatience; /* shortens searches while they keep ending in clocks anyway */
     struct fp_clocks *clocks;
 };
 

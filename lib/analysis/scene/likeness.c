@@ -1,5 +1,5 @@
 /* A description lists the cluster's patterns. The order of its turns differs from run to run, but on a barrier all
- * that matters of it is the phase in which each turn fell. */
+ * that matters of it is the phase in which each turn fell. Strong accesses are noted in their exact order. */
 #include "lib/analysis/scene/likeness.h"
 
 #include "lib/analysis/scene/mbarrier.h"
@@ -7,7 +7,7 @@
 #include "tracefmt/support/sort.h"
 
 /* What is noted of each turn. */
-enum { PHASE, VALUE, VALUE2, RESULT, NOTES };
+enum { PHASE, PRESENT, VALUE, VALUE2, RESULT, NOTES };
 
 struct turn {
     const struct fp_segment *segment;
@@ -21,6 +21,7 @@ struct phases {
     FP_VEC(struct fp_keyed) order;
     FP_VEC(struct fp_mbarrier_count) counts; /* a named barrier counts `arrivals_left` up from 0 */
     struct fp_map numbers;
+    uint32_t strong_turns;
 };
 
 /* The tag is 0 for an mbarrier, and a block plus 1 for a named barrier. */
@@ -69,8 +70,8 @@ static bool count_mbarrier(struct phases *phases, const struct turn *turn, const
 
 static bool note_value(const struct fp_operand *value, uint32_t *note)
 {
-    *note = value->present ? (uint32_t)value->base : UINT32_MAX;
-    return !value->list && value->base < UINT32_MAX;
+    *note = (uint32_t)value->base;
+    return !value->list && value->base <= UINT32_MAX;
 }
 
 static bool note_turn(struct phases *phases, const struct turn *turn, uint32_t notes[NOTES])
@@ -81,8 +82,9 @@ static bool note_turn(struct phases *phases, const struct turn *turn, uint32_t n
     if (!note_value(&values.value, &notes[VALUE]) || !note_value(&values.value2, &notes[VALUE2]) ||
         !note_value(&values.result, &notes[RESULT]))
         return false;
-    notes[PHASE] = 0;
-    return site->op == FP_OP_WGMMA_READ ||
+    notes[PRESENT] = values.value.present | values.value2.present << 1 | values.result.present << 2;
+    notes[PHASE] = site->traits & FP_STRONG ? phases->strong_turns++ : 0;
+    return site->traits & FP_STRONG || site->op == FP_OP_WGMMA_READ ||
            (site->traits & FP_ADDRESSED ? count_mbarrier : count_named)(phases, turn, &values, &notes[PHASE]);
 }
 
@@ -92,8 +94,8 @@ static void list_turns(struct phases *phases, const struct fp_segment *segment, 
         const struct fp_step *step = &segment->pattern->steps[segment->pattern->turn_steps[i]];
         const struct fp_site *site = &phases->sites[step->site];
         /* Each thread's own order tells which phase of the cluster barrier, or which wgmma group, it means. */
-        if (site->traits & FP_STRONG || site->op == FP_OP_CLUSTER_ARRIVE || site->op == FP_OP_CLUSTER_WAIT ||
-            site->op == FP_OP_WGMMA_WAIT)
+        if ((site->traits & FP_STRONG && step->space != FP_SPACE_SHARED) || site->op == FP_OP_CLUSTER_ARRIVE ||
+            site->op == FP_OP_CLUSTER_WAIT || site->op == FP_OP_WGMMA_WAIT)
             continue;
         FP_PUSH(phases->order) = (struct fp_keyed){segment->turns[i].sequence, phases->turns.count};
         FP_PUSH(phases->turns) = (struct turn){segment, step, description->count};
@@ -120,6 +122,8 @@ static bool note_phases(struct phases *phases, fp_description *description)
 
 bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, fp_description *description)
 {
+    /* Without such barriers, strong accesses are most of the turns, and seldom come in one order twice. */
+    bool lists_turns = subject->contents & FP_HAS_ORDERED_BARRIER;
     struct phases phases = {.sites = subject->sites};
     unsigned contents = 0;
     description->count = 0;
@@ -133,11 +137,11 @@ bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, fp_de
              segment++) {
             FP_PUSH(*description) = segment->pattern->index << 1 | segment->ends_phase;
             contents |= fp_digest_of(subject, segment)->contents;
-            if (fp_digest_of(subject, segment)->contents & FP_HAS_ORDERED_BARRIER)
+            if (lists_turns)
                 list_turns(&phases, segment, description);
         }
     }
-    bool described = !(contents & FP_HAS_SHARED_STRONG) && note_phases(&phases, description);
+    bool described = lists_turns ? note_phases(&phases, description) : !(contents & FP_HAS_SHARED_STRONG);
     fp_map_free(&phases.numbers);
     free(phases.turns.at);
     free(phases.order.at);
