@@ -8,11 +8,10 @@ from helpers.command import FIXTURES, run
 from hostile import MARKUP, save_hostile
 from reports import RACE, recording
 
-webdriver = pytest.importorskip("selenium.webdriver", reason="needs selenium")
-
 
 @pytest.fixture(scope="module")
 def browser():
+    webdriver = pytest.importorskip("selenium.webdriver", reason="needs selenium")
     if not shutil.which("chromium") or not shutil.which("chromedriver"):
         pytest.skip("needs chromium and chromedriver")
     options = webdriver.ChromeOptions()
