@@ -142,10 +142,11 @@ static struct fp_signal signal_of(const struct visit *visit, const struct fp_not
     const struct fp_cell *cell = &survey->cells.at[index];
     enum fp_scope shared_at = is_outside(visit, lane) ? FP_SCOPE_GPU : fp_shared_at(cell);
     /* Even a flag within one block may then carry the forced order of another block's fence. */
-    if (shared_at == FP_SCOPE_CTA && visit->finder->sc_crosses_blocks)
-        shared_at = FP_SCOPE_CLUSTER;
+    bool widened = shared_at == FP_SCOPE_CTA && visit->finder->sc_crosses_blocks;
+    shared_at = widened ? FP_SCOPE_CLUSTER : shared_at;
     uint32_t known = fp_lanes_get(&visit->warp->cells, lane);
-    unsigned flags = (visit->site->traits & FP_READS ? FP_SIGNAL_READS : 0) | (cell->lock ? FP_SIGNAL_EVERY_SCOPE : 0) |
+    unsigned flags = (visit->site->traits & FP_READS ? FP_SIGNAL_READS : 0) |
+                     (cell->lock || widened ? FP_SIGNAL_EVERY_SCOPE : 0) |
                      (known == index + 1 ? FP_SIGNAL_SAME_ADDRESS : 0);
     if (note->failed >> lane & 1)
         flags |= FP_SIGNAL_FAILED;
