@@ -6,11 +6,12 @@ import shutil
 import subprocess
 from typing import Any, Iterable
 
-from helpers.command import BUILD, FENCEPOST
+from helpers.command import BUILD, FENCEPOST, ROOT
 
 HERE = pathlib.Path(__file__).resolve().parent
 SIM = BUILD / "tests" / "tracer" / "sim"
-BUILT = BUILD / "tests" / "tracer" / "built"
+# Compiling takes most of the time, so all build folders share the results.
+BUILT = ROOT / "build-cuda"
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
 
 
@@ -22,7 +23,9 @@ def tool(name: str) -> str:
 def nvcc(*arguments: object, suffix: str = "") -> pathlib.Path:
     """What nvcc makes of the arguments. It is kept for as long as they and the files among them stay the same."""
     sources = [argument for argument in arguments if isinstance(argument, pathlib.Path)]
-    key = hashlib.sha256(repr([arguments, [source.read_bytes() for source in sources]]).encode()).hexdigest()[:12]
+    inputs = [[argument for argument in arguments if argument != f"-L{SIM}"], os.stat(tool("nvcc")).st_mtime,
+              [source.read_bytes() for source in [*sources, HERE / "kernels" / "scaled.cu"]]]
+    key = hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
     made = BUILT / f"{sources[0].stem}-{key}{suffix}"
     if not made.exists():
         BUILT.mkdir(parents=True, exist_ok=True)
@@ -53,7 +56,7 @@ class Gpu:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[0]
 
     def environment(self, **settings: object) -> dict[str, str]:
-        found = {**os.environ, "XDG_CACHE_HOME": str(BUILT / "cache")}
+        found = {**os.environ, "XDG_CACHE_HOME": str(BUILD / "cache")}
         if self.simulated:
             found["LD_LIBRARY_PATH"] = str(SIM)
         return {**found, **{name: str(value) for name, value in settings.items()}}

@@ -232,7 +232,9 @@ uint64_t fp_stream_of(CUstream stream, bool per_thread)
     if (!stream)
         stream = per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
     unsigned capturing = 0;
-    if (!fp_session() || (stream != CU_STREAM_LEGACY && (FP_CU(cuStreamIsCapturing, stream, &capturing) || capturing)))
+    if (!fp_session())
+        return FP_NO_STREAM;
+    if (stream != CU_STREAM_LEGACY && FP_CU(cuStreamIsCapturing, stream, &capturing) == CUDA_SUCCESS && capturing)
         return FP_NO_STREAM;
     fp_lock();
     uint64_t id = is_default(stream) ? default_stream(stream == CU_STREAM_LEGACY) : created_stream(stream);
