@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 #include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -22,12 +24,27 @@ static void *checked(void *memory)
 /* A page fault costs as much as analyzing hundreds of records, so large blocks ask for huge pages. */
 enum { HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 2 };
 
+static bool tuned;
+
 void fp_memory_tune(void)
 {
     enum { KEPT = 32 << 20 };
     mallopt(M_MMAP_THRESHOLD, KEPT);
     mallopt(M_TRIM_THRESHOLD, KEPT);
     mallopt(M_TOP_PAD, LARGE);
+    tuned = true;
+}
+
+void fp_memory_expect_work(void)
+{
+    enum { ROOM = 16 << 20, PAGE = 4096 };
+    static _Thread_local bool done;
+    /* The block comes from the top of this thread's heap, and goes back there with its advice. */
+    char *block = tuned && !done ? malloc(ROOM) : NULL;
+    if (block)
+        madvise(block - (uintptr_t)block % PAGE, ROOM, MADV_HUGEPAGE);
+    free(block);
+    done = true;
 }
 
 static size_t product(size_t count, size_t size)

@@ -14,6 +14,8 @@
 
 /* For a short-lived command: keeps freed memory for reuse, which is cheaper than getting it from the system again. */
 void fp_memory_tune(void);
+/* After that: lets the calling thread's small blocks lie in huge pages too, which a short run would not repay. */
+void fp_memory_expect_work(void);
 
 _Noreturn void fp_out_of_memory(void);
 /* Zeroed. */

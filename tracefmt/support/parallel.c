@@ -43,17 +43,37 @@ static void *help(void *argument)
 {
     struct job *job = argument;
     inside_task = true;
+    fp_memory_expect_work();
     work(job, ++job->helpers);
     return NULL;
+}
+
+/* Linux often queues a new thread behind its maker, where it waits for longer than a whole job takes. So each starts
+ * on another processor, and is then free to move. */
+static size_t start_helpers(struct job *job, pthread_t *threads, size_t wanted)
+{
+    cpu_set_t allowed, others;
+    pthread_attr_t attributes;
+    if (!wanted || sched_getaffinity(0, sizeof allowed, &allowed) != 0 || pthread_attr_init(&attributes) != 0)
+        return 0;
+    others = allowed;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    if (CPU_COUNT(&others))
+        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    size_t started = 0;
+    while (started < wanted && pthread_create(&threads[started], &attributes, help, job) == 0)
+        pthread_setaffinity_np(threads[started++], sizeof allowed, &allowed);
+    pthread_attr_destroy(&attributes);
+    return started;
 }
 
 void fp_parallel(size_t count, void (*task)(void *context, size_t index, unsigned worker), void *context)
 {
     struct job job = {.task = task, .context = context, .count = count};
     pthread_t threads[FP_MAX_WORKERS];
-    size_t started = 0, wanted = FP_MIN(count, fp_workers());
-    while (started + 1 < wanted && pthread_create(&threads[started], NULL, help, &job) == 0)
-        started++;
+    size_t started = start_helpers(&job, threads, count ? FP_MIN(count, fp_workers()) - 1 : 0);
+    if (started)
+        fp_memory_expect_work();
     bool was_inside = inside_task;
     inside_task |= started > 0;
     work(&job, 0);

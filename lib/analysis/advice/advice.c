@@ -62,12 +62,12 @@ static void add_clauses(const struct fp_clauses *clauses, bool with_unfirm, stru
 }
 
 /* The first two clusters that run each of the sites. */
-static void add_first_users(struct fp_scene *scene, const struct fp_subject *subject)
+static void add_first_users(struct fp_scene *scene, const struct fp_subject *subject, size_t sites)
 {
     enum { USERS = 2 };
     struct fp_map users = {0};
     uint8_t *pattern_users = FP_NEW(pattern_users, subject->run.pattern_count);
-    for (size_t cluster = 0; cluster < subject->cluster_count; cluster++) {
+    for (size_t cluster = 0; sites && cluster < subject->cluster_count; cluster++) {
         const struct fp_block *block = &subject->run.blocks[subject->by_cluster[subject->cluster_starts[cluster]]];
         bool wanted = false;
         for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
@@ -81,6 +81,7 @@ static void add_first_users(struct fp_scene *scene, const struct fp_subject *sub
                     fp_is_advisable(step, &subject->sites[step->site]) ? fp_map_slot(&users, step->site, 0) : NULL;
                 /* The first user's number plus 1, and UINT32_MAX after the second. */
                 if (last && *last != UINT32_MAX && *last != cluster + 1) {
+                    sites -= *last != 0;
                     *last = *last ? UINT32_MAX : (uint32_t)cluster + 1;
                     wanted = true;
                 }
@@ -103,7 +104,7 @@ static bool settle_on_few(struct fp_stage *stage, const fp_uses *uses, const fp_
     struct fp_survey survey;
     struct fp_clauses clauses = {0};
     fp_stage_scene(stage, &scene);
-    add_first_users(&scene, subject);
+    add_first_users(&scene, subject, uses->count);
     fp_survey_scene(&survey, &scene);
     fp_find_clauses(&survey, outside, &clauses);
     bool settled = true;

@@ -69,6 +69,15 @@ static inline enum share share_of(const struct fp_wordset *set, struct fp_range 
     return !in ? NO_WORD : out ? SOME_WORDS : ALL_WORDS;
 }
 
+uint32_t fp_wordset_hits(const struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32])
+{
+    struct fp_page recent = {.number = UINT64_MAX};
+    uint32_t hits = 0;
+    FP_EACH_LANE (lane, lanes)
+        hits |= (uint32_t)(share_of(set, bytes[lane], &recent) != NO_WORD) << lane;
+    return hits;
+}
+
 uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
                           const struct fp_site *site)
 {
@@ -78,10 +87,7 @@ uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment 
     if (share != SOME_WORDS)
         return share == ALL_WORDS ? step->mask : 0;
     fp_lane_bytes(segment, step, site, bytes);
-    uint32_t lanes = 0;
-    FP_EACH_LANE (lane, step->mask)
-        lanes |= (uint32_t)(share_of(set, bytes[lane], &recent) != NO_WORD) << lane;
-    return lanes;
+    return fp_wordset_hits(set, step->mask, bytes);
 }
 
 static void add_common_rows(struct fp_wordset *set, uint64_t page, const uint64_t *a, const uint64_t *b)

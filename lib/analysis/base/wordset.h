@@ -20,6 +20,8 @@ void fp_wordset_unite(struct fp_wordset *set, const struct fp_wordset *other, st
 /* Adds the words that are in both `a` and `b`. */
 void fp_wordset_add_common(struct fp_wordset *set, const struct fp_wordset *a, const struct fp_wordset *b);
 
+/* Those of the lanes whose bytes touch the set. */
+uint32_t fp_wordset_hits(const struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32]);
 /* The lanes of an access that touch the set. */
 uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
                           const struct fp_site *site);

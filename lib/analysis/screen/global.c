@@ -155,6 +155,23 @@ static bool in_stripe(const struct sieving *job, size_t task, struct fp_range by
     return job->tasks == 1 || first != last || (uint32_t)first % (uint32_t)job->tasks == task;
 }
 
+/* The lanes that touch a suspect word of the task's stripes. If there are any, sets their bytes. */
+static uint32_t suspect_lanes(const struct sieving *job, size_t task, const struct fp_segment *segment,
+                              const struct fp_step *step, struct fp_range bytes[32])
+{
+    const struct fp_site *site = &job->subject->sites[step->site];
+    uint32_t lanes = 0;
+    if (fp_step_is_dense(segment, step, site, bytes)) {
+        if (in_stripe(job, task, bytes[0]) && (lanes = fp_wordset_lanes(&job->suspects, segment, step, site)))
+            fp_lane_bytes(segment, step, site, bytes);
+        return lanes;
+    }
+    fp_lane_bytes(segment, step, site, bytes);
+    FP_EACH_LANE (lane, step->mask)
+        lanes |= (uint32_t)in_stripe(job, task, bytes[lane]) << lane;
+    return fp_wordset_hits(&job->suspects, lanes, bytes);
+}
+
 static void own_segment(const struct sieving *job, size_t task, struct fp_owners *owners, const struct fp_phase *phase,
                         const struct fp_segment *segment, fp_ranges *contested)
 {
@@ -167,18 +184,14 @@ static void own_segment(const struct sieving *job, size_t task, struct fp_owners
             fp_owners_warp_sync(owners, segment, step, job->subject->lanes[step->warp]);
             continue;
         }
-        bool dense = fp_step_is_dense(segment, step, site, bytes);
-        if (!job->screen->risky_sites[digest->extents[step->slot].site] || (dense && !in_stripe(job, task, bytes[0])))
+        if (!job->screen->risky_sites[digest->extents[step->slot].site])
             continue;
-        uint32_t lanes = fp_wordset_lanes(&job->suspects, segment, step, site);
+        uint32_t lanes = suspect_lanes(job, task, segment, step, bytes);
         if (!lanes)
             continue;
         /* A barrier does not clear a copy, nor a load through the read-only cache. */
         bool stray = site->traits & FP_ASYNC || site->order == FP_ORDER_READONLY;
         uint32_t strays = stray ? step->mask : fp_unsettled_lanes(phase, step);
-        fp_lane_bytes(segment, step, site, bytes);
-        FP_EACH_LANE (lane, dense ? 0 : lanes)
-            lanes &= ~((uint32_t)!in_stripe(job, task, bytes[lane]) << lane);
         FP_EACH_LANE (lane, lanes & strays)
             fp_ranges_append(contested, bytes[lane]);
 
