@@ -22,28 +22,36 @@ static void *checked(void *memory)
 }
 
 /* A page fault costs as much as analyzing hundreds of records, so large blocks ask for huge pages. */
-enum { HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 2 };
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 2 };
+/* Blocks from this size up are mappings of their own, which grow without being copied. */
+enum { MAPPED = 32 << 20 };
+
+static void *advise_huge(char *block, size_t bytes)
+{
+    size_t offset = (uintptr_t)block % PAGE;
+    madvise(block - offset, offset + bytes, MADV_HUGEPAGE);
+    return block;
+}
 
 static bool tuned;
 
 void fp_memory_tune(void)
 {
-    enum { KEPT = 32 << 20 };
-    mallopt(M_MMAP_THRESHOLD, KEPT);
-    mallopt(M_TRIM_THRESHOLD, KEPT);
+
+    mallopt(M_MMAP_THRESHOLD, MAPPED);
+    mallopt(M_TRIM_THRESHOLD, MAPPED);
     mallopt(M_TOP_PAD, LARGE);
     tuned = true;
 }
 
 void fp_memory_expect_work(void)
 {
-    enum { ROOM = 16 << 20, PAGE = 4096 };
+    enum { ROOM = MAPPED / 2 };
     static _Thread_local bool done;
     /* The block comes from the top of this thread's heap, and goes back there with its advice. */
     char *block = tuned && !done ? malloc(ROOM) : NULL;
     if (block)
-        madvise(block - (uintptr_t)block % PAGE, ROOM, MADV_HUGEPAGE);
-    free(block);
+        free(advise_huge(block, ROOM));
     done = true;
 }
 
@@ -62,9 +70,7 @@ static size_t whole_pages(size_t bytes)
 
 static void *take_large(size_t bytes)
 {
-    void *memory = checked(aligned_alloc(HUGE_PAGE, whole_pages(bytes)));
-    madvise(memory, whole_pages(bytes), MADV_HUGEPAGE);
-    return memory;
+    return advise_huge(checked(aligned_alloc(HUGE_PAGE, whole_pages(bytes))), whole_pages(bytes));
 }
 
 void *fp_alloc(size_t count, size_t size)
@@ -80,6 +86,10 @@ void *fp_resize(void *old, size_t count, size_t size)
         return checked(realloc(old, FP_MAX(bytes, 1)));
     if (bytes <= held)
         return old;
+    if (bytes >= MAPPED) {
+        void *moved = checked(realloc(old, bytes));
+        return advise_huge(moved, malloc_usable_size(moved));
+    }
     void *memory = take_large(bytes);
     if (held)
         memcpy(memory, old, held);

@@ -1,6 +1,6 @@
 #include "lib/analysis/check/history.h"
 
-enum { PAGE_WORDS = 64, FIRST_SWEEP = 4, LONG_GROUP = 8, COMMON_ANCESTOR_STEPS = 1 << 16 };
+enum { PAGE_WORDS = 64, FIRST_SWEEP = 4, FUTILE_GROWTH = 5, LONG_GROUP = 8, COMMON_ANCESTOR_STEPS = 1 << 16 };
 
 struct fp_history *fp_history_new(const struct fp_script *script)
 {
@@ -77,11 +77,12 @@ static void drop_touch(struct fp_history *history, struct fp_group *group, uint3
     group->count--;
 }
 
-/* Run each time that a group doubles, this keeps it in proportion to its threads. */
+/* Run each time that a group has multiplied, this keeps it in proportion to its threads. */
 static void drop_superseded(struct fp_replay *replay, struct fp_group *group)
 {
     struct fp_history *history = replay->history;
     struct fp_map newest = {0};
+    uint32_t before = group->count;
     for (uint32_t *link = &group->newest; *link;) {
         struct fp_touch *touch = &history->touches.at[*link];
         uint32_t *newer = fp_map_slot(&newest, thread_of(replay->script, touch), 0);
@@ -93,7 +94,9 @@ static void drop_superseded(struct fp_replay *replay, struct fp_group *group)
         }
     }
     fp_map_free(&newest);
-    group->sweep_at = (uint8_t)FP_MAX(FIRST_SWEEP, 33 - __builtin_clz(group->count));
+    /* Where no thread repeats itself, sweeping is all cost. */
+    int growth = group->count == before ? FUTILE_GROWTH : 1;
+    group->sweep_at = (uint8_t)FP_MAX(FIRST_SWEEP, 32 - __builtin_clz(group->count) + growth);
 }
 
 static void start_group(const struct fp_replay *replay, struct fp_group *group)

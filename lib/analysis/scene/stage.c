@@ -2,29 +2,64 @@
 
 #include "lib/analysis/scene/likeness.h"
 
+enum { BATCH = 128 };
+
+/* Clusters are described a batch at a time, to bound the memory that the descriptions take. */
+struct describing {
+    const struct fp_subject *subject;
+    size_t first;
+    fp_description descriptions[BATCH];
+    bool described[BATCH];
+};
+
+static void describe_one(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct describing *job = context;
+    fp_description description = job->descriptions[index];
+    job->described[index] =
+        job->subject->cluster_count > 1 && fp_describe_cluster(job->subject, job->first + index, &description);
+    job->descriptions[index] = description;
+}
+
+static void describe_batch(struct describing *job, size_t first)
+{
+    size_t count = FP_MIN(BATCH, job->subject->cluster_count - first);
+    job->first = first;
+    /* Only the phases of turns are worth a thread. */
+    if (job->subject->contents & FP_HAS_ORDERED_BARRIER)
+        fp_parallel(count, describe_one, job);
+    else
+        for (size_t i = 0; i < count; i++)
+            describe_one(job, i, 0);
+}
+
 static void sort_clusters(struct fp_stage *stage)
 {
-    const struct fp_subject *subject = stage->subject;
-    struct fp_interner descriptions = {0};
-    fp_description description = {0};
-    FP_VEC(uint32_t) kind_of_description = {0};
-    FP_NEW(stage->kind_of, subject->cluster_count);
-    for (size_t cluster = 0; cluster < subject->cluster_count; cluster++) {
+    struct describing job = {.subject = stage->subject};
+    struct fp_interner known = {0};
+    FP_VEC(uint32_t) kind_of_known = {0};
+    FP_NEW(stage->kind_of, stage->subject->cluster_count);
+    for (size_t cluster = 0; cluster < stage->subject->cluster_count; cluster++) {
+        if (cluster % BATCH == 0)
+            describe_batch(&job, cluster);
+        const fp_description *description = &job.descriptions[cluster % BATCH];
         uint32_t kind = (uint32_t)stage->kinds.count;
-        if (subject->cluster_count > 1 && fp_describe_cluster(subject, cluster, &description)) {
-            uint32_t number = fp_intern(&descriptions, description.at, description.count * sizeof *description.at);
-            while (number >= kind_of_description.count)
-                FP_PUSH(kind_of_description) = kind;
-            kind = kind_of_description.at[number];
+        if (job.described[cluster % BATCH]) {
+            uint32_t number = fp_intern(&known, description->at, description->count * sizeof *description->at);
+            while (number >= kind_of_known.count)
+                FP_PUSH(kind_of_known) = kind;
+            kind = kind_of_known.at[number];
         }
         if (kind == stage->kinds.count)
             FP_PUSH(stage->kinds) = (struct fp_cluster_kind){.first = (uint32_t)cluster};
         stage->kinds.at[kind].count++;
         stage->kind_of[cluster] = kind;
     }
-    fp_interner_free(&descriptions);
-    free(description.at);
-    free(kind_of_description.at);
+    for (size_t i = 0; i < BATCH; i++)
+        free(job.descriptions[i].at);
+    fp_interner_free(&known);
+    free(kind_of_known.at);
 }
 
 struct screening {
