@@ -89,6 +89,11 @@ unsigned fp_site_traits(const struct fp_site *site)
     return traits;
 }
 
+bool fp_site_is_restricted(const struct fp_site *site)
+{
+    return strstr(site->opcode, "mbarrier_init") || strstr(site->opcode, "sync_restrict");
+}
+
 bool fp_frame_in_toolkit(const struct fp_frame *frame)
 {
     return strncmp(frame->file, "include/", strlen("include/")) == 0;

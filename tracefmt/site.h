@@ -114,6 +114,8 @@ struct fp_site {
 };
 
 unsigned fp_site_traits(const struct fp_site *site);
+/* Whether it is a fence that orders one kind of operation only, and so stands in for no other. */
+bool fp_site_is_restricted(const struct fp_site *site);
 bool fp_frame_in_toolkit(const struct fp_frame *frame);
 /* The innermost frame outside the toolkit's headers, else the innermost one. NULL without line information. */
 const struct fp_frame *fp_site_frame(const struct fp_site *site);

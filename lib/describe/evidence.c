@@ -48,7 +48,7 @@ static struct line *define_site(struct fp_places *places, struct line *lines, ui
     fp_json_append(line->copies, copy_name(places, index));
     for (enum fp_anchor anchor = FP_ANCHOR_HOME_TOP; anchor < FP_ANCHORS; anchor++)
         fp_json_append(line->aliases, fp_fingerprint(placed->anchors[anchor], 0));
-    if (strstr(places->trace->sites.at[index].opcode, "mbarrier_init"))
+    if (fp_site_is_restricted(&places->trace->sites.at[index]))
         line->doubts |= 1U << FP_DOUBT_RESTRICTED;
     return line;
 }

@@ -48,9 +48,12 @@ def test_no_advice_for_a_line_whose_copy_in_another_function_never_ran():
     assert advice(t) == {2: None}
 
 
-def test_no_advice_for_a_restricted_fence():
+@pytest.mark.parametrize(
+    "opcode", ["fence.mbarrier_init.release.cluster", "fence.release.sync_restrict::shared::cta.cluster"]
+)
+def test_no_advice_for_a_restricted_fence(opcode):
     t = launched()
-    t.fence(1, "cluster", "release", opcode="fence.mbarrier_init.release.cluster")
+    t.fence(1, "cluster", "release", opcode=opcode)
     t.fence(2)
     assert advice(t) == {2: None}
 

@@ -136,8 +136,7 @@ fp_duty fp_after_fence(struct fp_duties *duties, fp_duty from, uint32_t index)
         return known;
     const struct fp_site *site = &duties->sites[index];
     struct state state = state_of(duties, from);
-    /* A restricted fence orders one kind of operation only, and stands in for no other. */
-    bool general = !strstr(site->opcode, "mbarrier_init") && !strstr(site->opcode, "sync_restrict");
+    bool general = !fp_site_is_restricted(site);
     for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
         struct level *level = &state.levels[i];
         bool wide_enough = general && site->scope > i, sc = wide_enough && site->order == FP_ORDER_SC;
