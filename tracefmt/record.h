@@ -17,6 +17,9 @@ enum { FP_RANK_SHIFT = 24 };
 /* The most that one lane of a bulk copy or a wgmma may name. */
 enum { FP_MAX_RANGE_BYTES = 1 << 20 };
 
+/* The hardware barriers of one block. */
+enum { FP_BARRIER_IDS = 16 };
+
 /* Loops over the lanes of a mask, ascending. */
 #define FP_EACH_LANE(lane, mask)                                                                               \
     for (uint32_t lane##_left = (mask), lane; lane##_left && (lane = (uint32_t)__builtin_ctz(lane##_left), 1); \
@@ -25,6 +28,12 @@ enum { FP_MAX_RANGE_BYTES = 1 << 20 };
 static inline unsigned fp_lane_count(uint32_t mask)
 {
     return (unsigned)__builtin_popcount(mask);
+}
+
+/* How many lanes of the mask are below `lane`. */
+static inline unsigned fp_lane_rank(uint32_t mask, unsigned lane)
+{
+    return fp_lane_count(mask & ((1U << lane) - 1));
 }
 
 /* One number for each lane of a record's mask. All zeros is an absent operand. */
@@ -60,7 +69,7 @@ static inline uint64_t fp_operand_item(const struct fp_operand *operand, unsigne
 static inline uint64_t fp_operand_at(const struct fp_operand *operand, uint32_t mask, unsigned lane)
 {
     if (operand->list)
-        return fp_operand_item(operand, fp_lane_count(mask & ((1U << lane) - 1)));
+        return fp_operand_item(operand, fp_lane_rank(mask, lane));
     return operand->base + (uint64_t)((int64_t)operand->stride * (int)(lane - (unsigned)__builtin_ctz(mask)));
 }
 

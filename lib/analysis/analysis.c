@@ -51,7 +51,7 @@ static bool analyze_launch(struct analysis *analysis, uint32_t launch, unsigned 
     fp_analyze_launch(&subject, analysis->options, &analysis->outside, &analysis->findings[worker]);
     if (analysis->hulls) {
         FP_NEW(analysis->hulls[launch].at, analysis->hulls[launch].capacity = subject.global_sites.count);
-        fp_claim_hulls(&analysis->hulls[launch], &subject, 0);
+        fp_claim_hulls(&analysis->hulls[launch], &subject);
     }
     fp_subject_free(&subject);
     analysis->launches[launch].analyzed = true;

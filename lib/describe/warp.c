@@ -1,5 +1,7 @@
 #include "lib/describe/warp.h"
 
+#include "tracefmt/support/search.h"
+
 struct fp_warp_cursor fp_warp_start(const struct fp_run *run, const struct fp_block *block, unsigned warp)
 {
     return (struct fp_warp_cursor){.run = run,
@@ -11,15 +13,9 @@ struct fp_warp_cursor fp_warp_start(const struct fp_run *run, const struct fp_bl
 /* The first step of that warp or a later one. */
 static const struct fp_step *first_step(const struct fp_pattern *pattern, unsigned warp)
 {
-    uint32_t low = 0, high = pattern->step_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (pattern->steps[middle].warp < warp)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return pattern->steps + low;
+    size_t i;
+    FP_LOWER_BOUND(i, pattern->step_count, pattern->steps[i].warp < warp);
+    return pattern->steps + i;
 }
 
 static bool at_own_step(const struct fp_warp_cursor *cursor)

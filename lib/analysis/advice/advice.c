@@ -13,14 +13,13 @@ fp_ranges fp_outside_memory(const struct fp_trace *trace)
     return outside;
 }
 
-void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope most, enum fp_reason reason,
-            struct fp_findings *findings)
+void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope least, enum fp_scope most,
+            enum fp_reason reason, struct fp_findings *findings)
 {
     FP_EACH (use, *uses) {
         uint32_t site = use->site;
         enum fp_scope scope = FP_MIN(subject->sites[site].scope, most);
-        /* Host memory concerns the system scope alone. */
-        if (scope != FP_SCOPE_NONE && (reason != FP_REASON_HOST_MEMORY || scope == FP_SCOPE_SYS))
+        if (scope >= least)
             fp_findings_add_need(findings, &(struct fp_need){.sites = &site,
                                                              .site_count = 1,
                                                              .scope = scope,
@@ -150,7 +149,7 @@ void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges 
     enum { MANY_CLUSTERS = 64 };
     const struct fp_subject *subject = stage->subject;
     if (touches(subject, outside))
-        fp_pin(subject, uses, FP_SCOPE_SYS, FP_REASON_HOST_MEMORY, findings);
+        fp_pin(subject, uses, FP_SCOPE_SYS, FP_SCOPE_SYS, FP_REASON_HOST_MEMORY, findings);
     if (subject->cluster_count > MANY_CLUSTERS && settle_on_few(stage, uses, outside, findings))
         return;
     const struct fp_survey *survey = fp_stage_whole(stage, NULL);

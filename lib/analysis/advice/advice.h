@@ -16,9 +16,9 @@ static inline bool fp_has_uses(unsigned contents)
 fp_uses fp_find_uses(const struct fp_subject *subject);
 void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, bool has_races,
                    struct fp_findings *findings);
-/* Holds each of the sites at its scope, up to `most`. */
-void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope most, enum fp_reason reason,
-            struct fp_findings *findings);
+/* Holds each of the sites whose scope is `least` or wider at its scope, up to `most`. */
+void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope least, enum fp_scope most,
+            enum fp_reason reason, struct fp_findings *findings);
 
 /* Lowers `this_run` and `plain_reader`. It costs a replay for each line and scope. */
 void fp_speculate(struct fp_stage *stage, fp_uses *uses);

@@ -159,7 +159,6 @@ void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trac
             follow_sync(&host, event);
     }
     end_era(&host);
-    order->stream_count = (uint32_t)host.streams.count;
     free(host.streams.at);
     free(host.devices.at);
     fp_map_free(&host.stream_numbers);

@@ -21,7 +21,6 @@ struct fp_host_order {
     fp_node *nodes; /* for each event of the trace */
     FP_VEC(struct fp_host_op) ops;
     FP_VEC(struct fp_era) eras; /* those with more than one stream */
-    uint32_t stream_count;
 };
 
 void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trace);

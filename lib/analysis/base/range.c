@@ -1,5 +1,6 @@
 #include "lib/analysis/base/range.h"
 
+#include "tracefmt/support/search.h"
 #include "tracefmt/support/sort.h"
 
 void fp_ranges_normalize(fp_ranges *ranges)
@@ -19,15 +20,9 @@ void fp_ranges_normalize(fp_ranges *ranges)
 
 bool fp_ranges_hit(const fp_ranges *ranges, struct fp_range range)
 {
-    size_t low = 0, high = ranges->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->at[middle].last < range.first)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < ranges->count && fp_ranges_meet(ranges->at[low], range);
+    size_t i;
+    FP_LOWER_BOUND(i, ranges->count, ranges->at[i].last < range.first);
+    return i < ranges->count && fp_ranges_meet(ranges->at[i], range);
 }
 
 void fp_lane_bytes(const struct fp_segment *segment, const struct fp_step *step, const struct fp_site *site,

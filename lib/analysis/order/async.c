@@ -53,7 +53,7 @@ static void wait_on_track(struct fp_world *world, const struct fp_track *track)
             done |= (uint32_t)(passed[lane]++ == world->site->pending) << lane;
         left &= ~done;
         FP_EACH_LANE (lane, done)
-            fp_world_teach(world, lane, end->node + fp_lane_count(end->mask & ((1U << lane) - 1)));
+            fp_world_teach(world, lane, end->node + fp_lane_rank(end->mask, lane));
     }
 }
 

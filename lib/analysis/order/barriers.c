@@ -59,8 +59,7 @@ static void release_waiters(struct fp_world *world, struct fp_warp *warp, uint32
                             const struct fp_gathering *brought, uint32_t time)
 {
     warp->waiting &= ~mask;
-    fp_end_epoch_together(world, warp, &warp->threads,
-                          (struct fp_epoch_end){.time = time, .mask = mask, .node = brought->clock});
+    fp_end_epoch_together(world, warp, (struct fp_epoch_end){.time = time, .mask = mask, .node = brought->clock});
     for (unsigned level = 0; level < FP_LEVELS; level++)
         if (brought->released[level] || brought->pending[level]) {
             struct fp_fence_state *fences = fp_fences_of(world, warp);
@@ -138,7 +137,6 @@ static void arrive(struct fp_world *world, uint32_t mask, uint64_t key, uint64_t
 
 void fp_arrive_at_barrier(struct fp_world *world)
 {
-    enum { BARRIER_IDS = 16 };
     const struct fp_step *step = world->move->step;
     bool of_warp = world->site->op == FP_OP_WARP_SYNC || world->site->op == FP_OP_WARP_COLLECTIVE;
     struct fp_values values;
@@ -156,7 +154,7 @@ void fp_arrive_at_barrier(struct fp_world *world)
         if (of_warp)
             arrive(world, group, (step->warp + 1ULL) << 32 | members, fp_lane_count(members));
         else
-            arrive(world, group, value % BARRIER_IDS, fp_operand_at(&values.value2, step->mask, first));
+            arrive(world, group, value % FP_BARRIER_IDS, fp_operand_at(&values.value2, step->mask, first));
     }
 }
 

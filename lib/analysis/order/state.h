@@ -97,8 +97,7 @@ struct fp_fence_state *fp_fences_of(struct fp_world *world, struct fp_warp *warp
 enum fp_scope fp_scope_here(const struct fp_world *world);
 
 /* Ends an epoch of the lanes at a node that follows all their clocks, and which becomes their clock. */
-void fp_end_epoch_together(struct fp_world *world, struct fp_warp *warp, struct fp_track *track,
-                           struct fp_epoch_end end);
+void fp_end_epoch_together(struct fp_world *world, struct fp_warp *warp, struct fp_epoch_end end);
 /* Ends an epoch of each lane of the current warp at a node of its own. */
 void fp_end_epochs(struct fp_world *world, struct fp_track *track, uint32_t mask, uint32_t time);
 /* A node for one lane's current access alone; 0 in a proxy world. */

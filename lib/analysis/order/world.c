@@ -99,11 +99,10 @@ static void log_end(struct fp_world *world, struct fp_warp *warp, struct fp_trac
         fp_lanes_fill(&track->last_end, end.mask, warp->existing, end.time, &world->arena);
 }
 
-void fp_end_epoch_together(struct fp_world *world, struct fp_warp *warp, struct fp_track *track,
-                           struct fp_epoch_end end)
+void fp_end_epoch_together(struct fp_world *world, struct fp_warp *warp, struct fp_epoch_end end)
 {
-    fp_lanes_fill(&track->clock, end.mask, warp->existing, end.node, &world->arena);
-    log_end(world, warp, track, end);
+    fp_lanes_fill(&warp->threads.clock, end.mask, warp->existing, end.node, &world->arena);
+    log_end(world, warp, &warp->threads, end);
 }
 
 void fp_end_epochs(struct fp_world *world, struct fp_track *track, uint32_t mask, uint32_t time)
@@ -136,7 +135,7 @@ static fp_node epoch_end(const struct fp_track *track, uint32_t time, unsigned l
         low += track->ends[low + left / 2 - 1].time < time ? left / 2 : 0;
     for (const struct fp_epoch_end *end = track->ends + low; low < track->count; low++, end++)
         if (end->mask >> lane & 1 && end->time >= time)
-            return end->node + (end->each_own ? fp_lane_count(end->mask & ((1U << lane) - 1)) : 0);
+            return end->node + (end->each_own ? fp_lane_rank(end->mask, lane) : 0);
     return 0;
 }
 

@@ -1,8 +1,9 @@
 #include "lib/analysis/scene/locks.h"
 
+#include "tracefmt/support/search.h"
 #include "tracefmt/support/sort.h"
 
-enum { BARRIER_IDS = 16, NEVER = UINT32_MAX };
+enum { NEVER = UINT32_MAX };
 
 /* A fence or a barrier. */
 struct sync {
@@ -41,7 +42,7 @@ struct fp_locks {
     uint32_t newest_holds[FP_MAX_BLOCK_THREADS]; /* numbers, if they are the thread's */
     FP_VEC(struct fp_section) sections;          /* with warps numbered within the block */
     FP_VEC(struct team) teams;
-    FP_VEC(struct round) rounds[FP_MAX_WARPS][BARRIER_IDS];
+    FP_VEC(struct round) rounds[FP_MAX_WARPS][FP_BARRIER_IDS];
     FP_VEC(struct fp_keyed) order;
     uint32_t last_site;
 };
@@ -60,7 +61,7 @@ void fp_locks_free(struct fp_locks *locks)
         return;
     for (unsigned warp = 0; warp < FP_MAX_WARPS; warp++) {
         free(locks->logs[warp].at);
-        for (unsigned id = 0; id < BARRIER_IDS; id++)
+        for (unsigned id = 0; id < FP_BARRIER_IDS; id++)
             free(locks->rounds[warp][id].at);
     }
     fp_map_free(&locks->hold_numbers);
@@ -215,11 +216,11 @@ bool fp_locks_undo(struct fp_locks *locks, const struct fp_lock_write *write)
 
 static void count_rounds(struct fp_locks *locks, unsigned warp)
 {
-    uint32_t counts[BARRIER_IDS][32] = {{0}};
-    for (unsigned id = 0; id < BARRIER_IDS; id++)
+    uint32_t counts[FP_BARRIER_IDS][32] = {{0}};
+    for (unsigned id = 0; id < FP_BARRIER_IDS; id++)
         locks->rounds[warp][id].count = 0;
     FP_EACH (sync, locks->logs[warp]) {
-        unsigned id = sync->value % BARRIER_IDS;
+        unsigned id = sync->value % FP_BARRIER_IDS;
         enum fp_op op = locks->survey->scene->sites[sync->site].op;
         FP_EACH_LANE (lane, op == FP_OP_BARRIER || op == FP_OP_BARRIER_ARRIVE ? sync->mask : 0) {
             uint32_t n = counts[id][lane]++;
@@ -234,16 +235,11 @@ static void count_rounds(struct fp_locks *locks, unsigned warp)
 /* Which round of its barrier an arrival belongs to. */
 static size_t round_of(const struct fp_locks *locks, unsigned warp, const struct sync *arrival)
 {
-    const struct round *rounds = locks->rounds[warp][arrival->value % BARRIER_IDS].at;
-    size_t low = 0, high = locks->rounds[warp][arrival->value % BARRIER_IDS].count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (rounds[middle].last_position < arrival->position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct round *rounds = locks->rounds[warp][arrival->value % FP_BARRIER_IDS].at;
+    size_t i;
+    FP_LOWER_BOUND(i, locks->rounds[warp][arrival->value % FP_BARRIER_IDS].count,
+                   rounds[i].last_position < arrival->position);
+    return i;
 }
 
 static void add_members(struct fp_locks *locks, struct fp_section shared, unsigned warp, uint32_t mask, uint64_t from,
@@ -287,7 +283,7 @@ static void share_section(struct fp_locks *locks, const struct team *team, unsig
         return;
     }
     size_t entering = round_of(locks, team->warp, first), leaving = round_of(locks, team->warp, last);
-    unsigned first_id = first->value % BARRIER_IDS, last_id = last->value % BARRIER_IDS;
+    unsigned first_id = first->value % FP_BARRIER_IDS, last_id = last->value % FP_BARRIER_IDS;
     for (unsigned warp = 0; warp < warps; warp++) {
         if (entering >= locks->rounds[warp][first_id].count || leaving >= locks->rounds[warp][last_id].count)
             continue;

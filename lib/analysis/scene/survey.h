@@ -66,7 +66,7 @@ static inline struct fp_note *fp_note_of(const struct fp_survey *survey, uint32_
 static inline uint32_t fp_cell_at(const struct fp_survey *survey, uint32_t block, const struct fp_note *note,
                                   uint32_t mask, unsigned lane)
 {
-    uint32_t cell = note->cells[fp_lane_count(mask & ((1U << lane) - 1))];
+    uint32_t cell = note->cells[fp_lane_rank(mask, lane)];
     return survey->blocks[block].cell_numbers ? survey->blocks[block].cell_numbers[cell] : cell;
 }
 

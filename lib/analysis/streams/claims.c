@@ -19,10 +19,10 @@ static void claim(fp_claims *claims, const struct fp_subject *subject, uint32_t 
         FP_PUSH(*claims) = (struct fp_claim){bytes, op, site, subject->sites[site].traits & FP_WRITES};
 }
 
-void fp_claim_hulls(fp_claims *claims, const struct fp_subject *subject, uint32_t op)
+void fp_claim_hulls(fp_claims *claims, const struct fp_subject *subject)
 {
     FP_EACH (site, subject->global_sites)
-        claim(claims, subject, op, site->site, site->hull);
+        claim(claims, subject, 0, site->site, site->hull);
 }
 
 /* One site's bytes so far. They are normalized each time that they double, to stay in proportion to the footprint. */

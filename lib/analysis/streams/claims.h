@@ -14,8 +14,8 @@ struct fp_claim {
 typedef FP_VEC(struct fp_claim) fp_claims;
 
 void fp_claim_copy(fp_claims *claims, const struct fp_copy *copy, uint32_t op);
-/* One claim for each site: quick, and too wide. */
-void fp_claim_hulls(fp_claims *claims, const struct fp_subject *subject, uint32_t op);
+/* One claim for each site: quick, and too wide. Their `op` is left 0. */
+void fp_claim_hulls(fp_claims *claims, const struct fp_subject *subject);
 /* Just the bytes that each site touches, of those in the normalized `wanted`. */
 void fp_claim_exactly(fp_claims *claims, const struct fp_subject *subject, uint32_t op, const fp_ranges *wanted);
 

@@ -1,6 +1,7 @@
 #include "lib/analysis/streams/copies.h"
 
 #include "lib/analysis/scene/scene.h"
+#include "tracefmt/support/search.h"
 
 static int compare_collisions(const void *first, const void *second)
 {
@@ -20,15 +21,9 @@ typedef FP_VEC(struct copy) copy_list;
 
 static size_t first_reaching(const copy_list *copies, uint64_t address)
 {
-    size_t low = 0, high = copies->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (copies->at[middle].reach < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t i;
+    FP_LOWER_BOUND(i, copies->count, copies->at[i].reach < address);
+    return i;
 }
 
 /* Gives each byte of the claim to the first copy that races on it. */
@@ -72,17 +67,11 @@ fp_collisions fp_find_collisions(const fp_claims *claims, struct fp_host_order *
 static const struct fp_collision *collision_at(const struct fp_collision *collisions, size_t count, uint32_t site,
                                                struct fp_range bytes)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        const struct fp_collision *middle = &collisions[low + (high - low) / 2];
-        if (middle->site < site || (middle->site == site && middle->bytes.last < bytes.first))
-            low = (size_t)(middle - collisions) + 1;
-        else
-            high = (size_t)(middle - collisions);
-    }
-    return low < count && collisions[low].site == site && fp_ranges_meet(collisions[low].bytes, bytes)
-               ? &collisions[low]
-               : NULL;
+    size_t i;
+    FP_LOWER_BOUND(i, count,
+                   collisions[i].site < site || (collisions[i].site == site && collisions[i].bytes.last < bytes.first));
+    return i < count && collisions[i].site == site && fp_ranges_meet(collisions[i].bytes, bytes) ? &collisions[i]
+                                                                                                 : NULL;
 }
 
 static void report_step(const struct fp_subject *subject, const struct fp_segment *segment, const struct fp_step *step,

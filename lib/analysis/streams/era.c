@@ -40,7 +40,7 @@ static bool claim_hulls(struct era *era, fp_claims *hulls)
             struct fp_subject subject;
             if (!fp_subject_load(era->trace, launch, &subject, era->err))
                 return false;
-            fp_claim_hulls(&hulls[launch], &subject, 0);
+            fp_claim_hulls(&hulls[launch], &subject);
             fp_subject_free(&subject);
         }
         FP_EACH (claim, hulls[launch]) {
@@ -139,7 +139,7 @@ static bool check_copies(struct era *era)
 static void pin_sites(struct era *era, const struct fp_subject *subject)
 {
     fp_uses uses = fp_find_uses(subject);
-    fp_pin(subject, &uses, FP_SCOPE_GPU, FP_REASON_OTHER_STREAM, &era->found);
+    fp_pin(subject, &uses, FP_SCOPE_CTA, FP_SCOPE_GPU, FP_REASON_OTHER_STREAM, &era->found);
     free(uses.at);
 }
 
