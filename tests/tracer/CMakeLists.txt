@@ -3,21 +3,18 @@ target_link_libraries(rewrite PRIVATE rewriter)
 add_executable(bench_drain bench_drain.c)
 target_link_libraries(bench_drain PRIVATE recorder)
 
-find_program(NVCC nvcc HINTS /usr/local/cuda/bin)
-if(NVCC)
-  get_filename_component(nvcc_path ${NVCC} REALPATH)
-  get_filename_component(nvcc_folder ${nvcc_path} DIRECTORY)
-  find_path(cuda_include cuda.h HINTS ${nvcc_folder}/../include)
-endif()
-if(cuda_include)
-  file(STRINGS ${cuda_include}/cuda.h cuda_13 REGEX "define CUDA_VERSION 13")
-endif()
-if(cuda_13)
+# The nvcc on the PATH may be a link or a script, so its place says nothing of the headers'. programs.py reads the answer.
+find_package(CUDAToolkit 13 QUIET)
+file(CONFIGURE OUTPUT toolkit.json CONTENT [=[
+{"found": "@CUDAToolkit_FOUND@", "bin": "@CUDAToolkit_BIN_DIR@", "include": "@CUDAToolkit_INCLUDE_DIRS@",
+ "libraries": "@CUDAToolkit_LIBRARY_DIR@"}
+]=] @ONLY)
+if(CUDAToolkit_FOUND)
   add_subdirectory(sim)
   # Without a run path it loads whichever driver the test chooses.
   add_executable(host host.c)
   set_target_properties(host PROPERTIES SKIP_BUILD_RPATH ON)
-  target_include_directories(host SYSTEM PRIVATE ${cuda_include})
+  target_include_directories(host SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_options(host PRIVATE -fno-sanitize=all)
   target_link_options(host PRIVATE -fno-sanitize=all)
   target_link_libraries(host PRIVATE sim_driver Threads::Threads)

@@ -5,12 +5,12 @@ import os
 import pytest
 
 from helpers.command import BUILD, analyze, run
-from programs import HERE, NVCC, SIM, Gpu, nvcc
+from programs import HERE, TOOLKIT, Gpu, nvcc
 
 
 @pytest.fixture(scope="session")
 def toolkit():
-    if not NVCC or not (SIM / "libcuda.so.1").exists():
+    if TOOLKIT["found"] != "TRUE":
         pytest.skip("needs the CUDA 13 toolkit")
 
 

@@ -1,8 +1,8 @@
 """Builds CUDA programs, and runs them on a GPU or on the simulated one."""
 import hashlib
+import json
 import os
 import pathlib
-import shutil
 import subprocess
 from typing import Any, Iterable
 
@@ -12,12 +12,12 @@ HERE = pathlib.Path(__file__).resolve().parent
 SIM = BUILD / "tests" / "tracer" / "sim"
 # Compiling takes most of the time, so all build folders share the results.
 BUILT = ROOT / "build-cuda"
-NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+TOOLKIT: dict[str, str] = json.loads((BUILD / "tests" / "tracer" / "toolkit.json").read_text())
 
 
 def tool(name: str) -> str:
     """The path of one of the toolkit's programs."""
-    return shutil.which(name) or str(pathlib.Path(NVCC or "").with_name(name))
+    return os.path.join(TOOLKIT["bin"], name)
 
 
 def nvcc(*arguments: object, suffix: str = "") -> pathlib.Path:

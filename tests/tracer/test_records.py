@@ -1,11 +1,10 @@
 """What the probe records, and what the options leave out."""
 import collections
-import pathlib
 
 import pytest
 
 from helpers.command import FIXTURES
-from programs import HERE, nvcc, tool
+from programs import HERE, TOOLKIT, nvcc, tool
 
 KERNELS = HERE / "kernels"
 VARIABLES = KERNELS / "variables.cu"
@@ -235,7 +234,7 @@ def test_the_cache_is_private_used_and_checked(record, host, tmp_path):
 
 
 def test_nvrtc_is_made_to_keep_its_ptx(record, host, gpu, tmp_path):
-    libraries = pathlib.Path(tool("nvcc")).resolve().parents[1] / "lib64"
+    libraries = TOOLKIT["libraries"]
     compiler = nvcc(KERNELS / "compile.c", "-cudart", "none", "-lnvrtc", "-Xlinker", f"-rpath={libraries}")
     cubin = tmp_path / "kernels.cubin"
     assert record([compiler, f"-arch=sm_{gpu.sm()}", cubin], LD_LIBRARY_PATH="").status == 0

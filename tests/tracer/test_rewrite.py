@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from helpers.command import BUILD, FIXTURES, ROOT, run
-from programs import HERE, nvcc, tool
+from programs import HERE, TOOLKIT, nvcc, tool
 
 KERNELS = HERE / "kernels"
 # Written apart from the rewriter's own tables.
@@ -207,10 +207,10 @@ def test_the_drivers_interface_is_as_cuda_h_has_it(toolkit, tmp_path):
         lines += [f"FIELD({name}, {field})" for field in re.findall(r"(\w+)(?:\[\d+\])?[,;]", outer)]
         lines.append(f"SIZE({name})")
     (tmp_path / "list.h").write_text("\n".join(lines))
-    include = pathlib.Path(tool("nvcc")).resolve().parents[1] / "include"
+    includes = [f"-I{folder}" for folder in [ROOT, *TOOLKIT["include"].split(";")]]
 
     def printed(*flags):
-        subprocess.run(["cc", "-w", *flags, f"-I{ROOT}", f"-I{include}", f'-DLAYOUTS="{tmp_path}/list.h"',
+        subprocess.run(["cc", "-w", *flags, *includes, f'-DLAYOUTS="{tmp_path}/list.h"',
                         HERE / "layouts.c", "-o", tmp_path / "layouts"], check=True)
         output = subprocess.check_output([tmp_path / "layouts"], text=True)
         # Of these only the first member is declared.
