@@ -12,7 +12,8 @@ struct analysis {
     struct fp_launch_result *launches;
     fp_ranges outside;
     struct fp_host_order order;
-    fp_claims *hulls; /* for each launch; NULL if no two may overlap */
+    struct fp_era_launch *in_eras; /* for each launch; NULL if no two may overlap */
+    bool *eras_done;
     FP_VEC(uint32_t) small;
     size_t batches;
     struct fp_findings findings[FP_MAX_WORKERS];
@@ -48,10 +49,14 @@ static bool analyze_launch(struct analysis *analysis, uint32_t launch, unsigned 
         pthread_mutex_unlock(&analysis->lock);
         return false;
     }
-    fp_analyze_launch(&subject, analysis->options, &analysis->outside, &analysis->findings[worker]);
-    if (analysis->hulls) {
-        FP_NEW(analysis->hulls[launch].at, analysis->hulls[launch].capacity = subject.global_sites.count);
-        fp_claim_hulls(&analysis->hulls[launch], &subject);
+    struct fp_era_launch *in_era =
+        analysis->in_eras && analysis->in_eras[launch].era ? &analysis->in_eras[launch] : NULL;
+    fp_races *held = in_era && fp_may_communicate(&subject) ? &in_era->held : NULL;
+    fp_analyze_launch(&subject, analysis->options, &analysis->outside, &analysis->findings[worker], held);
+    if (in_era) {
+        in_era->clean = held && !held->count;
+        FP_NEW(in_era->hulls.at, in_era->hulls.capacity = subject.global_sites.count);
+        fp_claim_hulls(&in_era->hulls, &subject);
     }
     fp_subject_free(&subject);
     analysis->launches[launch].analyzed = true;
@@ -79,6 +84,30 @@ static bool must_stop(const struct analysis *analysis)
            (analysis->options->first && fp_has_race(analysis->findings, FP_WARNING));
 }
 
+/* Another shard's era is studied only as far as the races that are held here depend on it. */
+static bool analyze_era(struct analysis *analysis, size_t index, bool has_held)
+{
+    bool is_own = in_shard(analysis->options, index);
+    if (analysis->eras_done[index] || !(is_own || has_held))
+        return true;
+    analysis->eras_done[index] = true;
+    if (fp_analyze_era(analysis->trace, &analysis->order, analysis->order.eras.at[index], analysis->in_eras,
+                       analysis->options, is_own ? analysis->findings : NULL, analysis->err))
+        return true;
+    analysis->first_failure = 0;
+    return false;
+}
+
+static void release_races(struct analysis *analysis, uint32_t launch)
+{
+    struct fp_era_launch *in_era = analysis->in_eras ? &analysis->in_eras[launch] : NULL;
+    if (!in_era || !in_era->held.count || !analyze_era(analysis, in_era->era - 1, true))
+        return;
+    for (size_t i = 0; i < in_era->held.count && !in_era->communicates; i++)
+        fp_findings_add_race(analysis->findings, &in_era->held.at[i]);
+    in_era->held.count = 0;
+}
+
 /* A launch that is most of the work gets all the threads; the others get one each. */
 static void analyze_launches(struct analysis *analysis)
 {
@@ -96,6 +125,8 @@ static void analyze_launches(struct analysis *analysis)
             continue;
         if (analysis->options->first || records > analysis->total_records / 4 * 3) {
             analyze_launch(analysis, i, 0);
+            if (analysis->options->first)
+                release_races(analysis, i);
         } else {
             FP_PUSH(analysis->small) = i;
             small_records += records + LAUNCH_COST;
@@ -109,16 +140,25 @@ static bool analyze_eras(struct analysis *analysis)
 {
     for (size_t i = 0; i < analysis->order.eras.count && !must_stop(analysis); i++) {
         struct fp_era era = analysis->order.eras.at[i];
-        bool wanted = false;
-        for (const struct fp_host_op *op = analysis->order.ops.at + era.first; op < analysis->order.ops.at + era.end;
-             op++)
-            wanted |= op->launch != FP_NO_LAUNCH && is_wanted(analysis, op->launch);
-        if (wanted && in_shard(analysis->options, i) &&
-            !fp_analyze_era(&analysis->order, era, analysis->hulls, analysis->options, analysis->findings,
-                            analysis->err))
-            return false;
+        const struct fp_host_op *end = analysis->order.ops.at + era.end;
+        for (const struct fp_host_op *op = analysis->order.ops.at + era.first; op < end; op++)
+            if (op->launch != FP_NO_LAUNCH && is_wanted(analysis, op->launch) && analyze_era(analysis, i, false))
+                release_races(analysis, op->launch);
     }
     return analysis->first_failure == FP_NO_LAUNCH;
+}
+
+static void list_eras(struct analysis *analysis)
+{
+    const struct fp_host_order *order = &analysis->order;
+    if (!order->eras.count)
+        return;
+    FP_NEW(analysis->in_eras, analysis->trace->launches.count);
+    FP_NEW(analysis->eras_done, order->eras.count);
+    FP_EACH (era, order->eras)
+        for (const struct fp_host_op *op = order->ops.at + era->first; op < order->ops.at + era->end; op++)
+            if (op->launch != FP_NO_LAUNCH)
+                analysis->in_eras[op->launch].era = (uint32_t)(era - order->eras.at) + 1;
 }
 
 bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *options, struct fp_result *result,
@@ -134,8 +174,7 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
         analysis.findings[i].trace = trace;
     FP_NEW(analysis.launches, trace->launches.count);
     fp_host_order_init(&analysis.order, trace);
-    if (analysis.order.eras.count)
-        FP_NEW(analysis.hulls, trace->launches.count);
+    list_eras(&analysis);
 
     analyze_launches(&analysis);
     bool ok = analyze_eras(&analysis);
@@ -148,10 +187,13 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
 
     for (unsigned i = 0; i < FP_MAX_WORKERS; i++)
         fp_findings_free(&analysis.findings[i]);
-    for (size_t i = 0; analysis.hulls && i < trace->launches.count; i++)
-        free(analysis.hulls[i].at);
+    for (size_t i = 0; analysis.in_eras && i < trace->launches.count; i++) {
+        free(analysis.in_eras[i].hulls.at);
+        free(analysis.in_eras[i].held.at);
+    }
     fp_host_order_free(&analysis.order);
-    free(analysis.hulls);
+    free(analysis.in_eras);
+    free(analysis.eras_done);
     free(analysis.outside.at);
     free(analysis.small.at);
     return ok;

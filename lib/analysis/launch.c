@@ -3,98 +3,33 @@
 #include "lib/analysis/advice/advice.h"
 #include "lib/analysis/check/check.h"
 
-struct checking {
-    struct fp_stage stage;
-    const struct fp_analysis_options *options;
-    FP_VEC(uint32_t) contested_kinds;
-    bool *needs_global;           /* for each kind of cluster: its shared memory may be ordered through global memory */
-    struct fp_findings *findings; /* one for each worker */
-};
-
-static bool may_order_through_global(const struct fp_subject *subject, const struct fp_findings *found)
-{
-    /* A lock in global memory changes the kind even of a race within one instruction. */
-    bool between_steps = found->result.races.count && subject->contents & FP_HAS_SWAP;
-    FP_EACH (race, found->result.races)
-        between_steps |= !race->same_instruction || race->severity < FP_NOTE || race->kinds & (race->kinds - 1);
-    return between_steps && (subject->contents & FP_HAS_GLOBAL_STRONG) == FP_HAS_GLOBAL_STRONG;
-}
-
-/* Leaving global memory out only takes order away, so a cluster that is clean without it is clean. */
-static void check_cluster_kind(void *context, size_t index, unsigned worker)
-{
-    struct checking *job = context;
-    const struct fp_subject *subject = job->stage.subject;
-    const struct fp_cluster_kind *kind = &job->stage.kinds.at[job->contested_kinds.at[index]];
-    struct fp_findings found = {.trace = subject->run.trace};
-    struct fp_scene scene;
-    fp_scene_init(&scene, subject->run.trace, NULL);
-    fp_scene_add_launch(&scene, (struct fp_scene_launch){.subject = subject});
-    fp_scene_add_cluster(&scene, kind->first, &kind->contested);
-    fp_check_scene(&scene, job->options->check_lanes, &found);
-    if (may_order_through_global(subject, &found))
-        job->needs_global[job->contested_kinds.at[index]] = true;
-    else
-        fp_findings_merge(&job->findings[worker], &found, kind->count);
-    fp_findings_free(&found);
-    fp_scene_free(&scene);
-}
-
-static void check_shared(struct checking *job, struct fp_findings *findings)
-{
-    FP_NEW(job->needs_global, job->stage.kinds.count);
-    for (uint32_t i = 0; i < job->stage.kinds.count; i++)
-        if (!fp_wordset_empty(&job->stage.kinds.at[i].contested))
-            FP_PUSH(job->contested_kinds) = i;
-    if (!job->contested_kinds.count)
-        return;
-    unsigned workers = fp_workers();
-    FP_NEW(job->findings, workers);
-    for (unsigned i = 0; i < workers; i++)
-        job->findings[i].trace = findings->trace;
-    fp_parallel(job->contested_kinds.count, check_cluster_kind, job);
-    for (unsigned i = 0; i < workers; i++) {
-        fp_findings_merge(findings, &job->findings[i], 1);
-        fp_findings_free(&job->findings[i]);
-    }
-    free(job->findings);
-}
-
-static void check_global(struct checking *job, struct fp_findings *findings)
-{
-    bool wanted = !fp_wordset_empty(&job->stage.global.contested);
-    FP_EACH (kind, job->contested_kinds)
-        wanted |= job->needs_global[*kind];
-    if (wanted)
-        fp_check_surveyed(fp_stage_whole(&job->stage, job->needs_global), job->options->check_lanes, findings);
-}
-
 void fp_analyze_launch(const struct fp_subject *subject, const struct fp_analysis_options *options,
-                       const fp_ranges *outside, struct fp_findings *findings)
+                       const fp_ranges *outside, struct fp_findings *findings, fp_races *held)
 {
     const struct fp_trace *trace = subject->run.trace;
-    struct checking job = {.options = options};
+    struct fp_stage stage;
     struct fp_findings races = {.trace = trace};
-    fp_stage_init(&job.stage, subject);
-    check_shared(&job, &races);
-    check_global(&job, &races);
+    fp_stage_init(&stage, subject);
+    fp_check_stage(&stage, options->check_lanes, &races);
 
     fp_uses uses = fp_find_uses(subject);
     /* A kernel with an error gets no advice, whatever it needs. */
-    if (uses.count && !options->no_advice && !fp_has_race(&races, FP_ERROR)) {
+    if (uses.count && !options->no_advice && (held || !fp_has_race(&races, FP_ERROR))) {
         if (!trace->header.unordered)
-            fp_find_needs(&job.stage, &uses, outside, races.result.races.count > 0, findings);
+            fp_find_needs(&stage, &uses, outside, races.result.races.count > 0, findings);
         if (options->speculative)
-            fp_speculate(&job.stage, &uses);
+            fp_speculate(&stage, &uses);
     }
     FP_EACH (use, uses)
         fp_findings_add_use(findings, use);
+    if (held) {
+        *held = races.result.races;
+        races.result.races = (fp_races){0};
+    }
     races.result.records = trace->launches.at[subject->run.index].records;
     fp_findings_merge(findings, &races, 1);
 
     fp_findings_free(&races);
-    fp_stage_free(&job.stage);
+    fp_stage_free(&stage);
     free(uses.at);
-    free(job.contested_kinds.at);
-    free(job.needs_global);
 }

@@ -5,8 +5,8 @@
 #include "lib/analysis/base/findings.h"
 #include "lib/analysis/base/subject.h"
 
-/* `outside` is from fp_outside_memory. */
+/* `outside` is from fp_outside_memory. Unless `held` is NULL, the races go there instead of into the findings. */
 void fp_analyze_launch(const struct fp_subject *subject, const struct fp_analysis_options *options,
-                       const fp_ranges *outside, struct fp_findings *findings);
+                       const fp_ranges *outside, struct fp_findings *findings, fp_races *held);
 
 #endif

@@ -108,10 +108,11 @@ struct fp_launch_result {
     bool other_shard; /* why not, if that */
 };
 
+typedef FP_VEC(struct fp_race) fp_races;
 typedef FP_VEC(struct fp_use) fp_uses;
 
 struct fp_result {
-    FP_VEC(struct fp_race) races; /* sorted by fp_race_compare */
+    fp_races races;               /* sorted by fp_race_compare */
     FP_VEC(struct fp_need) needs; /* no two have the same sites and scope */
     fp_uses uses;                 /* by site, then kernel */
     /* `unsupported` sites that ran; `executions` says how often. */

@@ -20,13 +20,12 @@ static void follow(const struct replay *replay, uint64_t *clocks, int step, int 
         clocks[step * replay->words + i] |= replay->after[other * replay->words + i];
 }
 
-/* Against a host copy, even a compare-and-swap that failed counts as a write. */
 bool conflict(const struct step *a, const struct step *b)
 {
     if (!is_access(a) || !is_access(b) || !overlap(a, b))
         return false;
     if (!a->site || !b->site)
-        return (a->site || b->site) && (a->writes || b->writes || is_op(a, FP_OP_ATOMIC) || is_op(b, FP_OP_ATOMIC));
+        return (a->site || b->site) && (a->writes || b->writes);
     return (a->writes || b->writes) && (!same_thread(a, b) || a->async || b->async);
 }
 

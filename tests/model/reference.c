@@ -229,30 +229,75 @@ static uint64_t grades_in(struct orders *orders, int a, int b)
     return 1ULL << judge(orders, a, b, 0) | 1ULL << judge(orders, a, b, MOST_FROM_SECTIONS);
 }
 
+/* The execution as it looks if only some launches see one another's global memory. */
+struct views {
+    const struct execution *execution;
+    struct orders *of[ALL_LAUNCHES + 1];
+    int flag_use[MAX_LAUNCHES]; /* a strong access that conflicts with a launch which may run beside its own */
+};
+
+static struct orders *view(struct views *views, unsigned sharing)
+{
+    if (!views->of[sharing])
+        *FP_NEW(views->of[sharing], 1) = orders_of(views->execution, sharing);
+    return views->of[sharing];
+}
+
+static bool by_streams(struct views *views, int a, int b)
+{
+    return a < b && precedes(view(views, 0), 0, a, b);
+}
+
+static void find_flag_uses(struct views *views, const struct steps *run)
+{
+    memset(views->flag_use, NO_STEP, sizeof views->flag_use);
+    FP_EACH (a, run->steps)
+        for (const struct step *b = run->steps.at; a->strong && b < run->steps.at + run->steps.count; b++) {
+            int i = (int)(a - run->steps.at), j = (int)(b - run->steps.at);
+            if (b->site && a->thread.launch != b->thread.launch && conflict(a, b) &&
+                !by_streams(views, FP_MIN(i, j), FP_MAX(i, j)))
+                views->flag_use[a->thread.launch] = i;
+        }
+}
+
+/* A pair's own launches, and those whose flags could order it. What others did to an address, such as poll it, may be
+ * taken into account or not. */
+static unsigned launches_that_matter(struct views *views, const struct step *steps, int a, int b)
+{
+    unsigned launches = launch_bit(&steps[a]) | launch_bit(&steps[b]);
+    if (launch_bit(&steps[a]) == launch_bit(&steps[b]) && views->flag_use[steps[a].thread.launch] == NO_STEP)
+        return launches;
+    for (unsigned launch = 0; launch < MAX_LAUNCHES; launch++) {
+        int use = views->flag_use[launch];
+        if (use != NO_STEP && !by_streams(views, use, a) && !by_streams(views, b, use))
+            launches |= 1U << launch;
+    }
+    return launches;
+}
+
 struct verdicts reference_verdicts(const struct execution *execution, struct orders *orders)
 {
     struct verdicts verdicts = {0};
-    struct orders *apart[ALL_LAUNCHES + 1] = {0}; /* in which no third launch's flags are seen */
+    struct views views = {.execution = execution};
     const struct step *steps = orders->run.steps.at;
+    unsigned all = (1U << execution->launches.count) - 1;
+    find_flag_uses(&views, &orders->run);
     for (int b = 0; b < (int)orders->run.steps.count; b++) {
         for (int a = 0; a < b && is_access(&steps[b]); a++) {
             if (!conflict(&steps[a], &steps[b]))
                 continue;
-            unsigned launches = launch_bit(&steps[a]) | launch_bit(&steps[b]);
             uint64_t possible = grades_in(orders, a, b);
-            if (fp_lane_count(launches) < execution->launches.count) {
-                if (!apart[launches])
-                    *FP_NEW(apart[launches], 1) = orders_of(execution, launches);
-                possible |= grades_in(apart[launches], a, b);
-            }
+            for (unsigned least = launches_that_matter(&views, steps, a, b), seen = least; seen < all;
+                 seen = (seen + 1) | least)
+                possible |= grades_in(view(&views, seen), a, b);
             possible |= excuses(orders, a, b, possible);
             add_verdict(&verdicts, site_of(&steps[a]), site_of(&steps[b]), judge(orders, a, b, 0), possible);
         }
     }
     for (unsigned launches = 0; launches <= ALL_LAUNCHES; launches++) {
-        if (apart[launches])
-            orders_free(apart[launches]);
-        free(apart[launches]);
+        if (views.of[launches])
+            orders_free(views.of[launches]);
+        free(views.of[launches]);
     }
     return verdicts;
 }

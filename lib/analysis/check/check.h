@@ -3,10 +3,13 @@
 #define FP_LIB_ANALYSIS_CHECK_CHECK_H
 #include "lib/analysis/base/findings.h"
 #include "lib/analysis/order/world.h"
+#include "lib/analysis/scene/stage.h"
 
 /* Adds the scene's races to the findings. `check_lanes` is the option of that name in analysis.h. */
 void fp_check_scene(const struct fp_scene *scene, bool check_lanes, struct fp_findings *findings);
 void fp_check_surveyed(const struct fp_survey *survey, bool check_lanes, struct fp_findings *findings);
+/* Those within a launch, as if no other ran beside it. */
+void fp_check_stage(struct fp_stage *stage, bool check_lanes, struct fp_findings *findings);
 
 /* Whether each contested word is only ever touched under one lock that is used properly, so that no replay can find
  * anything. */

@@ -85,7 +85,7 @@ struct visiting {
     struct fp_touch last_write; /* to the bytes of the visited access */
 };
 
-/* In a scene of several launches, each stream has its own groups, and only launches that may overlap conflict. */
+/* In a scene of several launches, each stream has its own groups. */
 static bool is_own_stream(const struct fp_scene *scene, const struct fp_group *group, const struct fp_move *move)
 {
     const struct fp_scene_launch *launches = scene->launches.at;
@@ -93,11 +93,13 @@ static bool is_own_stream(const struct fp_scene *scene, const struct fp_group *g
                                launches[scene->blocks.at[move->block].launch].stream;
 }
 
-static bool may_overlap(const struct fp_scene *scene, const struct fp_group *group, const struct fp_move *move)
+static bool is_wanted_pair(const struct fp_scene *scene, const struct fp_group *group, const struct fp_move *move)
 {
-    return !scene->host ||
-           (!is_own_stream(scene, group, move) &&
-            !fp_launches_ordered(scene, scene->blocks.at[group->block].launch, scene->blocks.at[move->block].launch));
+    if (!scene->host)
+        return true;
+    uint32_t earlier = scene->blocks.at[group->block].launch, launch = scene->blocks.at[move->block].launch;
+    return scene->between ? !is_own_stream(scene, group, move) && !fp_launches_ordered(scene, earlier, launch)
+                          : earlier == launch && scene->launches.at[launch].screen;
 }
 
 static void visit_word(struct fp_replay *replay, struct visiting *visiting, uint32_t *word)
@@ -111,7 +113,7 @@ static void visit_word(struct fp_replay *replay, struct visiting *visiting, uint
             group->writes == visit->writes && group->publishes == visit->publishes &&
             is_own_stream(scene, group, visit->move))
             own = index;
-        if (group->bytes & bytes && (group->writes || visit->writes) && may_overlap(scene, group, visit->move))
+        if (group->bytes & bytes && (group->writes || visit->writes) && is_wanted_pair(scene, group, visit->move))
             visiting->visitor(visiting->context, group);
         if (visit->touch.locks && group->bytes & bytes && group->writes &&
             replay->history->touches.at[group->newest].time > visiting->last_write.time)

@@ -60,7 +60,7 @@ static enum fp_kind cause(const struct conflict *c)
 {
     const struct fp_replay *replay = &c->judge->replay;
     bool a_atomic = fp_is_atomic(c->a_site), b_atomic = fp_is_atomic(c->b_site);
-    if (replay->scene->host)
+    if (replay->scene->between)
         return FP_KIND_CROSS_STREAM;
     if ((c->a_site->traits | c->b_site->traits) & FP_ASYNC)
         return FP_KIND_ASYNC_WAIT;
@@ -95,9 +95,9 @@ static bool only_by_lock_luck(const struct conflict *c)
 static struct fp_verdict judge_ordered(const struct conflict *c, bool strictly, bool morally_strong)
 {
     const struct fp_replay *replay = &c->judge->replay;
-    if (strictly && c->b_site->order == FP_ORDER_READONLY && !replay->scene->host)
+    if (strictly && c->b_site->order == FP_ORDER_READONLY && !replay->scene->between)
         return (struct fp_verdict){FP_WARNING, FP_KIND_STALE_READONLY, false};
-    if (fp_crosses_proxies(replay, c->group) && !replay->scene->host && !ordered(c, fp_proxy_view(c->b_move)))
+    if (fp_crosses_proxies(replay, c->group) && !replay->scene->between && !ordered(c, fp_proxy_view(c->b_move)))
         return (struct fp_verdict){FP_ERROR, FP_KIND_MISSING_PROXY_FENCE, false};
     if (only_by_lock_luck(c))
         return (struct fp_verdict){FP_WARNING, FP_KIND_LOCK_DISCIPLINE, false};
@@ -128,7 +128,7 @@ static bool is_undecided(const struct conflict *c)
         return false;
     if (!scene->trace->header.unordered)
         return scene->contents & FP_HAS_OPAQUE_SYNC;
-    return scene->host || fp_might_be_ordered(&c->judge->prospects, c->a_move, c->b_move, c->scope);
+    return scene->between || fp_might_be_ordered(&c->judge->prospects, c->a_move, c->b_move, c->scope);
 }
 
 static struct fp_verdict judge_unordered(const struct conflict *c)

@@ -29,7 +29,8 @@ struct fp_world *fp_world_new(const struct fp_script *script, const struct fp_ru
         world->first_warps[0] = 0;
         for (size_t i = 0; i < scene->launches.count; i++) {
             const struct fp_subject *subject = scene->launches.at[i].subject;
-            world->first_warps[i + 1] = world->first_warps[i] + (uint32_t)subject->run.block_count * subject->warps;
+            world->first_warps[i + 1] =
+                world->first_warps[i] + (subject ? (uint32_t)subject->run.block_count * subject->warps : 0);
         }
     }
     return world;
@@ -159,18 +160,20 @@ bool fp_world_knows(struct fp_world *world, fp_node clock, uint32_t time, unsign
            fp_graph_reaches(world->graph, world->launch_ends[world->scene->blocks.at[move->block].launch], clock);
 }
 
-/* Makes the end of a launch whose start is made. */
+/* Of a launch whose start is made. */
 static fp_node end_launch(struct fp_world *world, uint32_t launch)
 {
+    if (world->launch_ends[launch])
+        return world->launch_ends[launch];
     fp_node known = world->launch_starts[launch];
     for (uint32_t i = world->first_warps[launch]; i < world->first_warps[launch + 1]; i++)
         if (world->warps[i])
             known = fp_join_over(world, known, &world->warps[i]->threads.clock, world->warps[i]->existing);
-    return fp_graph_add(world->graph, known, 0);
+    return world->launch_ends[launch] = fp_graph_add(world->graph, known, 0);
 }
 
 /* What the launches before it in the streams knew at their ends. The script has finished those. */
-static fp_node start_launch(struct fp_world *world, uint32_t launch)
+fp_node fp_world_launch_start(struct fp_world *world, uint32_t launch)
 {
     const struct fp_script *script = world->script;
     FP_VEC(uint32_t) unstarted = {0};
@@ -184,9 +187,8 @@ static fp_node start_launch(struct fp_world *world, uint32_t launch)
             uint32_t before = script->predecessors.at[p];
             if (!world->launch_starts[before])
                 FP_PUSH(unstarted) = before;
-            else if (!world->launch_ends[before])
-                world->launch_ends[before] = end_launch(world, before);
-            known = fp_join(world, known, world->launch_ends[before]);
+            else
+                known = fp_join(world, known, end_launch(world, before));
         }
         if (unstarted.count > depth)
             continue;
@@ -198,13 +200,19 @@ static fp_node start_launch(struct fp_world *world, uint32_t launch)
     return world->launch_starts[launch];
 }
 
+fp_node fp_world_launch_end(struct fp_world *world, uint32_t launch)
+{
+    fp_world_launch_start(world, launch);
+    return end_launch(world, launch);
+}
+
 void fp_world_enter(struct fp_world *world, uint32_t time)
 {
     const struct fp_move *move = fp_move_at(world->script, time);
     const struct fp_scene_block *block = &world->scene->blocks.at[move->block];
     struct fp_warp **warp = &world->warps[block->first_warp + move->step->warp];
     if (!*warp) {
-        fp_node start = world->launch_starts ? start_launch(world, block->launch) : 0;
+        fp_node start = world->launch_starts ? fp_world_launch_start(world, block->launch) : 0;
         *warp = fp_arena_zeroed(&world->arena, 1, sizeof **warp);
         (*warp)->existing = block->subject->lanes[move->step->warp];
         (*warp)->threads.clock.most = start;
@@ -285,12 +293,10 @@ void fp_world_perform(struct fp_world *world)
         break;
     case FP_OP_COPY_COMMIT:
     case FP_OP_BULK_COMMIT:
-
         fp_commit(world);
         break;
     case FP_OP_COPY_WAIT:
     case FP_OP_BULK_WAIT:
-
         fp_wait_for_groups(world);
         break;
     case FP_OP_WGMMA_READ:

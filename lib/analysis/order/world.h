@@ -39,6 +39,11 @@ fp_node fp_world_clock(const struct fp_world *world, unsigned lane);
 /* Whether a clock knows of a lane's earlier access. Its own thread's clock need not. */
 bool fp_world_knows(struct fp_world *world, fp_node clock, uint32_t time, unsigned lane);
 
+/* If the script has predecessors, and once all that a launch follows has been performed: what it knows at its start.
+ * Once it has been performed too, at its end. */
+fp_node fp_world_launch_start(struct fp_world *world, uint32_t launch);
+fp_node fp_world_launch_end(struct fp_world *world, uint32_t launch);
+
 /* Order from outside the rules: a clock with all that a lane has done up to and with this move, and a lane that learns
  * it. */
 fp_node fp_world_snapshot(struct fp_world *world, unsigned lane);

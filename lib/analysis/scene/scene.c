@@ -8,7 +8,8 @@ void fp_scene_init(struct fp_scene *scene, const struct fp_trace *trace, const s
 void fp_scene_add_launch(struct fp_scene *scene, struct fp_scene_launch launch)
 {
     FP_PUSH(scene->launches) = launch;
-    scene->contents |= launch.subject->contents & ~(scene->contested ? 0U : FP_HAS_GLOBAL_STRONG);
+    if (launch.subject)
+        scene->contents |= launch.subject->contents & ~(scene->contested ? 0U : FP_HAS_GLOBAL_STRONG);
 }
 
 void fp_scene_add_cluster(struct fp_scene *scene, size_t cluster, const struct fp_wordset *contested)
@@ -76,7 +77,7 @@ uint32_t fp_contested_lanes(const struct fp_scene *scene, const struct fp_scene_
     if (!scene->contested ||
         (screen && !screen->risky_sites[fp_digest_of(block->subject, segment)->extents[step->slot].site]))
         return 0;
-    return fp_wordset_lanes(scene->contested, segment, step, site);
+    return fp_wordset_lanes(screen ? &screen->contested : scene->contested, segment, step, site);
 }
 
 void fp_select_segments(const struct fp_scene_block *block, bool (*wanted)(const void *, const struct fp_segment *),

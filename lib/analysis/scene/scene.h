@@ -7,10 +7,9 @@
 #include "lib/analysis/screen/screen.h"
 
 struct fp_scene_launch {
-    const struct fp_subject *subject;
-    const struct fp_global_screen *screen; /* NULL: any step may touch contested global memory */
-    uint32_t device;
-    uint64_t stream;
+    const struct fp_subject *subject;      /* NULL for a host copy */
+    const struct fp_global_screen *screen; /* its own contested global memory; NULL for the scene's */
+    uint32_t op, device, stream;           /* as in the host's order, if the scene has that */
 };
 
 struct fp_scene_block {
@@ -29,8 +28,10 @@ struct fp_scene {
     unsigned contents;
     /* NULL leaves global memory out, with the order that passes through it. */
     const struct fp_wordset *contested;
-    /* With more than one launch: their order, and only races between them are wanted. */
+    /* With more than one launch: their order, and whether the races wanted are those between them. If not, they are
+     * those within each launch that has a screen. */
     struct fp_host_order *host;
+    bool between;
 };
 
 void fp_scene_init(struct fp_scene *scene, const struct fp_trace *trace, const struct fp_wordset *contested);
@@ -56,12 +57,15 @@ static inline enum fp_scope fp_scope_between(const struct fp_scene *scene, uint3
     return launches[blocks[a].launch].device == launches[blocks[b].launch].device ? FP_SCOPE_GPU : FP_SCOPE_SYS;
 }
 
+static inline const struct fp_host_op *fp_scene_op(const struct fp_scene *scene, uint32_t launch)
+{
+    return &scene->host->ops.at[scene->launches.at[launch].op];
+}
+
 /* Whether streams, events or the host put one launch of the scene before the other. */
 static inline bool fp_launches_ordered(const struct fp_scene *scene, uint32_t a, uint32_t b)
 {
-    const struct fp_launch_entry *entries = scene->trace->launches.at;
-    return fp_host_ordered(scene->host, entries[scene->launches.at[a].subject->run.index].event,
-                           entries[scene->launches.at[b].subject->run.index].event);
+    return fp_host_ordered(scene->host, fp_scene_op(scene, a)->event, fp_scene_op(scene, b)->event);
 }
 
 /* The scope at which a site synchronizes, where PTX implies one that a trace need not name. */

@@ -108,6 +108,21 @@ void fp_stage_scene(const struct fp_stage *stage, struct fp_scene *scene)
     fp_scene_add_launch(scene, (struct fp_scene_launch){.subject = stage->subject, .screen = &stage->global});
 }
 
+/* NULL if there is none. */
+static const struct fp_wordset *contested_in(const struct fp_stage *stage, size_t cluster)
+{
+    const struct fp_wordset *contested = stage->kind_of ? &stage->kinds.at[stage->kind_of[cluster]].contested : NULL;
+    return contested && !fp_wordset_empty(contested) ? contested : NULL;
+}
+
+void fp_stage_join(const struct fp_stage *stage, struct fp_scene *scene, struct fp_scene_launch launch)
+{
+    launch.screen = &stage->global;
+    fp_scene_add_launch(scene, launch);
+    for (size_t cluster = 0; cluster < stage->subject->cluster_count; cluster++)
+        fp_scene_add_cluster(scene, cluster, contested_in(stage, cluster));
+}
+
 const struct fp_survey *fp_stage_whole(struct fp_stage *stage, const bool *with_shared)
 {
     if (!stage->survey.scene) {
@@ -118,9 +133,8 @@ const struct fp_survey *fp_stage_whole(struct fp_stage *stage, const bool *with_
     }
     for (size_t i = 0; stage->kind_of && i < stage->whole.blocks.count; i++) {
         struct fp_scene_block *block = &stage->whole.blocks.at[i];
-        uint32_t kind = stage->kind_of[block->cluster];
-        const struct fp_wordset *contested = &stage->kinds.at[kind].contested;
-        block->contested = fp_wordset_empty(contested) || (with_shared && !with_shared[kind]) ? NULL : contested;
+        bool wanted = !with_shared || with_shared[stage->kind_of[block->cluster]];
+        block->contested = wanted ? contested_in(stage, block->cluster) : NULL;
     }
     return &stage->survey;
 }

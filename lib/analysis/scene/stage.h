@@ -23,6 +23,8 @@ void fp_stage_free(struct fp_stage *stage);
 
 /* Starts a scene of the launch, with its global memory and no cluster yet. */
 void fp_stage_scene(const struct fp_stage *stage, struct fp_scene *scene);
+/* Adds the launch to a scene of several, in which all its own contested memory is then checked. */
+void fp_stage_join(const struct fp_stage *stage, struct fp_scene *scene, struct fp_scene_launch launch);
 /* The survey of a scene with every cluster. That scene checks the shared memory of the kinds of cluster that
  * `with_shared` names, or of all if it is NULL, until the next call. */
 const struct fp_survey *fp_stage_whole(struct fp_stage *stage, const bool *with_shared);

@@ -1,108 +1,172 @@
+/* A copy stands in the scene as a launch with no threads, so flags between launches order it as they do a launch. */
 #include "lib/analysis/streams/copies.h"
 
-#include "lib/analysis/scene/scene.h"
+#include "lib/analysis/order/world.h"
 #include "tracefmt/support/search.h"
 
-static int compare_collisions(const void *first, const void *second)
-{
-    const struct fp_collision *a = first, *b = second;
-    if (a->op != b->op)
-        return FP_COMPARE(a->op, b->op);
-    return a->site != b->site ? FP_COMPARE(a->site, b->site) : FP_COMPARE(a->bytes.first, b->bytes.first);
-}
-
-/* A copy's claim, and the last byte of all those up to it. */
-struct copy {
-    const struct fp_claim *claim;
-    uint64_t reach;
+/* The scene's copies in one stream, ascending. */
+struct queue {
+    FP_VEC(uint32_t) copies;
 };
 
-typedef FP_VEC(struct copy) copy_list;
+struct inquiry {
+    const struct fp_scene *scene;
+    const fp_collisions *collisions;
+    struct fp_script script;
+    struct fp_world *world; /* NULL if there is no flag to follow */
+    FP_VEC(fp_node) clocks; /* with a world: of each checked lane, in the script's order */
+    FP_VEC(struct queue) queues;
+};
 
-static size_t first_reaching(const copy_list *copies, uint64_t address)
+/* One lane's access. */
+struct touch {
+    uint32_t launch, time, lane;
+    fp_node clock;
+    struct fp_range bytes;
+    bool writes;
+};
+
+static void queue_copies(struct inquiry *inquiry)
 {
-    size_t i;
-    FP_LOWER_BOUND(i, copies->count, copies->at[i].reach < address);
-    return i;
+    struct fp_map numbers = {0};
+    FP_EACH (launch, inquiry->scene->launches) {
+        if (launch->subject)
+            continue;
+        uint32_t *number = fp_map_slot(&numbers, launch->stream, 0);
+        if (!*number || !inquiry->queues.at) {
+            FP_PUSH(inquiry->queues) = (struct queue){0};
+            *number = (uint32_t)inquiry->queues.count;
+        }
+        FP_PUSH(inquiry->queues.at[*number - 1].copies) = (uint32_t)(launch - inquiry->scene->launches.at);
+    }
+    fp_map_free(&numbers);
 }
 
-/* Gives each byte of the claim to the first copy that races on it. */
-static void collide(const struct fp_claim *claim, const copy_list *copies, struct fp_host_order *order,
-                    fp_collisions *found)
+static void play(struct inquiry *inquiry)
 {
-    struct fp_range left = claim->bytes;
-    for (size_t i = first_reaching(copies, left.first);
-         i < copies->count && copies->at[i].claim->bytes.first <= left.last; i++) {
-        const struct fp_claim *copy = copies->at[i].claim;
-        size_t event = order->ops.at[copy->op].event;
-        if (!(claim->writes || copy->writes) || !fp_ranges_meet(left, copy->bytes) ||
-            fp_host_ordered(order, event, order->ops.at[claim->op].event))
-            continue;
-        struct fp_range bytes = {FP_MAX(left.first, copy->bytes.first), FP_MIN(left.last, copy->bytes.last)};
-        FP_PUSH(*found) = (struct fp_collision){bytes, claim->op, claim->site, event, copy->writes};
-        if (bytes.last == left.last)
-            return;
-        left.first = bytes.last + 1;
+    struct fp_world *world = inquiry->world = fp_world_new(&inquiry->script, &(struct fp_rules){0});
+    for (uint32_t time = 1; time <= inquiry->script.moves.count; time++) {
+        fp_world_enter(world, time);
+        FP_EACH_LANE (lane, fp_move_at(&inquiry->script, time)->checked)
+            FP_PUSH(inquiry->clocks) = fp_world_clock(world, lane);
+        fp_world_perform(world);
     }
 }
 
-fp_collisions fp_find_collisions(const fp_claims *claims, struct fp_host_order *order)
+static bool comes_before(const struct inquiry *inquiry, uint32_t copy, const struct touch *touch)
 {
-    fp_collisions found = {0};
-    copy_list copies = {0};
-    uint64_t reach = 0;
-    FP_EACH (claim, *claims)
-        if (claim->site == FP_HOST_COPY) {
-            reach = FP_MAX(reach, claim->bytes.last);
-            FP_PUSH(copies) = (struct copy){claim, reach};
-        }
-    FP_EACH (claim, *claims)
-        if (claim->site != FP_HOST_COPY)
-            collide(claim, &copies, order, &found);
-    free(copies.at);
-    FP_SORT(found, compare_collisions);
-    return found;
+    struct fp_world *world = inquiry->world;
+    return world ? fp_graph_reaches(fp_world_graph(world), fp_world_launch_end(world, copy), touch->clock)
+                 : copy < touch->launch && fp_launches_ordered(inquiry->scene, copy, touch->launch);
 }
 
-static const struct fp_collision *collision_at(const struct fp_collision *collisions, size_t count, uint32_t site,
-                                               struct fp_range bytes)
+static bool comes_after(const struct inquiry *inquiry, uint32_t copy, const struct touch *touch)
 {
+    struct fp_world *world = inquiry->world;
+    return world ? fp_world_knows(world, fp_world_launch_start(world, copy), touch->time, touch->lane)
+                 : copy > touch->launch && fp_launches_ordered(inquiry->scene, copy, touch->launch);
+}
+
+static bool meets(uint64_t address, uint64_t size, struct fp_range bytes)
+{
+    return address && size && fp_ranges_meet(fp_range_at(address, size), bytes);
+}
+
+/* If they conflict, gives the race its address and the copy's side. */
+static bool conflicts(const struct inquiry *inquiry, uint32_t copy, const struct touch *touch, struct fp_race *race)
+{
+    size_t event = fp_scene_op(inquiry->scene, copy)->event;
+    const struct fp_copy *call = &inquiry->scene->trace->events.at[event].copy;
+    bool writes = meets(call->dst, call->size, touch->bytes);
+    if (!writes && !(touch->writes && meets(call->src, call->size, touch->bytes)))
+        return false;
+    race->address = FP_MAX(touch->bytes.first, writes ? call->dst : call->src);
+    race->accesses[1] = (struct fp_access){.site = FP_HOST_COPY, .position = event, .writes = writes};
+    return true;
+}
+
+/* Of a stream's copies, some first ones precede an access and some last ones follow it. */
+static bool races_in(const struct inquiry *inquiry, const struct queue *queue, const struct touch *touch,
+                     struct fp_race *race)
+{
+    const uint32_t *copies = queue->copies.at;
     size_t i;
-    FP_LOWER_BOUND(i, count,
-                   collisions[i].site < site || (collisions[i].site == site && collisions[i].bytes.last < bytes.first));
-    return i < count && collisions[i].site == site && fp_ranges_meet(collisions[i].bytes, bytes) ? &collisions[i]
-                                                                                                 : NULL;
+    FP_LOWER_BOUND(i, queue->copies.count, comes_before(inquiry, copies[i], touch));
+    for (; i < queue->copies.count && !comes_after(inquiry, copies[i], touch); i++)
+        if (conflicts(inquiry, copies[i], touch, race))
+            return true;
+    return false;
 }
 
-static void report_step(const struct fp_subject *subject, const struct fp_segment *segment, const struct fp_step *step,
-                        const struct fp_collision *collisions, size_t count, struct fp_findings *findings)
+static bool races(const struct inquiry *inquiry, uint32_t site, const struct touch *touch, struct fp_race *race)
 {
-    bool undecided = subject->run.trace->header.unordered;
-    struct fp_race race = {.severity = undecided ? FP_NOTE : FP_ERROR,
-                           .kind = undecided ? FP_KIND_UNDECIDED : FP_KIND_CROSS_STREAM,
-                           .space = FP_SPACE_GLOBAL};
+    const struct fp_scene *scene = inquiry->scene;
+    const struct fp_collision *collision =
+        fp_collision_at(inquiry->collisions, scene->launches.at[touch->launch].op, site, touch->bytes);
+    if (!collision)
+        return false;
+    size_t i;
+    FP_LOWER_BOUND(i, scene->launches.count, fp_scene_op(scene, (uint32_t)i)->event < collision->copy);
+    uint32_t likeliest = (uint32_t)i;
+    if (conflicts(inquiry, likeliest, touch, race) &&
+        !(inquiry->world && (comes_before(inquiry, likeliest, touch) || comes_after(inquiry, likeliest, touch))))
+        return true;
+    FP_EACH (queue, inquiry->queues)
+        if (races_in(inquiry, queue, touch, race))
+            return true;
+    return false;
+}
+
+static void check_move(const struct inquiry *inquiry, uint32_t time, const fp_node *clocks,
+                       struct fp_findings *findings)
+{
+    const struct fp_scene *scene = inquiry->scene;
+    const struct fp_move *move = fp_move_at(&inquiry->script, time);
+    const struct fp_scene_block *block = &scene->blocks.at[move->block];
+    const struct fp_site *site = &scene->sites[move->step->site];
+    uint32_t writing = site->traits & FP_WRITES ? move->checked : 0;
+    if (fp_is_strong_in(scene, move->step, site))
+        writing &= ~fp_note_of(inquiry->script.survey, move->block, move->segment, move->step)->failed;
+    bool undecided = scene->trace->header.unordered;
+    struct fp_race later, race = {.severity = undecided ? FP_NOTE : FP_ERROR,
+                                  .kind = undecided ? FP_KIND_UNDECIDED : FP_KIND_CROSS_STREAM,
+                                  .space = FP_SPACE_GLOBAL};
     struct fp_range bytes[32];
-    fp_lane_bytes(segment, step, &subject->sites[step->site], bytes);
-    FP_EACH_LANE (lane, step->mask) {
-        const struct fp_collision *collision = collision_at(collisions, count, step->site, bytes[lane]);
-        if (!collision || race.count++)
+    fp_lane_bytes(move->segment, move->step, site, bytes);
+    FP_EACH_LANE (lane, move->checked) {
+        struct touch touch = {block->launch, time, lane, clocks ? *clocks++ : 0, bytes[lane], writing >> lane & 1};
+        if (!races(inquiry, move->step->site, &touch, race.count ? &later : &race) || race.count++)
             continue;
         race.kinds = 1U << race.kind;
-        race.address = FP_MAX(bytes[lane].first, collision->bytes.first);
-        race.accesses[0] = fp_access_at(subject, fp_place_of(0, segment, step, lane));
-        race.accesses[1] = (struct fp_access){.site = FP_HOST_COPY,
-                                              .launch = subject->run.index,
-                                              .position = collision->copy,
-                                              .writes = collision->copy_writes};
+        race.accesses[0] = fp_access_at(block->subject, fp_place_of(0, move->segment, move->step, lane));
+        race.accesses[0].writes = touch.writes;
+        race.accesses[1].launch = race.accesses[0].launch;
     }
     if (race.count)
         fp_findings_add_race(findings, &race);
 }
 
-void fp_report_collisions(const struct fp_subject *subject, const struct fp_collision *collisions, size_t count,
-                          struct fp_findings *findings)
+void fp_check_copies(const struct fp_scene *scene, const fp_collisions *collisions, struct fp_findings *findings)
 {
-    for (size_t i = 0; count && i < subject->run.segment_count; i++)
-        FP_EACH_GLOBAL_ACCESS (step, subject, &subject->run.segments[i])
-            report_step(subject, &subject->run.segments[i], step, collisions, count, findings);
+    struct fp_survey survey;
+    struct inquiry inquiry = {.scene = scene, .collisions = collisions};
+    fp_survey_scene(&survey, scene);
+    fp_script_write(&inquiry.script, &survey, FP_CHECK_CONTESTED);
+    queue_copies(&inquiry);
+    if (inquiry.script.predecessor_starts)
+        play(&inquiry);
+    size_t lanes = 0;
+    for (uint32_t time = 1; time <= inquiry.script.moves.count; time++) {
+        uint32_t checked = fp_move_at(&inquiry.script, time)->checked;
+        if (checked)
+            check_move(&inquiry, time, inquiry.world ? inquiry.clocks.at + lanes : NULL, findings);
+        lanes += fp_lane_count(checked);
+    }
+    FP_EACH (queue, inquiry.queues)
+        free(queue->copies.at);
+    free(inquiry.queues.at);
+    free(inquiry.clocks.at);
+    fp_world_free(inquiry.world);
+    fp_script_free(&inquiry.script);
+    fp_survey_free(&survey);
 }
