@@ -47,20 +47,26 @@ struct fp_ring_head {
 /* Where each field starts in `fields`. The rewriter sets those up to FP_HEAD_MILESTONE, and the probe the rest. */
 enum {
     FP_SITE_BITS = 22,
-    FP_HEAD_CALLER = FP_SITE_BITS, /* 1 + the site of the call that left the user's code, or 0 */
-    FP_HEAD_SPACE = 44,            /* 2 bits: an enum fp_space, or FP_SPACE_GENERIC */
-    FP_HEAD_EXTRAS = 46,           /* 2 bits: how many of B and C there are */
-    FP_HEAD_AFTER = 48,            /* recorded after the instruction: B is its result */
-    FP_HEAD_PLAIN = 49,            /* subject to sampling */
-    FP_HEAD_COMPARE = 50,          /* B is not recorded, but decides FP_HEAD_AGREE */
-    FP_HEAD_MILESTONE = 51,        /* the launch's start or an exit: A is the time */
-    FP_HEAD_LISTED = 52,           /* 3 bits: A, B, C */
-    FP_HEAD_AGREE = 55,            /* 2 bits: an enum fp_agree */
-    FP_HEAD_WARP = 57,             /* 5 bits */
-    FP_HEAD_MARK = 62,             /* 2 bits, which hold FP_MARK */
+    FP_HEAD_CALLER = FP_SITE_BITS, /* 1 + the site of the call that left the user's code, or 0; and FP_CALLER_POLLS */
+    FP_CALLER_POLLS = 1 << (FP_SITE_BITS - 1), /* a caller's loop waits for the result */
+    FP_HEAD_SPACE = 44,                        /* 2 bits: an enum fp_space, or FP_SPACE_GENERIC */
+    FP_HEAD_EXTRAS = 46,                       /* 2 bits: how many of B and C there are */
+    FP_HEAD_AFTER = 48,                        /* recorded after the instruction: B is its result */
+    FP_HEAD_PLAIN = 49,                        /* subject to sampling */
+    FP_HEAD_COMPARE = 50,                      /* B is not recorded, but decides FP_HEAD_AGREE */
+    FP_HEAD_MILESTONE = 51,                    /* the launch's start or an exit: A is the time */
+    FP_HEAD_LISTED = 52,                       /* 3 bits: A, B, C */
+    FP_HEAD_AGREE = 55,                        /* 2 bits: an enum fp_agree */
+    FP_HEAD_WARP = 57,                         /* 5 bits */
+    FP_HEAD_MARK = 62,                         /* 2 bits, which hold FP_MARK */
     FP_MARK = 2,
     FP_SPACE_GENERIC = 3,
 };
+
+/* What rewritten functions hand one another and the probe: the launch's ticket, and above it the caller field. */
+#define FP_CONTEXT_TICKET 0xffffffffULL
+#define FP_CONTEXT_CALLER ((FP_CALLER_POLLS - 1ULL) << 32)
+#define FP_CONTEXT_POLLS ((0ULL + FP_CALLER_POLLS) << 32)
 
 static inline uint32_t fp_head_field(uint64_t fields, unsigned shift, unsigned bits)
 {

@@ -136,7 +136,7 @@ static volatile int *start_waiting(int how)
     CU(cuMemHostAlloc((void **)&flag, 16, CU_MEMHOSTALLOC_DEVICEMAP));
     CU(cuMemHostGetDevicePointer(&address, (void *)flag, 0));
     flag[0] = flag[1] = 0;
-    launch("wait_for", 1, 1, NULL, &address, &how);
+    launch("wait_for", 1, how < 3 ? 1 : 32, NULL, &address, &how);
     while (!flag[1])
         usleep(1000);
     usleep(200 * 1000);

@@ -70,18 +70,33 @@ def test_a_fault_between_reserving_and_writing_leaves_a_true_history(record, hos
     check_shapes(recording, 100, whole=False)
 
 
-@pytest.mark.parametrize("how, most", [(0, 2), (1, 4)])
-def test_identical_polls_are_recorded_once(record, host, how, most):
-    recording = record(host("spin", how))
+SPINS = ["load", "swap", "fence", "vote", "helper", "barrier"]
+
+
+@pytest.mark.parametrize("build", ["-lineinfo", "-G"])
+@pytest.mark.parametrize("how", SPINS[:-1])
+def test_identical_turns_of_a_polling_loop_are_recorded_once(record, host, how, build):
+    ptx = nvcc(KERNELS / "kernels.cu", "-ptx", build, "-arch=compute_80", suffix=".ptx")
+    recording = record(host("spin", SPINS.index(how), ptx))
     results = [line["result"] for line in recording.records(polls=True) if "result" in line]
-    assert recording.stdout == f"{1 + how}\n"
-    assert results[0] == "0x0" and results[-1] == "0x1" and len(results) <= most
-    assert "polls" not in recording.sites[recording.records(op="load")[-1]["site"]]
+    assert recording.stdout == f"{1 + (how == 'swap')}\n"
+    # The compiler may peel the first turn off.
+    assert results in (["0x0", "0x1"], ["0x0", "0x0", "0x1"]) and len(recording.records()) < 18
+    assert bool(recording.records(op="fence")) == (how == "fence")
+    last = [recording.sites[line["site"]] for line in recording.records(op="load")[-3:]]
+    assert not any("polls" in site for site in last)
 
 
-def test_a_poll_beside_a_fence_is_kept(record, host):
-    recording = record(host("spin", 2))
-    assert len(recording.records(polls=True)) == len(recording.records(op="fence")) + 1 > 2
+def test_a_vote_is_recorded_again_after_the_poll_that_ends_its_loop(record, host):
+    recording = record(host("spin", SPINS.index("vote")))
+    ops = [recording.sites[line["site"]]["op"] for line in recording.records()]
+    last_poll = recording.records().index(recording.records(polls=True)[-1])
+    assert ops[last_poll + 1] == "warp_collective" and "warp_sync" in ops[:last_poll]
+
+
+def test_a_poll_beside_a_barrier_is_kept(record, host):
+    recording = record(host("spin", SPINS.index("barrier")))
+    assert len(recording.records(polls=True)) == len(recording.records(op="barrier")) > 3
 
 
 def test_odd_launches(record, gpu, host):

@@ -109,15 +109,19 @@ static void put_opcode(struct fp_rewriter *rewriter, const struct fp_statement *
     }
 }
 
-/* The callee gets the ticket, and the innermost call that was made from the user's code. */
+/* The callee gets the ticket, the innermost call that was made from the user's code, whether a loop waits for its
+ * result, and the memo. */
 static void put_context_argument(struct fp_rewriter *rewriter, const struct fp_probe *call)
 {
-    fputs("{\n.param .b64 __fp_argument;\n", rewriter->out);
-    if (fp_site_in_user_code(&rewriter->module->table, fp_site_of(rewriter, call)))
-        fprintf(rewriter->out, "or.b64 %%fp_t64, %%fp_ticket, 0x%x00000000;\nst.param.b64 [__fp_argument], %%fp_t64;\n",
-                fp_site_number(rewriter, call) + 1);
-    else
-        fputs("st.param.b64 [__fp_argument], %fp_context;\n", rewriter->out);
+    const struct fp_body *body = &rewriter->plan->body;
+    const struct fp_statement *statement = &body->statements.at[call->statement];
+    bool by_user = fp_site_in_user_code(&rewriter->module->table, fp_site_of(rewriter, call));
+    bool has_result = fp_token_is(fp_first_token(body, fp_operand_of(body, statement, 0)), "(");
+    fprintf(rewriter->out, "and.b64 %%fp_t64, %%fp_context, 0x%llx;\nor.b64 %%fp_t64, %%fp_t64, 0x%llx;\n",
+            FP_CONTEXT_TICKET | (by_user ? 0 : FP_CONTEXT_CALLER) | (has_result || !by_user ? FP_CONTEXT_POLLS : 0),
+            (by_user ? (fp_site_number(rewriter, call) + 1ULL) << 32 : 0) | (call->site.polls ? FP_CONTEXT_POLLS : 0));
+    fputs("{\n.param .b64 __fp_0, __fp_1;\nst.param.b64 [__fp_0], %fp_t64;\nst.param.b64 [__fp_1], %fp_memo;\n",
+          rewriter->out);
 }
 
 static void note_registers(struct fp_rewriter *rewriter, const struct fp_statement *statement)
@@ -158,9 +162,9 @@ static void put_instruction(struct fp_rewriter *rewriter, const struct fp_statem
         fputs(n ? ", " : " ", rewriter->out);
         put_operand(rewriter, operand, callee);
         if (is_list)
-            fputs(operand.end - operand.first > 1 ? ", __fp_argument)" : "__fp_argument)", rewriter->out);
+            fputs(operand.end - operand.first > 1 ? ", __fp_0, __fp_1)" : "__fp_0, __fp_1)", rewriter->out);
     }
-    fprintf(rewriter->out, "%s;\n%s%s", call && !has_arguments ? ", (__fp_argument)" : "", call ? "}\n" : "",
+    fprintf(rewriter->out, "%s;\n%s%s", call && !has_arguments ? ", (__fp_0, __fp_1)" : "", call ? "}\n" : "",
             opened ? "}\n" : "");
 }
 
@@ -176,22 +180,27 @@ void fp_put_statement(struct fp_rewriter *rewriter, const struct fp_statement *s
     }
     if (fp_token_among(fp_first_token(body, statement->tokens), ".global .const"))
         fp_refuse(rewriter, "it declares a global variable inside a function");
-    /* The functions that a prototype stands for have got one more parameter. */
+    /* The functions that a prototype stands for have got two more parameters. */
     bool is_prototype = fp_token_is(fp_first_token(body, statement->tokens), ".callprototype");
     fp_put_tokens(rewriter, (struct fp_span){statement->tokens.first, statement->tokens.end - is_prototype});
-    fputs(is_prototype ? ", .param .b64 _);\n" : statement->kind == FP_DIRECTIVE ? ";\n" : "\n", rewriter->out);
+    fputs(is_prototype                      ? ", .param .b64 _, .param .b64 _);\n"
+          : statement->kind == FP_DIRECTIVE ? ";\n"
+                                            : "\n",
+          rewriter->out);
 }
 
 void fp_put_header(struct fp_rewriter *rewriter)
 {
     const struct fp_body *body = &rewriter->plan->body;
-    fputs(body->function->kind == FP_SYMBOL_KERNEL ? ".visible " : "", rewriter->out);
+    bool is_kernel = body->function->kind == FP_SYMBOL_KERNEL;
+    fputs(is_kernel ? ".visible " : "", rewriter->out);
     fp_put_tokens(rewriter, body->result);
     fputc(' ', rewriter->out);
     fp_put_symbol(rewriter, body->function);
     fputc('(', rewriter->out);
     fp_put_tokens(rewriter, body->parameters);
-    fprintf(rewriter->out, "%s.param .b64 __fp_context)\n", body->parameter_locals.count ? ", " : "");
+    fprintf(rewriter->out, "%s.param .b64 __fp_context%s)\n", body->parameter_locals.count ? ", " : "",
+            is_kernel ? "" : ", .param .b64 __fp_memo");
     for (uint32_t i = body->attributes.first; i < body->attributes.end; i++) {
         /* put_register_limit decides these anew. */
         if (fp_token_among(&body->tokens.at[i], ".maxnreg .minnctapersm"))

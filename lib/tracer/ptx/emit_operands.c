@@ -94,7 +94,8 @@ static bool put_component(struct fp_rewriter *rewriter, const struct fp_origin *
     return true;
 }
 
-bool fp_put_element(struct fp_rewriter *rewriter, const struct fp_origin *source, unsigned index, const char *to)
+/* Element `index` of a vector, or for 0 a scalar. Returns false, and emits nothing, if there is none. */
+static bool put_element(struct fp_rewriter *rewriter, const struct fp_origin *source, unsigned index, const char *to)
 {
     const struct fp_body *body = &rewriter->plan->body;
     const struct fp_token *first = fp_first_token(body, source->operand);
@@ -160,9 +161,8 @@ void fp_put_origin(struct fp_rewriter *rewriter, const struct fp_origin *source,
         break;
     case FP_FROM_VALUE:
     case FP_FROM_ALL:
-        fp_put_element(rewriter, source, 0, to);
-        for (unsigned i = 1; source->kind == FP_FROM_ALL && i < 8 && fp_put_element(rewriter, source, i, "%fp_u64");
-             i++)
+        put_element(rewriter, source, 0, to);
+        for (unsigned i = 1; source->kind == FP_FROM_ALL && i < 8 && put_element(rewriter, source, i, "%fp_u64"); i++)
             put_fold(rewriter, to, "%fp_u64");
         break;
     case FP_FROM_TENSOR_MAP:

@@ -1,16 +1,10 @@
-/* Puts calls of the probe around a function's instructions.
- *
- * A thread that polls keeps, for each polling site, what it last read there, and one bit in each of two masks. The bit
- * in %fp_seen says that it has touched no other memory since; the one in %fp_quiet that it has recorded nothing new at
- * all. The same value again is not recorded while the site is quiet, and otherwise makes the thread pause. */
+/* Puts calls of the probe around a function's instructions. */
 #include "lib/tracer/ptx/rewriter.h"
 #include "lib/tracer/ring.h"
 #include "tracefmt/record.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
-
-enum { MAX_POLLS = 32, POLLED_ELEMENTS = 4, PAUSE_STEP_NS = 256, LONGEST_PAUSE_NS = 50000 };
 
 static bool is_plain(const struct fp_probe *probe)
 {
@@ -54,12 +48,15 @@ static void put_log(struct fp_rewriter *rewriter, const struct fp_probe *probe, 
 {
     bool needs_caller =
         probe->a.kind != FP_FROM_CLOCK && !fp_site_in_user_code(&rewriter->module->table, fp_site_of(rewriter, probe));
+    bool polls_for_caller = fp_may_poll(rewriter, probe) && !probe->site.polls;
+    fprintf(rewriter->out, "and.b64 %%fp_t64, %%fp_context, 0x%llx;\n",
+            FP_CONTEXT_TICKET | (needs_caller ? FP_CONTEXT_CALLER : 0) | (polls_for_caller ? FP_CONTEXT_POLLS : 0));
     fprintf(rewriter->out,
             "{\n.param .b64 __fp_0, __fp_1, __fp_2, __fp_3, __fp_4;\n"
-            "st.param.b64 [__fp_0], 0x%" PRIx64 ";\nst.param.b64 [__fp_1], %s;\nst.param.b64 [__fp_2], %%fp_a;\n"
+            "st.param.b64 [__fp_0], 0x%" PRIx64 ";\nst.param.b64 [__fp_1], %%fp_t64;\nst.param.b64 [__fp_2], %%fp_a;\n"
             "st.param.b64 [__fp_3], %%fp_b;\nst.param.b64 [__fp_4], %%fp_c;\n"
             "%scall __fp_log, (__fp_0, __fp_1, __fp_2, __fp_3, __fp_4);\n}\n",
-            fields_of(rewriter, probe, after), needs_caller ? "%fp_context" : "%fp_ticket", guarded ? "@%fp_go " : "");
+            fields_of(rewriter, probe, after), guarded ? "@%fp_go " : "");
 }
 
 /* Copies the guard, which the instruction may change. Returns whether there is one. */
@@ -99,7 +96,9 @@ static void put_before(struct fp_rewriter *rewriter, const struct fp_probe *prob
     if (probe->lanes)
         fprintf(rewriter->out, "mov.u32 %%fp_t32, %%laneid;\nsetp.lt.and.u32 %%fp_go, %%fp_t32, %u, %%fp_go;\n",
                 probe->lanes);
-    put_log(rewriter, probe, false, guarded || probe->lanes);
+    if (fp_may_repeat(rewriter, probe))
+        fp_put_repeat(rewriter, probe);
+    put_log(rewriter, probe, false, guarded || probe->lanes || fp_may_repeat(rewriter, probe));
 }
 
 static struct fp_origin result_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
@@ -107,71 +106,6 @@ static struct fp_origin result_of(const struct fp_rewriter *rewriter, const stru
     const struct fp_body *body = &rewriter->plan->body;
     return (struct fp_origin){FP_FROM_VALUE, fp_operand_of(body, &body->statements.at[probe->statement], 0),
                               probe->b.bits, 0};
-}
-
-/* An atomic is recorded before its result is known. So while it would change nothing, a load stands in for it. */
-static bool put_quiet_atomic(struct fp_rewriter *rewriter, const struct fp_probe *probe, unsigned poll)
-{
-    const struct fp_ptx_site *site = &probe->site;
-    const struct fp_body *body = &rewriter->plan->body;
-    const struct fp_statement *statement = &body->statements.at[probe->statement];
-    unsigned bits = probe->b.bits;
-    bool releases = site->order >= FP_ORDER_RELEASE;
-    bool adds = site->rmw == FP_RMW_ADD || site->rmw == FP_RMW_OR;
-    if ((bits != 32 && bits != 64) || site->size * 8 != bits ||
-        !fp_has_modifier(body, statement, "b32 u32 s32 b64 u64 s64") ||
-        !(site->rmw == FP_RMW_CAS || (!releases && (adds || site->rmw == FP_RMW_EXCH))))
-        return false;
-    FILE *out = rewriter->out;
-    uint32_t label = probe->statement;
-    fprintf(out, "and.b32 %%fp_t32, %%fp_quiet, 0x%x;\nsetp.ne.and.u32 %%fp_same, %%fp_t32, 0, %%fp_go;\n", 1U << poll);
-    fprintf(out, "setp.eq.and.u64 %%fp_same, %%fp_a, %%fp_polled%u, %%fp_same;\n", poll);
-    if (adds)
-        fputs("setp.eq.and.u64 %fp_same, %fp_b, 0, %fp_same;\n", out);
-    else
-        fprintf(out, "setp.%s, %%fp_read%u, %%fp_same;\n",
-                site->rmw == FP_RMW_CAS ? "ne.and.u64 %fp_same, %fp_c" : "eq.and.u64 %fp_same, %fp_b",
-                poll * POLLED_ELEMENTS);
-    bool acquires = site->order == FP_ORDER_ACQUIRE || site->order == FP_ORDER_ACQ_REL;
-    const char *space = probe->a.space == FP_SPACE_GLOBAL                     ? ".global"
-                        : fp_has_modifier(body, statement, "shared::cluster") ? ".shared::cluster"
-                        : probe->a.space == FP_SPACE_SHARED                   ? ".shared"
-                                                                              : "";
-    fprintf(out, "@!%%fp_same bra __fp_loud%u;\nld.%s.%s%s.u%u %%fp_t%u, [%%fp_a];\n", label,
-            acquires ? "acquire" : "relaxed", fp_scope_names[site->scope], space, bits, bits);
-    fprintf(out, "cvt.u64.u%u %%fp_u64, %%fp_t%u;\nsetp.ne.u64 %%fp_same, %%fp_u64, %%fp_read%u;\n", bits, bits,
-            poll * POLLED_ELEMENTS);
-    fprintf(out, "@%%fp_same bra __fp_loud%u;\nmov.b%u ", label, bits);
-    fp_put_tokens(rewriter, fp_operand_of(body, statement, 0));
-    fprintf(out, ", %%fp_t%u;\nbra __fp_quiet%u;\n__fp_loud%u:\n", bits, label, label);
-    return true;
-}
-
-/* Leaves %fp_go true in the lanes that should record the result. */
-static void put_poll(struct fp_rewriter *rewriter, const struct fp_probe *probe, unsigned poll)
-{
-    FILE *out = rewriter->out;
-    struct fp_origin result = result_of(rewriter, probe);
-    unsigned bit = 1U << poll;
-    fprintf(out, "and.b32 %%fp_t32, %%fp_seen, 0x%x;\nsetp.ne.and.u32 %%fp_same, %%fp_t32, 0, %%fp_go;\n", bit);
-    fprintf(out, "setp.eq.and.u64 %%fp_same, %%fp_a, %%fp_polled%u, %%fp_same;\n", poll);
-    fprintf(out, "@%%fp_go mov.b64 %%fp_polled%u, %%fp_a;\n", poll);
-    result.kind = FP_FROM_ALL;
-    for (unsigned i = 0; i < POLLED_ELEMENTS && fp_put_element(rewriter, &result, i, "%fp_u64"); i++) {
-        fprintf(out, "setp.eq.and.u64 %%fp_same, %%fp_u64, %%fp_read%u, %%fp_same;\n", poll * POLLED_ELEMENTS + i);
-        fprintf(out, "@%%fp_go mov.b64 %%fp_read%u, %%fp_u64;\n", poll * POLLED_ELEMENTS + i);
-    }
-    fprintf(out, "and.b32 %%fp_t32, %%fp_quiet, 0x%x;\nsetp.ne.and.u32 %%fp_skip, %%fp_t32, 0, %%fp_same;\n", bit);
-    fprintf(out,
-            "@!%%fp_same mov.b32 %%fp_quiet, 0;\n@!%%fp_same mov.b32 %%fp_pause, 0;\n"
-            "@%%fp_go or.b32 %%fp_quiet, %%fp_quiet, 0x%x;\n@%%fp_go or.b32 %%fp_seen, %%fp_seen, 0x%x;\n",
-            bit, bit);
-    if (probe->site.op == FP_OP_LOAD)
-        fputs("@%fp_skip mov.pred %fp_go, 0;\n", out);
-    fprintf(out,
-            "and.pred %%fp_same, %%fp_same, %%fp_go;\n@%%fp_same add.u32 %%fp_pause, %%fp_pause, %d;\n"
-            "min.u32 %%fp_pause, %%fp_pause, %d;\n@%%fp_same nanosleep.u32 %%fp_pause;\n",
-            PAUSE_STEP_NS, LONGEST_PAUSE_NS);
 }
 
 static void put_after(struct fp_rewriter *rewriter, const struct fp_probe *probe, bool guarded)
@@ -187,23 +121,18 @@ static void put_after(struct fp_rewriter *rewriter, const struct fp_probe *probe
     put_log(rewriter, probe, true, guarded || probe->timing == FP_SUCCESS);
 }
 
-static bool is_tracked_poll(const struct fp_probe *probe)
-{
-    return probe->site.polls && probe->site.form != FP_FORM_CALL &&
-           probe->site.size * 8U <= POLLED_ELEMENTS * probe->b.bits;
-}
-
 static void put_polling(struct fp_rewriter *rewriter, const struct fp_statement *statement,
                         const struct fp_probe *probe)
 {
-    unsigned poll = rewriter->polls_seen++;
     bool guarded = put_guard(rewriter, statement);
+    is_wanted(rewriter, probe);
     put_operands(rewriter, probe);
-    bool stands_in = probe->timing == FP_AROUND && put_quiet_atomic(rewriter, probe, poll);
+    fp_put_recall(rewriter, probe);
+    bool stands_in = probe->timing == FP_AROUND && fp_put_stand_in(rewriter, probe);
     if (probe->timing == FP_AROUND)
         put_log(rewriter, probe, false, guarded);
     fp_put_statement(rewriter, statement, NULL);
-    put_poll(rewriter, probe, poll);
+    fp_put_polled(rewriter, probe, result_of(rewriter, probe));
     put_after(rewriter, probe, true);
     if (stands_in)
         fprintf(rewriter->out, "__fp_quiet%u:\n", probe->statement);
@@ -214,19 +143,20 @@ static void put_probed(struct fp_rewriter *rewriter, const struct fp_statement *
                        const struct fp_probe *end)
 {
     const struct fp_probe *last = end - 1;
-    bool guarded = put_guard(rewriter, statement), touches_memory = last->site.form == FP_FORM_CALL;
+    bool guarded = put_guard(rewriter, statement);
     for (const struct fp_probe *probe = first; probe < end; probe++) {
-        touches_memory |= probe->a.space != FP_SPACE_NONE;
-        if (!is_wanted(rewriter, probe) || probe->timing == FP_NEVER)
+        bool wanted = is_wanted(rewriter, probe);
+        if (probe->timing == FP_NEVER)
             continue;
-        if (probe->timing == FP_BEFORE || probe->timing == FP_AROUND)
+        if (wanted && (probe->timing == FP_BEFORE || probe->timing == FP_AROUND))
             put_before(rewriter, probe, guarded);
         else
             put_operands(rewriter, probe);
+        if (!fp_may_repeat(rewriter, probe))
+            fp_put_forget(rewriter, probe->a.space == FP_SPACE_GENERIC ? FP_NEW_UNLESS_LOCAL
+                                    : probe->a.space                   ? FP_NEW_ACCESS
+                                                                       : FP_NEW_RECORD);
     }
-    if (rewriter->polls_tracked)
-        fputs(touches_memory ? "mov.b32 %fp_quiet, 0;\nmov.b32 %fp_seen, 0;\n" : "mov.b32 %fp_quiet, 0;\n",
-              rewriter->out);
     fp_put_statement(rewriter, statement, last->site.form == FP_FORM_CALL ? last : NULL);
     if (last->timing != FP_BEFORE && last->timing != FP_NEVER)
         put_after(rewriter, last, guarded);
@@ -234,21 +164,10 @@ static void put_probed(struct fp_rewriter *rewriter, const struct fp_statement *
 
 static void put_prologue(struct fp_rewriter *rewriter)
 {
-    FILE *out = rewriter->out;
-    rewriter->polls_seen = rewriter->polls_tracked = 0;
-    FP_EACH (probe, rewriter->plan->probes) {
-        rewriter->polls_tracked += is_tracked_poll(probe) && rewriter->polls_tracked < MAX_POLLS;
-        rewriter->result->traits |= probe->site.polls ? FP_KERNEL_POLLS : 0;
-    }
-    fputs("{\n.reg .pred %fp_go, %fp_same, %fp_skip;\n.reg .b16 %fp_t16;\n.reg .b32 %fp_t32;\n"
-          ".reg .b64 %fp_context, %fp_ticket, %fp_a, %fp_b, %fp_c, %fp_t64, %fp_u64;\n"
-          "ld.param.b64 %fp_context, [__fp_context];\nand.b64 %fp_ticket, %fp_context, 0xffffffff;\n",
-          out);
-    if (rewriter->polls_tracked)
-        fprintf(out,
-                ".reg .b32 %%fp_seen, %%fp_quiet, %%fp_pause;\n.reg .b64 %%fp_polled<%u>, %%fp_read<%u>;\n"
-                "mov.b32 %%fp_seen, 0;\nmov.b32 %%fp_quiet, 0;\nmov.b32 %%fp_pause, 0;\n",
-                rewriter->polls_tracked, rewriter->polls_tracked * POLLED_ELEMENTS);
+    fputs("{\n.reg .pred %fp_go;\n.reg .b16 %fp_t16;\n.reg .b32 %fp_t32;\n"
+          ".reg .b64 %fp_context, %fp_a, %fp_b, %fp_c, %fp_t64, %fp_u64;\nld.param.b64 %fp_context, [__fp_context];\n",
+          rewriter->out);
+    fp_put_memo(rewriter);
 }
 
 /* The first thread of the first block gives the launch's start time. */
@@ -277,7 +196,7 @@ void fp_put_body(struct fp_rewriter *rewriter)
             next++;
         if (next == first)
             fp_put_statement(rewriter, statement, NULL);
-        else if (is_tracked_poll(&plan->probes.at[first]) && rewriter->polls_seen < MAX_POLLS)
+        else if (fp_may_poll(rewriter, &plan->probes.at[first]))
             put_polling(rewriter, statement, &plan->probes.at[first]);
         else
             put_probed(rewriter, statement, &plan->probes.at[first], plan->probes.at + next);

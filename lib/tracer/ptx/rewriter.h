@@ -1,5 +1,5 @@
 /* What the parts of the rewriter share: kernel.c gathers functions, emit_code.c copies their text, emit_probes.c adds
- * the probes, and emit_operands.c works out what those record. */
+ * the probes, emit_operands.c works out what those record, and emit_polls.c what they leave out. */
 #ifndef FP_LIB_TRACER_PTX_REWRITER_H
 #define FP_LIB_TRACER_PTX_REWRITER_H
 #include "lib/tracer/ptx/module.h"
@@ -21,11 +21,12 @@ struct fp_rewriter {
     struct fp_error *err;
     unsigned registers_needed; /* by its widest instruction */
     bool in_sources;
+    unsigned slots_taken; /* of the memo */
 
     /* Of the function at hand. */
     const struct fp_plan *plan;
     uint32_t first_site;
-    unsigned polls_seen, polls_tracked;
+    bool has_memo;
 };
 
 /* The first refusal is kept. */
@@ -48,8 +49,23 @@ void fp_put_body(struct fp_rewriter *rewriter);
 
 /* Each sets the 64-bit register `to`, and may change the scratch registers %fp_t16, %fp_t32, %fp_t64 and %fp_u64. */
 void fp_put_origin(struct fp_rewriter *rewriter, const struct fp_origin *source, const char *to);
-/* Element `index` of a vector, or for 0 a scalar. Returns false, and emits nothing, if there is none. */
-bool fp_put_element(struct fp_rewriter *rewriter, const struct fp_origin *source, unsigned index, const char *to);
+
+/* Whether it is a strong read that polls, or that does when a caller's loop waits for this function's result. */
+bool fp_may_poll(const struct fp_rewriter *rewriter, const struct fp_probe *probe);
+/* Whether it is a fence or a vote that a polling loop might run at each turn. */
+bool fp_may_repeat(const struct fp_rewriter *rewriter, const struct fp_probe *probe);
+/* In a function's prologue. It sets `has_memo`. */
+void fp_put_memo(struct fp_rewriter *rewriter);
+/* The rest follow a probe's operands. This one is for any that neither may poll nor may repeat. */
+enum fp_novelty { FP_NEW_RECORD, FP_NEW_ACCESS, FP_NEW_UNLESS_LOCAL };
+void fp_put_forget(struct fp_rewriter *rewriter, enum fp_novelty novelty);
+/* Leaves %fp_go true in the lanes that should record it. */
+void fp_put_repeat(struct fp_rewriter *rewriter, const struct fp_probe *probe);
+/* A poll starts with the first of these. The second returns whether it may jump to the label __fp_quietSTATEMENT. The
+ * third follows the instruction, and leaves %fp_go true in the lanes that should record its result. */
+void fp_put_recall(struct fp_rewriter *rewriter, const struct fp_probe *probe);
+bool fp_put_stand_in(struct fp_rewriter *rewriter, const struct fp_probe *probe);
+void fp_put_polled(struct fp_rewriter *rewriter, const struct fp_probe *probe, struct fp_origin result);
 
 static inline uint32_t fp_site_number(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {

@@ -85,8 +85,8 @@ bool fp_module_survey(struct fp_ptx_module *module, struct fp_error *err)
         fp_plan_free(&plan);
     }
     fp_map_free(&surveyor.string_offsets);
-    if (ok && module->table.sites.count >= (1U << FP_SITE_BITS) - 1)
-        return fp_fail(err, "the module is over the limit of 4 million sites");
+    if (ok && module->table.sites.count >= FP_CALLER_POLLS - 1)
+        return fp_fail(err, "the module is over the limit of 2 million sites");
     return ok;
 }
 

@@ -12,7 +12,7 @@ static uint32_t add_frames(const struct fp_site_table *table, uint32_t number, s
 
 /* Returns 1 more than its index. `call` may be NULL. */
 static uint32_t write_site(struct fp_recording *recording, const struct fp_site_table *table,
-                           const struct fp_ptx_site *from, const struct fp_ptx_site *call)
+                           const struct fp_ptx_site *from, const struct fp_ptx_site *call, bool polls)
 {
     struct fp_frame stack[FP_MAX_FRAMES];
     struct fp_site site = {.id = recording->site_count++,
@@ -23,15 +23,13 @@ static uint32_t write_site(struct fp_recording *recording, const struct fp_site_
                            .size = from->size,
                            .pending = from->pending,
                            .counts = from->counts,
-                           .polls = from->polls,
+                           .polls = from->polls || polls,
                            .opcode = table->strings.at + from->opcode,
                            .function = table->strings.at + from->function,
                            .stack = stack,
                            .depth = add_frames(table, from->frame, stack, 0)};
-    if (call) {
+    if (call)
         site.depth = add_frames(table, call->frame, stack, site.depth);
-        site.polls |= call->polls && site.scope && (site.op == FP_OP_LOAD || site.op == FP_OP_ATOMIC);
-    }
     fp_recording_event(recording, &(struct fp_event){FP_EVENT_SITE, .site = site});
     return recording->site_count;
 }
@@ -40,7 +38,7 @@ static void define_site(struct fp_recording *recording, const struct fp_site_tab
                         size_t number)
 {
     if (!indexes[number] && table->sites.at[number].form < FP_FORM_START)
-        indexes[number] = write_site(recording, table, &table->sites.at[number], NULL);
+        indexes[number] = write_site(recording, table, &table->sites.at[number], NULL, false);
 }
 
 /* Advice must know of every copy of a fence or an atomic, so those of the module's other kernels are defined too. */
@@ -69,14 +67,16 @@ void fp_define_called_site(struct fp_recording *recording, const struct fp_open_
     const struct fp_site_table *table = &launch->kernel->module->table;
     uint32_t site = fp_head_field(fields, 0, FP_SITE_BITS),
              caller = fp_head_field(fields, FP_HEAD_CALLER, FP_SITE_BITS);
-    if (site >= table->sites.count || caller > table->sites.count || !launch->site_indexes[site] ||
+    uint32_t call_number = caller & ~(uint32_t)FP_CALLER_POLLS;
+    if (site >= table->sites.count || call_number > table->sites.count || !launch->site_indexes[site] ||
         fp_site_index(recording, launch, fields))
         return;
-    const struct fp_ptx_site *from = &table->sites.at[site], *call = &table->sites.at[caller - 1];
+    const struct fp_ptx_site *from = &table->sites.at[site],
+                             *call = call_number ? &table->sites.at[call_number - 1] : NULL;
     *fp_map_slot(&recording->called_sites, launch->site_indexes[site], caller) =
-        write_site(recording, table, from, call);
+        write_site(recording, table, from, call, caller & FP_CALLER_POLLS);
     for (unsigned size = from->form == FP_FORM_PARTIAL ? from->size : 0; size > 1; size /= 2)
-        write_site(recording, table, ++from, call);
+        write_site(recording, table, ++from, call, false);
 }
 
 static uint32_t write_launch(struct fp_recording *recording, struct fp_launch launch)

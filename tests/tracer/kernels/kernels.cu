@@ -28,13 +28,18 @@ __global__ void agree(int2 *out) {
   out[8 + threadIdx.x / 8] = make_int2(1, threadIdx.x);
 }
 
+__device__ __noinline__ bool is_set(volatile int *flag) { return *flag; }
+
 __global__ void wait_for(volatile int *flag, int how) {
   cuda::atomic_ref<int, cuda::thread_scope_system> word(*(int *)flag);
   flag[1] = 1;
   if (how == 0) while (*flag == 0);
   if (how == 1) while (atomicCAS_system((int *)flag, 1, 2) == 0);
   if (how == 2) while (word.load(cuda::memory_order_relaxed) == 0) __threadfence();
-  flag[2] = flag[3];
+  if (how == 3) while (__any_sync(~0u, *flag == 0)) __syncwarp();
+  if (how == 4) while (!is_set(flag));
+  if (how == 5) while (__syncthreads_or(*flag == 0));
+  if (threadIdx.x == 0) flag[2] = flag[3] + is_set(flag + 3) + is_set(flag + 3);
 }
 
 __global__ void partial_copy(const char *in) {
