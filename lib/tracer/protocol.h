@@ -46,6 +46,7 @@ struct fp_launch_notice {
     uint32_t ticket; /* 0 if it makes no records. Each replay of a graph's node has the same one. */
     uint32_t ring, kernel;
     bool tentative; /* FP_SAY_STARTED or FP_SAY_FAILED follows */
+    bool timed;     /* it is untraced, and the ticket is for a launch of FP_TIMER_NAME on either side of it */
     bool overlaps;  /* it may start before the launch before it has ended */
 };
 

@@ -12,6 +12,9 @@ struct fp_portion {
     uint32_t first, count;
 };
 
+/* The tracer's own empty kernel. */
+#define FP_TIMER_NAME "fencepost_timer"
+
 enum fp_kernel_trait {
     FP_KERNEL_POLLS = 1,
     FP_KERNEL_WAITS_FIRST = 2, /* it waits for the launch before it, before it touches global memory */

@@ -122,9 +122,11 @@ static void odd_launches(void)
 static void indirect(void)
 {
     start();
-    launch("indirect", 1, 1, NULL, &a, &number);
-    fill(a, 1, NULL);
-    show(a);
+    printf("%d\n", cuLaunchKernel(kernel("indirect"), 1, 1, 1, 2000, 1, 1, 0, NULL, (void *[]){&a, &number}, NULL));
+    a = number ? 0x7000 : a;
+    cuLaunchKernel(kernel("indirect"), 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&a, &number}, NULL);
+    cuLaunchKernel(kernel("fill"), 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&a, &number}, NULL);
+    printf("%d\n", cuCtxSynchronize());
 }
 
 /* Returns once a kernel spins on the first of some words, which only an asynchronous launch allows. */
@@ -341,6 +343,7 @@ static void graph(void)
         CU(cuGraphLaunch(exec, NULL));
         show(a);
     }
+    CU(cuGraphExecDestroy(exec));
 }
 
 static void linked(void)

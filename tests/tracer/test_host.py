@@ -1,11 +1,13 @@
 """Streams, graphs, memory, threads, devices and processes; and kernels that must run untouched."""
+import pathlib
+import re
 import subprocess
 import sys
 
 import pytest
 
-from helpers.command import analyze
-from programs import HERE, nvcc
+from helpers.command import ROOT, analyze
+from programs import HERE, TOOLKIT, nvcc
 
 ORDERS = ["nothing", "event", "wait", "callback", "pageable copy", "pool"]
 
@@ -73,6 +75,24 @@ def test_choosing_among_replays(record, host):
     assert {line["launch"] for line in recording.records()} == {5, 6, 7, 8} and recording.verdict == 0
 
 
+@pytest.mark.parametrize("skip, count, rewritten", [(4, 4, [1]), (6, 4, [1, 2]), (12, 1, [3]), (17, 9, [4])])
+def test_replays_that_are_left_out_run_the_programs_own_kernels(record, host, simulated, skip, count, rewritten):
+    """The last two follow changes to the executable graph, which both of its forms must have taken."""
+    recording = record(host("graph", 0), "--launch-skip", skip, "--launch-count", count, SIM_TELL=1)
+    assert recording.stdout == "12\n22\n32\n" and recording.verdict == 0
+    assert re.findall(r"sim: (\w+)", recording.stderr) == ["rewritten" if n // 4 in rewritten else "own"
+                                                           for n in range(20)]
+    assert {line["launch"] - 1 for line in recording.records()} == set(range(20)[skip:skip + count])
+
+
+def test_every_way_to_change_an_executable_graph_is_followed(toolkit):
+    header = "".join(path.read_text() for folder in TOOLKIT["include"].split(";")
+                     for path in pathlib.Path(folder).glob("cuda.h"))
+    calls = (ROOT / "lib" / "tracer" / "preload" / "calls.h").read_text()
+    changes = set(re.findall(r"CUDAAPI (cuGraphExec\w*(?:Set|Update)\w*|cuGraphNodeSetEnabled)", header))
+    assert len(changes) > 10 and changes <= set(re.findall(r"(?m)^(?:CHANGE|AROUND(?=.*MIRRORED))\((\w+)", calls))
+
+
 @pytest.mark.parametrize("scene", ["several", "graph"])
 @pytest.mark.parametrize("refusal, why", [(1, "(CUDA_ERROR_INVALID_PTX: the test says no)"), (2, "would not launch"),
                                           (3, "--ring-size"), (4, "could not be set up")])
@@ -95,9 +115,32 @@ def test_a_kernel_without_ptx_is_named_with_the_flag_that_helps(record, host, si
     assert "-gencode arch=compute_90,code=compute_90" in recording.events("launch")[0]["untraced"]
 
 
-def test_a_kernel_with_function_pointers_runs_untouched(record, host):
-    recording = record(host("indirect"))
-    assert recording.traced == ["fill"] and "function" in recording.events("launch")[0]["untraced"]
+@pytest.mark.parametrize("options", [[], ["--source", "kernels.cu"]])
+def test_a_kernel_with_function_pointers_runs_untouched_and_is_timed(record, host, options):
+    """Its first launch is one that the driver refuses."""
+    recording = record(host("indirect"), *options)
+    assert recording.stdout == "1\n0\n" and recording.traced == ["fill"] and len(recording.events("launch")) == 2
+    assert "function" in recording.events("launch")[0]["untraced"] and "indirect is unchecked" in recording.stderr
+    first, second = recording.events("launch_end")
+    assert first.get("start_ns", 0) < first["end_ns"] <= second["start_ns"]
+    assert {line["launch"] for line in recording.records()} == {2}
+    assert "fencepost_timer" not in {site["function"] for site in recording.sites.values()}
+
+
+def test_a_fault_in_an_untouched_kernel_is_given_to_its_launch(record, host):
+    recording = record(host("indirect", 2))
+    assert recording.stdout == "1\n700\n" and recording.verdict == 3
+    assert recording.events("launch_end")[0]["error"] == "CUDA_ERROR_ILLEGAL_ADDRESS"
+
+
+def test_a_fault_that_a_launch_call_itself_reports_is_not_lost(record, host, simulated):
+    recording = record(host("indirect", 2), SIM_BLOCKING=1)
+    assert any("CUDA_ERROR_ILLEGAL_ADDRESS" in gap["reason"] for gap in recording.events("gap"))
+
+
+def test_a_launch_that_the_user_left_out_is_not_timed(record, host, simulated):
+    recording = record(host("several"), "--kernel", "fill", SIM_TELL=1)
+    assert re.findall(r"sim: (\w+)", recording.stderr) == ["rewritten"] + ["own"] * 4
 
 
 def test_an_old_gpu_is_named(record, host, simulated):

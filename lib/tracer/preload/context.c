@@ -229,8 +229,7 @@ static uint64_t created_stream(CUstream handle)
 
 uint64_t fp_stream_of(CUstream stream, bool per_thread)
 {
-    if (!stream)
-        stream = per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    stream = fp_named_stream(stream, per_thread);
     unsigned capturing = 0;
     if (!fp_session())
         return FP_NO_STREAM;

@@ -38,6 +38,12 @@ void fp_context_ended(CUcontext handle);
 /* Reports an error that has stopped the current context, and returns `result`. */
 CUresult fp_note_result(CUresult result);
 
+/* The stream as any function of the driver's knows it, whichever its own null stream is. */
+static inline CUstream fp_named_stream(CUstream stream, bool per_thread)
+{
+    return stream ? stream : per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
 /* For a stream that is being captured into a graph, so that nothing runs on it, or if nothing is being recorded. */
 #define FP_NO_STREAM UINT64_MAX
 /* A stream's number in the trace, where it is defined at its first use. */

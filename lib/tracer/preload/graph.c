@@ -1,5 +1,7 @@
 #include "lib/tracer/preload/graph.h"
 
+#include "lib/tracer/preload/twin.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -205,18 +207,36 @@ CUresult fp_graph_set_kernel(CUgraphExec exec, CUgraphNode node, const void *par
     return result;
 }
 
-static void tell_kernel(struct fp_choice choice, uint64_t stream)
+static bool is_kernel(const struct fp_node *node)
 {
+    return node->type == CU_GRAPH_NODE_TYPE_KERNEL && !node->disabled;
+}
+
+/* Returns whether the replay has anything to record. */
+static bool take_turns(struct fp_graph_plan *plan)
+{
+    bool records = false;
+    for (struct fp_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
+        node->left_out = is_kernel(node) && !(fp_is_wanted(node->choice.kernel) && fp_take_turn());
+        records |= is_kernel(node) && !node->left_out && node->choice.notice.ticket;
+    }
+    return records;
+}
+
+static void tell_kernel(const struct fp_node *node, uint64_t stream, bool by_twin)
+{
+    struct fp_choice choice = node->choice;
     choice.notice.launch.stream = stream;
-    choice.notice.launch.excluded |= !(fp_is_wanted(choice.kernel) && fp_take_turn());
+    choice.notice.launch.excluded |= node->left_out;
+    choice.notice.ticket = by_twin ? 0 : choice.notice.ticket;
     fp_announce(&choice);
 }
 
-static void tell_work(const struct fp_node *node, uint64_t stream)
+static void tell_work(const struct fp_node *node, uint64_t stream, bool by_twin)
 {
     switch (node->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
-        tell_kernel(node->choice, stream);
+        tell_kernel(node, stream, by_twin);
         break;
     case CU_GRAPH_NODE_TYPE_MEMCPY:
     case CU_GRAPH_NODE_TYPE_MEMSET:
@@ -241,7 +261,7 @@ static void tell_work(const struct fp_node *node, uint64_t stream)
 }
 
 /* Replays of one graph never overlap: each waits for an event, named by `exec`, that the one before recorded. */
-static void tell_replay(const struct fp_graph_plan *plan, CUgraphExec exec, uint64_t launched_on)
+static void tell_replay(const struct fp_graph_plan *plan, CUgraphExec exec, uint64_t launched_on, bool by_twin)
 {
     fp_note_sync(FP_EVENT_WAIT, launched_on, exec);
     for (const struct fp_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
@@ -250,7 +270,7 @@ static void tell_replay(const struct fp_graph_plan *plan, CUgraphExec exec, uint
             if (plan->nodes[plan->edges[i]].stream != node->stream)
                 fp_note_sync(FP_EVENT_WAIT, stream, &plan->nodes[plan->edges[i]]);
         if (!node->disabled)
-            tell_work(node, stream);
+            tell_work(node, stream, by_twin);
         if (node->signals || node->type == CU_GRAPH_NODE_TYPE_HOST)
             fp_note_sync(FP_EVENT_RECORD, stream, node);
     }
@@ -263,18 +283,18 @@ static void tell_replay(const struct fp_graph_plan *plan, CUgraphExec exec, uint
 
 CUresult fp_graph_launch(__typeof__(fp_driver.cuGraphLaunch) real, CUgraphExec exec, CUstream stream, bool per_thread)
 {
-    const struct fp_graph_plan *plan = fp_table_get(FP_KEY_GRAPH, exec, NULL);
+    struct fp_graph_plan *plan = fp_table_get(FP_KEY_GRAPH, exec, NULL);
     uint64_t id = fp_stream_of(stream, per_thread);
     if (id == FP_NO_STREAM)
-        return real(exec, stream);
+        return fp_twin_launch(real, exec, false, stream, per_thread);
+    bool by_twin = plan && !take_turns(plan) && fp_twin_of(exec);
     if (plan)
-        tell_replay(plan, exec, id);
-    CUresult result = real(exec, stream);
+        tell_replay(plan, exec, id, by_twin);
+    CUresult result = fp_twin_launch(real, exec, by_twin, stream, per_thread);
     if (!plan && result == CUDA_SUCCESS)
         fp_note_unseen("a graph was launched whose nodes are not known");
-    for (size_t i = 0; plan && result && i < plan->node_count; i++)
-        if (plan->nodes[i].type == CU_GRAPH_NODE_TYPE_KERNEL && plan->nodes[i].choice.notice.ticket &&
-            !plan->nodes[i].disabled)
+    for (size_t i = 0; plan && result && !by_twin && i < plan->node_count; i++)
+        if (is_kernel(&plan->nodes[i]) && plan->nodes[i].choice.notice.ticket)
             fp_say((struct fp_message){FP_SAY_FAILED, .ticket = plan->nodes[i].choice.notice.ticket}, NULL, NULL);
     return result;
 }

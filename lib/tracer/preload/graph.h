@@ -14,6 +14,7 @@ struct fp_node {
     bool continued;  /* a later node has taken over its stream */
     bool signals;    /* a node on another stream waits for it */
     bool disabled, overlaps;
+    bool left_out; /* of the replay at hand */
     struct fp_choice choice;
     CUDA_KERNEL_NODE_PARAMS original;
     CUlaunchAttribute attributes[2];

@@ -1,5 +1,7 @@
 #include "lib/tracer/preload/launch.h"
 
+#include "lib/tracer/preload/timer.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -102,6 +104,14 @@ static void **copy_parameters(const struct fp_launch_call *call, const struct fp
     return pointers;
 }
 
+static void give_ticket(struct fp_launch_notice *notice, const struct fp_traced *traced)
+{
+    while (!(notice->ticket = ++last_ticket))
+        continue;
+    notice->ring = traced->context->ring_number;
+    notice->kernel = traced->number;
+}
+
 static const char *make_ready(const struct fp_launch_call *call, CUfunction original, struct fp_choice *choice)
 {
     struct fp_launch_notice *notice = &choice->notice;
@@ -118,15 +128,12 @@ static const char *make_ready(const struct fp_launch_call *call, CUfunction orig
     if (traced->traits & FP_KERNEL_POLLS && !is_resident(traced->function, traced, &notice->launch, shared) &&
         is_resident(original, traced, &notice->launch, shared))
         return "its blocks wait for one another, and rewritten they would not all run at once";
-    uint32_t ticket = ++last_ticket;
-    ticket = ticket ? ticket : ++last_ticket;
-    if (!(choice->parameters = copy_parameters(call, traced, ticket)))
-        return "its parameters are not as its PTX declares them";
+    give_ticket(notice, traced);
     choice->function = traced->function;
-    notice->ticket = ticket;
-    notice->ring = traced->context->ring_number;
-    notice->kernel = traced->number;
-    return NULL;
+    if ((choice->parameters = copy_parameters(call, traced, notice->ticket)))
+        return NULL;
+    notice->ticket = 0;
+    return "its parameters are not as its PTX declares them";
 }
 
 void fp_choose(const struct fp_launch_call *call, bool traces, struct fp_choice *choice)
@@ -166,16 +173,51 @@ static CUresult submit(const struct fp_launch_call *call, CUfunction function, v
                        c->sharedMemBytes, c->hStream, parameters, extra);
 }
 
+static void say_of(const struct fp_choice *choice, enum fp_message_type outcome)
+{
+    fp_say((struct fp_message){outcome, .ticket = choice->notice.ticket}, NULL, NULL);
+}
+
 /* It is announced first, because the call may not return until the ring has been emptied. */
 static CUresult submit_traced(const struct fp_launch_call *call, struct fp_choice *choice)
 {
     choice->notice.tentative = true;
     fp_announce(choice);
     CUresult result = submit(call, choice->function, choice->parameters, NULL);
-    fp_say((struct fp_message){result ? FP_SAY_FAILED : FP_SAY_STARTED, .ticket = choice->notice.ticket}, NULL, NULL);
+    say_of(choice, result ? FP_SAY_FAILED : FP_SAY_STARTED);
     free(choice->parameters);
     if (result)
         fp_choose_original(choice);
+    return result;
+}
+
+/* NULL if it is not to be timed after all. */
+static const struct fp_traced *start_timer(struct fp_choice *choice, CUstream stream)
+{
+    const struct fp_traced *timer = choice->notice.launch.excluded ? NULL : fp_timer();
+    if (!timer)
+        return NULL;
+    give_ticket(&choice->notice, timer);
+    choice->notice.tentative = choice->notice.timed = true;
+    fp_announce(choice);
+    if (fp_timer_tick(timer, choice->notice.ticket, stream) == CUDA_SUCCESS)
+        return timer;
+    say_of(choice, FP_SAY_FAILED);
+    choice->notice.ticket = 0;
+    return NULL;
+}
+
+static CUresult submit_untraced(const struct fp_launch_call *call, struct fp_choice *choice)
+{
+    CUstream stream = fp_named_stream(call->config->hStream, call->per_thread);
+    const struct fp_traced *timer = start_timer(choice, stream);
+    CUresult result = submit(call, call->function, call->parameters, call->extra);
+    if (result == CUDA_SUCCESS && timer)
+        say_of(choice, FP_SAY_STARTED);
+    else if (result == CUDA_SUCCESS)
+        fp_announce(choice);
+    if (timer)
+        fp_timer_tick(timer, choice->notice.ticket, stream);
     return result;
 }
 
@@ -203,9 +245,9 @@ CUresult fp_launch(const struct fp_launch_call *call)
     fp_choose(call, fp_is_wanted(kernel) && fp_take_turn(), &choice);
     choice.notice.launch.stream = stream;
     CUresult result = choice.notice.ticket ? submit_traced(call, &choice) : CUDA_SUCCESS;
+    if (!choice.notice.ticket)
+        result = submit_untraced(call, &choice);
     fp_leave(entered);
-    if (!choice.notice.ticket && (result = submit(call, call->function, call->parameters, call->extra)) == CUDA_SUCCESS)
-        fp_announce(&choice);
     if (result == CUDA_SUCCESS)
         note_launch_events(call->config, stream);
     return result;

@@ -11,6 +11,7 @@ enum fp_key {
     FP_KEY_PRIMARY, /* by device */
     FP_KEY_STREAM,
     FP_KEY_GRAPH,
+    FP_KEY_TWIN,
     FP_KEY_TENSOR_MAP,
 };
 

@@ -135,7 +135,8 @@ static char *prepare(struct fp_traced *traced, const struct fp_kernel *kernel, s
     uint32_t sm = fp_sm_of(context->device);
     if (sm < LOWEST_SM)
         return fp_text("its GPU is sm_%u, and recording needs sm_%d or later", sm, LOWEST_SM);
-    FP_CU(cuFuncGetAttribute, &virtual_sm, CU_FUNC_ATTRIBUTE_PTX_VERSION, original);
+    if (original)
+        FP_CU(cuFuncGetAttribute, &virtual_sm, CU_FUNC_ATTRIBUTE_PTX_VERSION, original);
     struct fp_answer answer = ask_rewrite(kernel, (struct fp_gpu_target){virtual_sm ? (uint32_t)virtual_sm : sm, sm});
     /* Otherwise these calls would break a capture that another thread has under way. */
     unsigned mode = CU_STREAM_CAPTURE_MODE_RELAXED;

@@ -13,8 +13,8 @@ struct fp_traced {
     struct fp_traced *next;
 };
 
-/* Rewrites and loads it at the first call in the current context. `original` is the kernel as a function there. NULL
- * if there is no context or no memory. */
+/* Rewrites and loads it at the first call in the current context. `original` is the kernel as a function there, if
+ * it is the program's. Returns NULL if there is no context or no memory. */
 const struct fp_traced *fp_traced_of(struct fp_kernel *kernel, CUfunction original);
 
 #endif

@@ -246,7 +246,7 @@ bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, con
         put_used(&rewriter, rewriter.used.at[i], &pieces);
     if (!rewriter.refused && is_recursive(&rewriter, index_of(&rewriter, kernel)))
         fp_refuse(&rewriter, "it is recursive, and rewritten it might overflow its stack");
-    if (sources->count && !rewriter.in_sources)
+    if (sources->count && !rewriter.in_sources && strcmp(name, FP_TIMER_NAME) != 0)
         out->traits |= FP_KERNEL_UNWANTED;
     assemble(&rewriter, &pieces);
     free(rewriter.used.at);

@@ -239,7 +239,7 @@ static void pass_milestone(struct fp_drain *drain, struct fp_open_launch *first,
     }
 }
 
-/* A launch can make records before the call that made it has returned. */
+/* A launch can make records before the call that made it has returned. A timer's say nothing of that call. */
 static void confirm_launches(struct fp_drain *drain)
 {
     for (size_t i = 0; i < drain->page_count && drain->recording->tentative_count; i++) {
@@ -248,7 +248,7 @@ static void confirm_launches(struct fp_drain *drain)
             const uint64_t *words = words_at(drain, page->start) + page->offsets[n] * FP_SLOT_WORDS;
             struct fp_open_launch *launch =
                 fp_launch_find(drain->recording, ((const struct fp_ring_head *)words)->ticket);
-            if (launch)
+            if (launch && !launch->notice.timed)
                 fp_launch_confirm(drain->recording, launch);
         }
     }
@@ -286,7 +286,7 @@ static void pack_records(void *context, size_t packer, unsigned worker)
                 launch = launch->next;
             if (!launch)
                 expander.loss = "a kernel ran without the host launching it";
-            else if (!launch->notice.launch.excluded)
+            else if (!launch->notice.launch.untraced)
                 fp_expand(&expander, launch, head, recording->sequence + position - drain->tail);
         }
     }
@@ -366,7 +366,8 @@ void fp_drain_finish(struct fp_drain *drain, const char *cause, bool fault)
         fp_drain_pack(drain);
     if (has_open_launches(drain))
         salvage(drain);
-    bool blamed = fault && drain->held && drain->held->quiet_since == recording->other_work;
+    bool blamed =
+        fault && drain->held && !drain->held->notice.timed && drain->held->quiet_since == recording->other_work;
     FP_EACH (slot, recording->slots)
         blamed &= !(*slot && (*slot)->notice.ring == drain->number && (*slot)->began);
     release_held(drain, blamed ? cause : NULL);
@@ -374,7 +375,7 @@ void fp_drain_finish(struct fp_drain *drain, const char *cause, bool fault)
     FP_EACH (slot, recording->slots)
         while (*slot && (*slot)->notice.ring == drain->number) {
             struct fp_open_launch *launch = fp_launch_take(recording, (*slot)->notice.ticket);
-            blamed |= launch->began;
+            blamed |= launch->began && launch->index != FP_NO_LAUNCH;
             fp_launch_end(recording, launch, launch->began ? cause : unstarted);
         }
     free(unstarted);

@@ -68,8 +68,8 @@ void fp_define_called_site(struct fp_recording *recording, const struct fp_open_
     uint32_t site = fp_head_field(fields, 0, FP_SITE_BITS),
              caller = fp_head_field(fields, FP_HEAD_CALLER, FP_SITE_BITS);
     uint32_t call_number = caller & ~(uint32_t)FP_CALLER_POLLS;
-    if (site >= table->sites.count || call_number > table->sites.count || !launch->site_indexes[site] ||
-        fp_site_index(recording, launch, fields))
+    if (!launch->site_indexes || site >= table->sites.count || call_number > table->sites.count ||
+        !launch->site_indexes[site] || fp_site_index(recording, launch, fields))
         return;
     const struct fp_ptx_site *from = &table->sites.at[site],
                              *call = call_number ? &table->sites.at[call_number - 1] : NULL;
@@ -86,13 +86,26 @@ static uint32_t write_launch(struct fp_recording *recording, struct fp_launch la
     return recording->launch_count++;
 }
 
+static void note_untraced(struct fp_recording *recording, const struct fp_launch *launch)
+{
+    recording->other_work++;
+    if (launch->excluded)
+        return;
+    char *pair = fp_format("%s%c%s", launch->kernel, 0, launch->untraced);
+    fp_intern(&recording->untraced, pair, strlen(launch->kernel) + 1 + strlen(launch->untraced));
+    free(pair);
+}
+
 void fp_launch_confirm(struct fp_recording *recording, struct fp_open_launch *launch)
 {
     if (launch->index != FP_NO_LAUNCH)
         return;
     const struct fp_launch *described = &launch->notice.launch;
     recording->tentative_count--;
-    launch->site_indexes = define_sites(recording, launch->kernel);
+    if (launch->notice.timed)
+        note_untraced(recording, described);
+    else
+        launch->site_indexes = define_sites(recording, launch->kernel);
     launch->index = write_launch(recording, *described);
     recording->traced_count += !described->untraced;
     if (launch->notice.overlaps && !described->untraced && !(launch->kernel->rewritten.traits & FP_KERNEL_WAITS_FIRST))
@@ -103,12 +116,7 @@ static void add_untraced(struct fp_recording *recording, const struct fp_launch 
 {
     uint32_t index = write_launch(recording, *launch);
     fp_recording_event(recording, &(struct fp_event){FP_EVENT_LAUNCH_END, .launch_end.launch = index});
-    recording->other_work++;
-    if (launch->excluded)
-        return;
-    char *pair = fp_format("%s%c%s", launch->kernel, 0, launch->untraced);
-    fp_intern(&recording->untraced, pair, strlen(launch->kernel) + 1 + strlen(launch->untraced));
-    free(pair);
+    note_untraced(recording, launch);
 }
 
 static struct fp_open_launch **slot_of(const struct fp_recording *recording, uint32_t ticket)
@@ -161,15 +169,19 @@ void fp_launch_add(struct fp_recording *recording, const struct fp_launch_notice
         add_untraced(recording, &notice->launch);
         return;
     }
+    enum { TICKS = 2 };
+    uint64_t threads = fp_volume(notice->launch.grid) * fp_volume(notice->launch.block);
     struct fp_open_launch *launch = FP_NEW(launch, 1);
     *launch = (struct fp_open_launch){.notice = *notice,
                                       .name = fp_copy_string(notice->launch.kernel),
                                       .kernel = kernel,
                                       .index = FP_NO_LAUNCH,
-                                      .threads_left = fp_volume(notice->launch.grid) * fp_volume(notice->launch.block),
+                                      .threads_left = notice->timed ? TICKS : threads,
                                       .last_position = UINT64_MAX,
                                       .quiet_since = recording->other_work};
     launch->notice.launch.kernel = launch->name;
+    if (notice->launch.untraced)
+        launch->notice.launch.untraced = launch->why_not = fp_copy_string(notice->launch.untraced);
     launch->notice.launch.sampled |= kernel->rewritten.traits & FP_KERNEL_FILTERED;
     enqueue(recording, launch);
     recording->tentative_count++;
@@ -228,5 +240,6 @@ void fp_launch_end(struct fp_recording *recording, struct fp_open_launch *launch
     else
         recording->tentative_count--;
     free(launch->name);
+    free(launch->why_not);
     free(launch);
 }

@@ -10,7 +10,7 @@
 /* A launch that makes records and has not ended. */
 struct fp_open_launch {
     struct fp_launch_notice notice;
-    char *name;
+    char *name, *why_not;
     const struct fp_known_kernel *kernel;
     const uint32_t *site_indexes; /* in the trace, by the module's numbers, each 1 more; 0 for one not defined */
     uint32_t index;               /* in the trace; FP_NO_LAUNCH while it is tentative */

@@ -130,9 +130,9 @@ static void add_launch(struct fp_session *session, struct fp_launch_notice notic
     const struct fp_catalog *catalog = session->catalog;
     bool records = notice.ticket && notice.kernel - 1 < catalog->kernels.count;
     notice.launch.kernel = bytes;
-    notice.launch.untraced = notice.launch.excluded ? "the options of record left it out"
-                             : records              ? NULL
-                                                    : second_string(bytes);
+    notice.launch.untraced = notice.launch.excluded     ? "the options of record left it out"
+                             : records && !notice.timed ? NULL
+                                                        : second_string(bytes);
     notice.launch.sampled = !notice.launch.untraced && session->options->sample > 1;
     fp_launch_add(&session->recording, &notice, records ? catalog->kernels.at[notice.kernel - 1] : NULL);
 }

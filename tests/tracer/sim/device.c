@@ -22,6 +22,8 @@ static _Thread_local unsigned depth;
 static CUresult perform(const struct work *work)
 {
     const CUDA_MEMCPY3D *copy = &work->copy;
+    if (work->type == CU_GRAPH_NODE_TYPE_KERNEL && sim_setting("SIM_TELL"))
+        fprintf(stderr, "sim: %s\n", work->launch.kernel->module->is_rewritten ? "rewritten" : "own");
     if (work->type == CU_GRAPH_NODE_TYPE_KERNEL)
         return (CUresult)sim_run(&work->launch, &queue.stop);
     if (work->type == CU_GRAPH_NODE_TYPE_HOST)
@@ -239,6 +241,12 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
 {
     FP_NEW(*event, 1);
     return flags > 7 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event)
+{
+    free(event);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream)

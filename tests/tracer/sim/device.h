@@ -8,6 +8,7 @@
  *   SIM_FAULT_AFTER=N   a launch faults after so many steps, wherever its warps are
  *   SIM_REFUSE=N        an enum refusal
  *   SIM_BLOCKING=1      a launch returns only when it has ended
+ *   SIM_TELL=1          each launch says on standard error whether its kernel is rewritten
  *   SIM_OLD_RUNTIME=1   the runtime finds functions and loads modules as CUDA 11's does */
 #ifndef FP_TESTS_TRACER_SIM_DEVICE_H
 #define FP_TESTS_TRACER_SIM_DEVICE_H

@@ -116,6 +116,13 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph, unsigned 
     return result;
 }
 
+CUresult cuGraphExecDestroy(CUgraphExec exec)
+{
+    free(((CUgraph)exec)->nodes.at);
+    free(exec);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphExecUpdate(CUgraphExec exec, CUgraph graph, CUgraphExecUpdateResultInfo *outcome)
 {
     struct CUgraph_st updated = {0};
