@@ -238,6 +238,35 @@ void mbarrier_exchange(struct author *author)
     }
 }
 
+/* Whole warps fill, arrive and wait, as in cuda::pipeline. */
+void warp_pipeline(struct author *author)
+{
+    struct team owner = any_thread(author), warps[2] = {owner, thread_in(author, owner)};
+    struct place data = any_place(author, DATA_AT, owner, true), source = any_place(author, DATA_AT, owner, false);
+    struct place mbarrier = {FP_SPACE_SHARED, owner.block, MBARRIERS_AT + 8 * BELOW(MBARRIERS), 0, 0};
+    unsigned producers = 1 + BELOW(2), count = 0;
+    for (unsigned i = 0; i < producers; i++)
+        count += fp_lane_count(warps[i].mask = author->live[warps[i].warp]);
+    on_mbarrier(author, owner, FP_OP_MBARRIER_INIT, mbarrier, (int)count - (count > 1 && FLAWED));
+    for (unsigned phases = 1 + BELOW(3); phases; phases--) {
+        for (unsigned i = 0; i < producers; i++) {
+            bool copies = CHANCE(40), counts = copies && CHANCE(50);
+            if (copies) {
+                copy_end(author, warps[i], FP_OP_COPY_READ, source, 0);
+                copy_end(author, warps[i], FP_OP_COPY_WRITE, data, 0);
+                on_mbarrier(author, warps[i], FP_OP_COPY_ARRIVE, mbarrier, 0)->site.counts = counts;
+            } else {
+                touch(author, thread_in(author, owner), data, 70);
+            }
+            if (!counts)
+                on_mbarrier(author, warps[i], FP_OP_MBARRIER_ARRIVE, mbarrier, 1);
+        }
+        struct team consumer = CHANCE(50) ? warps[0] : thread_in(author, owner);
+        on_mbarrier(author, consumer, FP_OP_MBARRIER_WAIT, mbarrier, CHANCE(70));
+        touch(author, consumer, data, 30);
+    }
+}
+
 void early_exit(struct author *author)
 {
     struct team leaver = any_thread(author), other = thread_in(author, leaver);

@@ -4,6 +4,7 @@
 #include "tests/model/author.h"
 
 typedef void idiom(struct author *author);
-idiom stray_accesses, barrier_exchange, message_passing, locking, async_copy, mbarrier_exchange, early_exit;
+idiom stray_accesses, barrier_exchange, message_passing, locking, async_copy, mbarrier_exchange, warp_pipeline,
+    early_exit;
 
 #endif

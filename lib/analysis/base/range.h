@@ -62,4 +62,27 @@ static inline bool fp_step_is_dense(const struct fp_segment *segment, const stru
     return bytes->first <= bytes->last;
 }
 
+/* Whether each lane touches just one word of 2^shift bytes, whose number goes up with the lane's; if so, sets *word to
+ * that of the first lane. */
+static inline bool fp_step_is_row(const struct fp_segment *segment, const struct fp_step *step,
+                                  const struct fp_site *site, unsigned shift, uint64_t *word)
+{
+    uint32_t size = 1U << shift;
+    if (step->list || step->stride != (int32_t)size || site->size != size || site->traits & FP_RANGED)
+        return false;
+    uint64_t first = fp_step_address(segment, step).base;
+    *word = first >> shift;
+    return first % size == 0 && first < UINT64_MAX - 64ULL * size;
+}
+
+/* Whether several lanes all touch the same bytes; if so, sets *bytes to those. */
+static inline bool fp_step_is_broadcast(const struct fp_segment *segment, const struct fp_step *step,
+                                        const struct fp_site *site, struct fp_range *bytes)
+{
+    if (step->list || step->stride || site->traits & FP_RANGED || !(step->mask & (step->mask - 1)))
+        return false;
+    *bytes = fp_range_at(fp_step_address(segment, step).base, site->size);
+    return true;
+}
+
 #endif

@@ -11,11 +11,16 @@ static inline uint64_t row_in_page(const struct fp_wordset *set, uint64_t row)
     return row & ((1U << page_shift(set)) - 1);
 }
 
+static __attribute__((noinline)) void turn_to(struct fp_wordset *set, uint64_t page)
+{
+    set->recent = (struct fp_page){page, fp_page_make(&set->pages, page, 0, sizeof(uint64_t) << page_shift(set))};
+}
+
 static inline uint64_t *row_at(struct fp_wordset *set, uint64_t row)
 {
     uint64_t page = row >> page_shift(set);
     if (set->recent.number != page || !set->recent.bytes)
-        set->recent = (struct fp_page){page, fp_page_make(&set->pages, page, 0, sizeof(uint64_t) << page_shift(set))};
+        turn_to(set, page);
     return (uint64_t *)set->recent.bytes + row_in_page(set, row);
 }
 
@@ -26,17 +31,21 @@ static inline uint64_t bits_in_row(uint64_t row, uint64_t first, uint64_t last)
            (row == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
 }
 
+static inline void add_bits(struct fp_wordset *set, uint64_t row, uint64_t bits, struct fp_wordset *again)
+{
+    uint64_t *held = row_at(set, row);
+    if (again && *held & bits)
+        *row_at(again, row) |= *held & bits;
+    *held |= bits;
+}
+
 void fp_wordset_add(struct fp_wordset *set, struct fp_range bytes, struct fp_wordset *again)
 {
     if (bytes.first > bytes.last)
         return;
     uint64_t first = bytes.first >> set->shift, last = bytes.last >> set->shift;
-    for (uint64_t row = first / 64; row <= last / 64; row++) {
-        uint64_t bits = bits_in_row(row, first, last), *held = row_at(set, row);
-        if (again && *held & bits)
-            *row_at(again, row) |= *held & bits;
-        *held |= bits;
-    }
+    for (uint64_t row = first / 64; row <= last / 64; row++)
+        add_bits(set, row, bits_in_row(row, first, last), again);
 }
 
 void fp_wordset_add_lanes(struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32],
@@ -47,22 +56,31 @@ void fp_wordset_add_lanes(struct fp_wordset *set, uint32_t lanes, const struct f
     FP_EACH_LANE (lane, set->pages.pages.count > CACHED_PAGES ? lanes : 0)
         if (bytes[lane].first <= bytes[lane].last)
             __builtin_prefetch(row_at(set, (bytes[lane].first >> set->shift) / 64), 1);
-    FP_EACH_LANE (lane, lanes)
-        fp_wordset_add(set, bytes[lane], again);
+    FP_EACH_LANE (lane, lanes) {
+        uint64_t word = bytes[lane].first >> set->shift;
+        if (word == bytes[lane].last >> set->shift)
+            add_bits(set, word / 64, 1ULL << word % 64, again);
+        else
+            fp_wordset_add(set, bytes[lane], again);
+    }
+}
+
+/* `recent` is the page that the last call looked up. */
+static inline uint64_t row_in(const struct fp_wordset *set, uint64_t row, struct fp_page *recent)
+{
+    if (recent->number != row >> page_shift(set))
+        *recent = (struct fp_page){row >> page_shift(set), fp_page_find(&set->pages, row >> page_shift(set), 0)};
+    return recent->bytes ? ((uint64_t *)recent->bytes)[row_in_page(set, row)] : 0;
 }
 
 /* How many of some words are in a set. */
 enum share { NO_WORD, SOME_WORDS, ALL_WORDS };
 
-/* `recent` is the page that the last call looked up. */
-static inline enum share share_of(const struct fp_wordset *set, struct fp_range bytes, struct fp_page *recent)
+static enum share share_of(const struct fp_wordset *set, struct fp_range bytes, struct fp_page *recent)
 {
     uint64_t first = bytes.first >> set->shift, last = bytes.last >> set->shift, in = 0, out = 0;
     for (uint64_t row = first / 64; bytes.first <= bytes.last && row <= last / 64 && !(in && out); row++) {
-        if (recent->number != row >> page_shift(set))
-            *recent = (struct fp_page){row >> page_shift(set), fp_page_find(&set->pages, row >> page_shift(set), 0)};
-        uint64_t bits = bits_in_row(row, first, last),
-                 held = recent->bytes ? ((uint64_t *)recent->bytes)[row_in_page(set, row)] : 0;
+        uint64_t bits = bits_in_row(row, first, last), held = row_in(set, row, recent);
         in |= bits & held;
         out |= bits & ~held;
     }
@@ -73,8 +91,12 @@ uint32_t fp_wordset_hits(const struct fp_wordset *set, uint32_t lanes, const str
 {
     struct fp_page recent = {.number = UINT64_MAX};
     uint32_t hits = 0;
-    FP_EACH_LANE (lane, lanes)
-        hits |= (uint32_t)(share_of(set, bytes[lane], &recent) != NO_WORD) << lane;
+    FP_EACH_LANE (lane, lanes) {
+        uint64_t word = bytes[lane].first >> set->shift;
+        bool hit = word == bytes[lane].last >> set->shift ? row_in(set, word / 64, &recent) >> word % 64 & 1
+                                                          : share_of(set, bytes[lane], &recent) != NO_WORD;
+        hits |= (uint32_t)hit << lane;
+    }
     return hits;
 }
 
@@ -83,6 +105,15 @@ uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment 
 {
     struct fp_page recent = {.number = UINT64_MAX};
     struct fp_range bytes[32];
+    uint64_t word;
+    if (fp_step_is_row(segment, step, site, set->shift, &word)) {
+        uint64_t bits = row_in(set, word / 64, &recent) >> word % 64;
+        if (word % 64 > 32)
+            bits |= row_in(set, word / 64 + 1, &recent) << (64 - word % 64);
+        return (uint32_t)bits << __builtin_ctz(step->mask) & step->mask;
+    }
+    if (fp_step_is_broadcast(segment, step, site, bytes))
+        return share_of(set, bytes[0], &recent) == NO_WORD ? 0 : step->mask;
     enum share share = fp_step_is_dense(segment, step, site, bytes) ? share_of(set, bytes[0], &recent) : SOME_WORDS;
     if (share != SOME_WORDS)
         return share == ALL_WORDS ? step->mask : 0;

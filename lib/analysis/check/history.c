@@ -36,7 +36,7 @@ bool fp_stored_value(const struct fp_script *script, const struct fp_touch *touc
     struct fp_values values;
     fp_step_values(move->segment, move->step, &values);
     *value = fp_operand_at(&values.value, move->step->mask, touch->lane);
-    return values.value.present;
+    return values.value.present && !script->scene->without_shared_flags;
 }
 
 static bool is_strong_store(const struct fp_site *site)

@@ -1,12 +1,15 @@
 /* The races within one launch, taken by itself. */
 #include "lib/analysis/check/check.h"
 
+#include <stdatomic.h>
+
 struct checking {
     struct fp_stage *stage;
     bool check_lanes;
     FP_VEC(uint32_t) contested_kinds;
     bool *needs_global;           /* for each kind of cluster: its shared memory may be ordered through global memory */
     struct fp_findings *findings; /* one for each worker */
+    atomic_bool too_rough;
 };
 
 static bool may_order_through_global(const struct fp_subject *subject, const struct fp_findings *found)
@@ -18,19 +21,25 @@ static bool may_order_through_global(const struct fp_subject *subject, const str
     return between_steps && (subject->contents & FP_HAS_GLOBAL_STRONG) == FP_HAS_GLOBAL_STRONG;
 }
 
-/* Leaving global memory out only takes order away, so a cluster that is clean without it is clean. */
+/* Leaving global memory out only takes order away, so a cluster that is clean without it is clean. So does leaving out
+ * the flags in which the clusters of a rough kind differ. */
 static void check_cluster_kind(void *context, size_t index, unsigned worker)
 {
     struct checking *job = context;
     const struct fp_subject *subject = job->stage->subject;
     const struct fp_cluster_kind *kind = &job->stage->kinds.at[job->contested_kinds.at[index]];
+    if (job->too_rough)
+        return;
     struct fp_findings found = {.trace = subject->run.trace};
     struct fp_scene scene;
     fp_scene_init(&scene, subject->run.trace, NULL);
+    scene.without_shared_flags = job->stage->rough && kind->count > 1;
     fp_scene_add_launch(&scene, (struct fp_scene_launch){.subject = subject});
     fp_scene_add_cluster(&scene, kind->first, &kind->contested);
     fp_check_scene(&scene, job->check_lanes, &found);
-    if (may_order_through_global(subject, &found))
+    if (scene.without_shared_flags && found.result.races.count)
+        job->too_rough = true;
+    else if (may_order_through_global(subject, &found))
         job->needs_global[job->contested_kinds.at[index]] = true;
     else
         fp_findings_merge(&job->findings[worker], &found, kind->count);
@@ -52,7 +61,8 @@ static void check_shared(struct checking *job, struct fp_findings *findings)
         job->findings[i].trace = findings->trace;
     fp_parallel(job->contested_kinds.count, check_cluster_kind, job);
     for (unsigned i = 0; i < workers; i++) {
-        fp_findings_merge(findings, &job->findings[i], 1);
+        if (!job->too_rough)
+            fp_findings_merge(findings, &job->findings[i], 1);
         fp_findings_free(&job->findings[i]);
     }
     free(job->findings);
@@ -71,6 +81,13 @@ void fp_check_stage(struct fp_stage *stage, bool check_lanes, struct fp_findings
 {
     struct checking job = {.stage = stage, .check_lanes = check_lanes};
     check_shared(&job, findings);
+    if (job.too_rough) {
+        fp_stage_refine(stage);
+        free(job.needs_global);
+        job.contested_kinds.count = 0;
+        job.too_rough = false;
+        check_shared(&job, findings);
+    }
     check_global(&job, findings);
     free(job.contested_kinds.at);
     free(job.needs_global);

@@ -11,7 +11,6 @@ unsigned fp_async_track(const struct fp_site *site)
         return FP_BULK_READ_TRACK;
     case FP_OP_BULK_WRITE:
         return FP_BULK_WRITE_TRACK;
-
     default:
         return FP_COPY_TRACK;
     }
@@ -121,17 +120,20 @@ static uint32_t *odd_lanes(struct fp_world *world, const struct mbarrier *mbarri
     return &mbarriers->odd_lanes.at[*number - 1];
 }
 
-static void offer_arrival(struct fp_world *world, struct mbarrier *mbarrier, uint64_t address, unsigned lane)
+/* `mask` is one lane, or the whole warp with what it hands on `as_one`. */
+static void offer_arrival(struct fp_world *world, struct mbarrier *mbarrier, uint64_t address, uint32_t mask,
+                          const fp_node *as_one)
 {
     const struct fp_scene_block *block = &world->scene->blocks.at[world->move->block];
     uint32_t rank, *odd = odd_lanes(world, mbarrier);
     fp_cluster_of(block->subject->run.launch, block->block->index, &rank);
     bool remote = fp_volume(block->subject->run.launch->cluster) > 1 && address >> FP_RANK_SHIFT != rank;
-    *odd = (*odd & ~(1U << lane)) | (uint32_t)(mbarrier->count.phase % 2) << lane;
+    *odd = mbarrier->count.phase % 2 ? *odd | mask : *odd & ~mask;
     FP_EACH_LEVEL (level, world, fp_scope_here(world))
         if (level != FP_CTA_LEVEL || !remote)
             mbarrier->open.offers[level] =
-                fp_join(world, mbarrier->open.offers[level], fp_offer(world, lane, FP_PLAIN, level));
+                fp_join(world, mbarrier->open.offers[level],
+                        as_one ? *as_one : fp_offer(world, (unsigned)__builtin_ctz(mask), FP_PLAIN, level));
 }
 
 /* Given the phase that it was in before the last count. */
@@ -141,18 +143,20 @@ static void keep_if_ended(struct mbarrier *mbarrier, uint64_t phase)
         mbarrier->done[phase % 2] = mbarrier->open;
 }
 
+/* For lanes that wait for one parity. */
 static void wait_for_phase(struct fp_world *world, struct mbarrier *mbarrier, const struct fp_operand *result,
-                           unsigned lane)
+                           uint32_t mask)
 {
     uint64_t phase = mbarrier->count.phase;
+    unsigned lane = (unsigned)__builtin_ctz(mask);
     unsigned parity =
         (result->present ? fp_operand_at(result, world->move->step->mask, lane) : *odd_lanes(world, mbarrier) >> lane) %
         2;
     fp_mbarrier_count_wait(&mbarrier->count, parity);
     keep_if_ended(mbarrier, phase);
-    fp_world_teach(world, lane, mbarrier->done[parity].copies);
+    fp_join_lanes(world, &world->warp->threads.clock, mask, mbarrier->done[parity].copies);
     FP_EACH_LEVEL (level, world, fp_scope_here(world))
-        fp_receive(world, lane, FP_PLAIN, level, mbarrier->done[parity].offers[level]);
+        fp_receive(world, mask, FP_PLAIN, level, mbarrier->done[parity].offers[level]);
 }
 
 static void mbarrier_lane(struct fp_world *world, const struct fp_values *values, uint64_t address, unsigned lane)
@@ -160,14 +164,14 @@ static void mbarrier_lane(struct fp_world *world, const struct fp_values *values
     struct mbarrier *mbarrier = mbarrier_at(world, address);
     switch (world->site->op) {
     case FP_OP_MBARRIER_WAIT:
-        wait_for_phase(world, mbarrier, &values->result, lane);
+        wait_for_phase(world, mbarrier, &values->result, 1U << lane);
         return;
     case FP_OP_MBARRIER_INIT:
         *mbarrier = (struct mbarrier){0};
         break;
     case FP_OP_MBARRIER_ARRIVE:
     case FP_OP_MBARRIER_ARRIVE_EXPECT:
-        offer_arrival(world, mbarrier, address, lane);
+        offer_arrival(world, mbarrier, address, 1U << lane, NULL);
         break;
     case FP_OP_COPY_ARRIVE:
         mbarrier->open.copies =
@@ -185,6 +189,36 @@ static void mbarrier_lane(struct fp_world *world, const struct fp_values *values
     keep_if_ended(mbarrier, phase);
 }
 
+static bool wait_as_one(struct fp_world *world, struct mbarrier *mbarrier, const struct fp_operand *result)
+{
+    uint32_t mask = world->move->step->mask, odd = result->present ? 0 : *odd_lanes(world, mbarrier) & mask;
+    if (result->list || result->stride || (odd && odd != mask))
+        return false;
+    wait_for_phase(world, mbarrier, result, mask);
+    return true;
+}
+
+/* Whoever waits for the phase learns of all the lanes, so one node can stand for them. */
+static bool arrive_as_one(struct fp_world *world, struct mbarrier *mbarrier, uint64_t address,
+                          const struct fp_operand *value)
+{
+    uint32_t mask = world->move->step->mask;
+    bool copies = world->site->op == FP_OP_COPY_ARRIVE;
+    struct fp_mbarrier_count count = mbarrier->count;
+    if (mask != world->warp->existing || !(copies || fp_releases_here(world)) ||
+        !fp_mbarrier_count_all(&count, world->site, value, mask))
+        return false;
+    fp_node node = fp_end_epoch_as_one(world, copies ? &tracks_of(world)[FP_COPY_TRACK] : &world->warp->threads);
+    if (copies)
+        mbarrier->open.copies = fp_join(world, mbarrier->open.copies, node);
+    else
+        offer_arrival(world, mbarrier, address, mask, &node);
+    uint64_t phase = mbarrier->count.phase;
+    mbarrier->count = count;
+    keep_if_ended(mbarrier, phase);
+    return true;
+}
+
 void fp_mbarrier(struct fp_world *world)
 {
     const struct fp_step *step = world->move->step;
@@ -192,6 +226,10 @@ void fp_mbarrier(struct fp_world *world)
     struct fp_values values;
     fp_step_values(world->move->segment, step, &values);
     struct fp_operand addresses = fp_mbarrier_addresses(world->move->segment, step, world->site, &values);
+    struct mbarrier *only = addresses.list || addresses.stride ? NULL : mbarrier_at(world, addresses.base);
+    if (only && (op == FP_OP_MBARRIER_WAIT ? wait_as_one(world, only, &values.result)
+                                           : arrive_as_one(world, only, addresses.base, &values.value)))
+        return;
     if (op == FP_OP_MBARRIER_ARRIVE || op == FP_OP_MBARRIER_ARRIVE_EXPECT)
         fp_release_here(world, step->mask);
     if (op == FP_OP_COPY_ARRIVE)

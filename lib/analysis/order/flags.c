@@ -24,32 +24,32 @@ void fp_fence(struct fp_world *world)
                 fp_lanes_set(&fences->released[channel][level], lane, fp_world_clock(world, lane), &world->arena);
 }
 
-static bool releases_here(const struct fp_world *world)
+bool fp_releases_here(const struct fp_world *world)
 {
     return world->site->traits & FP_RELEASES || world->rules.free_release;
 }
 
 void fp_release_here(struct fp_world *world, uint32_t mask)
 {
-    if (releases_here(world))
+    if (fp_releases_here(world))
         fp_end_epochs(world, &world->warp->threads, mask, world->time);
 }
 
 fp_node fp_offer(struct fp_world *world, unsigned lane, unsigned channel, unsigned level)
 {
-    if (channel == FP_PLAIN && releases_here(world))
+    if (channel == FP_PLAIN && fp_releases_here(world))
         return fp_world_clock(world, lane);
     return world->warp->fences ? fp_lanes_get(&world->warp->fences->released[channel][level], lane) : 0;
 }
 
-void fp_receive(struct fp_world *world, unsigned lane, unsigned channel, unsigned level, fp_node offer)
+void fp_receive(struct fp_world *world, uint32_t mask, unsigned channel, unsigned level, fp_node offer)
 {
     if (!offer)
         return;
     if (world->rules.free_acquire || (channel == FP_PLAIN && world->site->traits & FP_ACQUIRES))
-        fp_world_teach(world, lane, offer);
+        fp_join_lanes(world, &world->warp->threads.clock, mask, offer);
     else
-        fp_join_lane(world, &fp_fences_of(world, world->warp)->pending[channel][level], lane, offer);
+        fp_join_lanes(world, &fp_fences_of(world, world->warp)->pending[channel][level], mask, offer);
 }
 
 /* What has been handed on through an address to the threads of one block, one cluster or the device. */
@@ -252,7 +252,7 @@ static void read_lane(struct fp_world *world, const struct lane_access *access)
         if (offers->observed)
             fp_world_teach(world, access->lane, offers->observed);
         for (unsigned channel = 0; in_reach && !access->mute && channel < world->channels; channel++)
-            fp_receive(world, access->lane, channel, level_used(world, access, level), channels[channel]);
+            fp_receive(world, 1U << access->lane, channel, level_used(world, access, level), channels[channel]);
     }
 }
 

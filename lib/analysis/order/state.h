@@ -23,6 +23,8 @@ struct fp_track {
     struct fp_epoch_end *ends;
     uint32_t count, capacity;
     struct fp_lanes clock;
+    /* NULL, or more ends: those at which the whole warp handed on what it had done, and no lane learnt of another. */
+    struct fp_track *as_one;
     struct fp_lanes last_end; /* no earlier than each lane's, once there are FP_LONG_TRACK ends */
 };
 
@@ -100,6 +102,8 @@ enum fp_scope fp_scope_here(const struct fp_world *world);
 void fp_end_epoch_together(struct fp_world *world, struct fp_warp *warp, struct fp_epoch_end end);
 /* Ends an epoch of each lane of the current warp at a node of its own. */
 void fp_end_epochs(struct fp_world *world, struct fp_track *track, uint32_t mask, uint32_t time);
+/* Ends an epoch of all the current warp's lanes at one node, for others to learn of. Returns it. */
+fp_node fp_end_epoch_as_one(struct fp_world *world, struct fp_track *track);
 /* A node for one lane's current access alone; 0 in a proxy world. */
 fp_node fp_make_token(struct fp_world *world, unsigned lane);
 
@@ -116,8 +120,9 @@ void fp_strong_access(struct fp_world *world);
 /* What a lane's write, at the current site, hands on at a level. Before it, fp_release_here. */
 fp_node fp_offer(struct fp_world *world, unsigned lane, unsigned channel, unsigned level);
 void fp_release_here(struct fp_world *world, uint32_t mask);
-/* A lane's read, at the current site, has seen what a write handed on. */
-void fp_receive(struct fp_world *world, unsigned lane, unsigned channel, unsigned level, fp_node offer);
+bool fp_releases_here(const struct fp_world *world);
+/* The read of some lanes, at the current site, has seen what a write handed on. */
+void fp_receive(struct fp_world *world, uint32_t mask, unsigned channel, unsigned level, fp_node offer);
 void fp_cells_free(struct fp_cells *cells);
 
 /* async.c */

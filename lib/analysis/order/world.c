@@ -119,6 +119,19 @@ void fp_end_epochs(struct fp_world *world, struct fp_track *track, uint32_t mask
     log_end(world, world->warp, track, end);
 }
 
+fp_node fp_end_epoch_as_one(struct fp_world *world, struct fp_track *track)
+{
+    struct fp_warp *warp = world->warp;
+    fp_node known = fp_join_over(world, 0, &track->clock, warp->existing);
+    if (world->rules.proxy_of)
+        return known;
+    if (!track->as_one)
+        track->as_one = fp_arena_zeroed(&world->arena, 1, sizeof *track);
+    fp_node node = track->as_one->clock.most = fp_graph_add(world->graph, known, track->as_one->clock.most);
+    log_end(world, warp, track->as_one, (struct fp_epoch_end){world->time, warp->existing, .node = node});
+    return node;
+}
+
 fp_node fp_make_token(struct fp_world *world, unsigned lane)
 {
     if (world->rules.proxy_of || !(world->move->checked >> lane & 1))
@@ -152,8 +165,9 @@ bool fp_world_knows(struct fp_world *world, fp_node clock, uint32_t time, unsign
     const struct fp_track *track = &warp->threads;
     if (site->traits & FP_ASYNC)
         track = warp->async && !move->step->turn ? &warp->async[fp_async_track(site)] : NULL;
-    if (track && fp_graph_reaches(world->graph, epoch_end(track, time, lane), clock))
-        return true;
+    for (; track; track = track->as_one)
+        if (fp_graph_reaches(world->graph, epoch_end(track, time, lane), clock))
+            return true;
     if (move->step->turn && fp_graph_reaches(world->graph, fp_map_get(&world->tokens, time, lane), clock))
         return true;
     return world->launch_ends &&

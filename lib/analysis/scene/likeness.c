@@ -22,6 +22,7 @@ struct phases {
     FP_VEC(struct fp_mbarrier_count) counts; /* a named barrier counts `arrivals_left` up from 0 */
     struct fp_map numbers;
     uint32_t strong_turns;
+    bool with_strong;
 };
 
 /* The tag is 0 for an mbarrier, and a block plus 1 for a named barrier. */
@@ -62,6 +63,8 @@ static bool count_mbarrier(struct phases *phases, const struct turn *turn, const
         if ((!is_first && *phase != (uint32_t)count->phase) || (waits && count->arrivals_left <= 0))
             return false;
         *phase = (uint32_t)count->phase;
+        if (is_first && one_address && fp_mbarrier_count_all(count, site, &values->value, step->mask))
+            break;
         if (!waits)
             fp_mbarrier_count(count, site, &values->value, step->mask, lane);
     }
@@ -94,8 +97,8 @@ static void list_turns(struct phases *phases, const struct fp_segment *segment, 
         const struct fp_step *step = &segment->pattern->steps[segment->pattern->turn_steps[i]];
         const struct fp_site *site = &phases->sites[step->site];
         /* Each thread's own order tells which phase of the cluster barrier, or which wgmma group, it means. */
-        if ((site->traits & FP_STRONG && step->space != FP_SPACE_SHARED) || site->op == FP_OP_CLUSTER_ARRIVE ||
-            site->op == FP_OP_CLUSTER_WAIT || site->op == FP_OP_WGMMA_WAIT)
+        if ((site->traits & FP_STRONG && !(step->space == FP_SPACE_SHARED && phases->with_strong)) ||
+            site->op == FP_OP_CLUSTER_ARRIVE || site->op == FP_OP_CLUSTER_WAIT || site->op == FP_OP_WGMMA_WAIT)
             continue;
         FP_PUSH(phases->order) = (struct fp_keyed){segment->turns[i].sequence, phases->turns.count};
         FP_PUSH(phases->turns) = (struct turn){segment, step, description->count};
@@ -120,11 +123,12 @@ static bool note_phases(struct phases *phases, fp_description *description)
     return noted;
 }
 
-bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, fp_description *description)
+bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, bool with_strong,
+                         fp_description *description)
 {
     /* Without such barriers, strong accesses are most of the turns, and seldom come in one order twice. */
     bool lists_turns = subject->contents & FP_HAS_ORDERED_BARRIER;
-    struct phases phases = {.sites = subject->sites};
+    struct phases phases = {.sites = subject->sites, .with_strong = with_strong};
     unsigned contents = 0;
     description->count = 0;
     for (uint32_t i = subject->cluster_starts[cluster]; i < subject->cluster_starts[cluster + 1]; i++) {
@@ -141,7 +145,8 @@ bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, fp_de
                 list_turns(&phases, segment, description);
         }
     }
-    bool described = lists_turns ? note_phases(&phases, description) : !(contents & FP_HAS_SHARED_STRONG);
+    bool described =
+        lists_turns ? note_phases(&phases, description) : !(with_strong && contents & FP_HAS_SHARED_STRONG);
     fp_map_free(&phases.numbers);
     free(phases.turns.at);
     free(phases.order.at);

@@ -5,8 +5,9 @@
 
 typedef FP_VEC(uint32_t) fp_description;
 
-/* Two clusters with equal descriptions have the same races in shared memory, global memory left aside. Returns false
- * if the cluster cannot be described. */
-bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, fp_description *description);
+/* Two clusters with equal descriptions have the same races in shared memory, global memory left aside; and unless
+ * `with_strong`, the order and the values of strong accesses too. Returns false if the cluster cannot be described. */
+bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, bool with_strong,
+                         fp_description *description);
 
 #endif

@@ -12,6 +12,9 @@ struct fp_mbarrier_count {
 /* Counts one lane's operation other than a wait. A copy counts as complete when it is issued. */
 void fp_mbarrier_count(struct fp_mbarrier_count *count, const struct fp_site *site, const struct fp_operand *value,
                        uint32_t mask, unsigned lane);
+/* Counts the operation of all the lanes, if that is known to fall within one phase. Returns whether it did. */
+bool fp_mbarrier_count_all(struct fp_mbarrier_count *count, const struct fp_site *site, const struct fp_operand *value,
+                           uint32_t mask);
 /* Counts a wait for this parity that succeeded. */
 void fp_mbarrier_count_wait(struct fp_mbarrier_count *count, unsigned parity);
 

@@ -9,7 +9,8 @@ void fp_scene_add_launch(struct fp_scene *scene, struct fp_scene_launch launch)
 {
     FP_PUSH(scene->launches) = launch;
     if (launch.subject)
-        scene->contents |= launch.subject->contents & ~(scene->contested ? 0U : FP_HAS_GLOBAL_STRONG);
+        scene->contents |= launch.subject->contents & ~(scene->contested ? 0U : FP_HAS_GLOBAL_STRONG) &
+                           ~(scene->without_shared_flags ? FP_HAS_SHARED_STRONG : 0U);
 }
 
 void fp_scene_add_cluster(struct fp_scene *scene, size_t cluster, const struct fp_wordset *contested)

@@ -28,6 +28,7 @@ struct fp_scene {
     unsigned contents;
     /* NULL leaves global memory out, with the order that passes through it. */
     const struct fp_wordset *contested;
+    bool without_shared_flags; /* strong accesses to shared memory pass on no order, and show no values */
     /* With more than one launch: their order, and whether the races wanted are those between them. If not, they are
      * those within each launch that has a screen. */
     struct fp_host_order *host;
@@ -86,8 +87,8 @@ static inline uint32_t fp_memory_tag(const struct fp_scene_block *block, enum fp
 /* Whether a step is a strong access to memory that the scene holds. */
 static inline bool fp_is_strong_in(const struct fp_scene *scene, const struct fp_step *step, const struct fp_site *site)
 {
-    return site->traits & FP_STRONG &&
-           (step->space == FP_SPACE_SHARED || (step->space == FP_SPACE_GLOBAL && scene->contested));
+    return site->traits & FP_STRONG && ((step->space == FP_SPACE_SHARED && !scene->without_shared_flags) ||
+                                        (step->space == FP_SPACE_GLOBAL && scene->contested));
 }
 
 static inline uint64_t fp_position(const struct fp_segment *segment, const struct fp_step *step)

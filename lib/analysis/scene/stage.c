@@ -7,6 +7,7 @@ enum { BATCH = 128 };
 /* Clusters are described a batch at a time, to bound the memory that the descriptions take. */
 struct describing {
     const struct fp_subject *subject;
+    bool with_strong;
     size_t first;
     fp_description descriptions[BATCH];
     bool described[BATCH];
@@ -17,8 +18,8 @@ static void describe_one(void *context, size_t index, unsigned worker)
     (void)worker;
     struct describing *job = context;
     fp_description description = job->descriptions[index];
-    job->described[index] =
-        job->subject->cluster_count > 1 && fp_describe_cluster(job->subject, job->first + index, &description);
+    job->described[index] = job->subject->cluster_count > 1 &&
+                            fp_describe_cluster(job->subject, job->first + index, job->with_strong, &description);
     job->descriptions[index] = description;
 }
 
@@ -36,7 +37,7 @@ static void describe_batch(struct describing *job, size_t first)
 
 static void sort_clusters(struct fp_stage *stage)
 {
-    struct describing job = {.subject = stage->subject};
+    struct describing job = {.subject = stage->subject, .with_strong = !stage->rough};
     struct fp_interner known = {0};
     FP_VEC(uint32_t) kind_of_known = {0};
     FP_NEW(stage->kind_of, stage->subject->cluster_count);
@@ -76,12 +77,9 @@ static void screen_kinds(void *context, size_t task, unsigned worker)
         fp_screen_cluster(&job->screen, job->stage->kinds.at[i].first, worker, &job->stage->kinds.at[i].contested);
 }
 
-void fp_stage_init(struct fp_stage *stage, const struct fp_subject *subject)
+static void screen_shared(struct fp_stage *stage)
 {
-    *stage = (struct fp_stage){.subject = subject};
-    fp_screen_global(subject, &stage->global);
-    if (!(subject->contents & FP_HAS_SHARED_WRITE))
-        return;
+    const struct fp_subject *subject = stage->subject;
     sort_clusters(stage);
     struct screening job = {.stage = stage};
     fp_shared_screen_init(&job.screen, subject);
@@ -91,15 +89,36 @@ void fp_stage_init(struct fp_stage *stage, const struct fp_subject *subject)
     fp_shared_screen_free(&job.screen);
 }
 
-void fp_stage_free(struct fp_stage *stage)
+void fp_stage_init(struct fp_stage *stage, const struct fp_subject *subject)
+{
+    *stage = (struct fp_stage){.subject = subject, .rough = subject->contents & FP_HAS_SHARED_STRONG};
+    fp_screen_global(subject, &stage->global);
+    if (subject->contents & FP_HAS_SHARED_WRITE)
+        screen_shared(stage);
+}
+
+static void forget_kinds(struct fp_stage *stage)
 {
     FP_EACH (kind, stage->kinds)
         fp_wordset_free(&kind->contested);
+    stage->kinds.count = 0;
+    free(stage->kind_of);
+}
+
+void fp_stage_refine(struct fp_stage *stage)
+{
+    forget_kinds(stage);
+    stage->rough = false;
+    screen_shared(stage);
+}
+
+void fp_stage_free(struct fp_stage *stage)
+{
+    forget_kinds(stage);
     fp_survey_free(&stage->survey);
     fp_scene_free(&stage->whole);
     fp_global_screen_free(&stage->global);
     free(stage->kinds.at);
-    free(stage->kind_of);
 }
 
 void fp_stage_scene(const struct fp_stage *stage, struct fp_scene *scene)

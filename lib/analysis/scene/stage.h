@@ -13,12 +13,16 @@ struct fp_stage {
     const struct fp_subject *subject;
     struct fp_global_screen global;
     FP_VEC(struct fp_cluster_kind) kinds;
+    /* Whether the clusters of a kind may differ in the order and the values of their strong accesses. */
+    bool rough;
     uint32_t *kind_of; /* for each cluster; NULL if no shared memory is written */
     struct fp_scene whole;
     struct fp_survey survey; /* of `whole`, once it is asked for */
 };
 
 void fp_stage_init(struct fp_stage *stage, const struct fp_subject *subject);
+/* Sorts the clusters again, not roughly. */
+void fp_stage_refine(struct fp_stage *stage);
 void fp_stage_free(struct fp_stage *stage);
 
 /* Starts a scene of the launch, with its global memory and no cluster yet. */

@@ -72,6 +72,27 @@ static uint64_t risky_bytes(const struct sieving *job)
     return bytes;
 }
 
+/* Recent segments. A block that sweeps its data again and again runs the same ones. */
+struct repeats {
+    struct repeat {
+        const struct fp_segment *segment;
+        bool twice;
+    } by_hash[256];
+};
+
+/* Whether its block has already run it twice, on the same memory: once more shows a sieve nothing new. */
+static bool is_stale(struct repeats *repeats, const struct fp_segment *segment)
+{
+    size_t size = segment->pattern->slot_count * sizeof *segment->bases;
+    uint64_t hash = (segment->bases[0] + segment->pattern->index) * 0x9e3779b97f4a7c15ULL;
+    struct repeat *known = &repeats->by_hash[(hash >> 56) % FP_COUNT(repeats->by_hash)];
+    bool again = known->segment && known->segment->block == segment->block &&
+                 known->segment->pattern == segment->pattern && !memcmp(known->segment->bases, segment->bases, size);
+    bool stale = again && known->twice;
+    *known = (struct repeat){segment, again};
+    return stale;
+}
+
 /* Whether the same lanes soon write just what they read here. The write's marks then stand for both. */
 static bool is_overwritten(const struct fp_subject *subject, const struct fp_segment *segment, uint32_t at)
 {
@@ -107,10 +128,13 @@ static void mark_segment(const struct sieving *job, const struct fp_segment *seg
         struct fp_range bytes[32];
         if (fp_step_is_dense(segment, step, site, bytes)) {
             fp_wordset_add(set, bytes[0], again);
-            continue;
+        } else if (fp_step_is_broadcast(segment, step, site, bytes)) {
+            fp_wordset_add(set, bytes[0], again);
+            fp_wordset_add(set, bytes[0], again);
+        } else {
+            fp_lane_bytes(segment, step, site, bytes);
+            fp_wordset_add_lanes(set, step->mask, bytes, again);
         }
-        fp_lane_bytes(segment, step, site, bytes);
-        fp_wordset_add_lanes(set, step->mask, bytes, again);
     }
 }
 
@@ -120,9 +144,10 @@ static void mark_some(void *context, size_t task, unsigned worker)
     struct sieving *job = context;
     const struct fp_run *run = &job->subject->run;
     struct marks marks = {job->empty, job->empty, job->empty};
+    struct repeats repeats = {0};
     size_t end = fp_task_start(task + 1, job->tasks, run->segment_count);
     for (size_t i = fp_task_start(task, job->tasks, run->segment_count); i < end; i++)
-        if (job->screen->risky_patterns[run->segments[i].pattern->index])
+        if (job->screen->risky_patterns[run->segments[i].pattern->index] && !is_stale(&repeats, &run->segments[i]))
             mark_segment(job, &run->segments[i], &marks);
     job->marks[task] = marks;
 }
@@ -155,19 +180,17 @@ static bool in_stripe(const struct sieving *job, size_t task, struct fp_range by
     return job->tasks == 1 || first != last || (uint32_t)first % (uint32_t)job->tasks == task;
 }
 
-/* The lanes that touch a suspect word of the task's stripes. If there are any, sets their bytes. */
+/* The lanes that touch a suspect word of the task's stripes. */
 static uint32_t suspect_lanes(const struct sieving *job, size_t task, const struct fp_segment *segment,
-                              const struct fp_step *step, struct fp_range bytes[32])
+                              const struct fp_step *step)
 {
     const struct fp_site *site = &job->subject->sites[step->site];
-    uint32_t lanes = 0;
-    if (fp_step_is_dense(segment, step, site, bytes)) {
-        if (in_stripe(job, task, bytes[0]) && (lanes = fp_wordset_lanes(&job->suspects, segment, step, site)))
-            fp_lane_bytes(segment, step, site, bytes);
-        return lanes;
-    }
+    struct fp_range bytes[32];
+    if (fp_step_is_dense(segment, step, site, bytes) || fp_step_is_broadcast(segment, step, site, bytes))
+        return in_stripe(job, task, bytes[0]) ? fp_wordset_lanes(&job->suspects, segment, step, site) : 0;
+    uint32_t lanes = job->tasks == 1 ? step->mask : 0;
     fp_lane_bytes(segment, step, site, bytes);
-    FP_EACH_LANE (lane, step->mask)
+    FP_EACH_LANE (lane, step->mask & ~lanes)
         lanes |= (uint32_t)in_stripe(job, task, bytes[lane]) << lane;
     return fp_wordset_hits(&job->suspects, lanes, bytes);
 }
@@ -186,16 +209,17 @@ static void own_segment(const struct sieving *job, size_t task, struct fp_owners
         }
         if (!job->screen->risky_sites[digest->extents[step->slot].site])
             continue;
-        uint32_t lanes = suspect_lanes(job, task, segment, step, bytes);
+        uint32_t lanes = suspect_lanes(job, task, segment, step);
         if (!lanes)
             continue;
         /* A barrier does not clear a copy, nor a load through the read-only cache. */
         bool stray = site->traits & FP_ASYNC || site->order == FP_ORDER_READONLY;
         uint32_t strays = stray ? step->mask : fp_unsettled_lanes(phase, step);
+        if (lanes & strays)
+            fp_lane_bytes(segment, step, site, bytes);
         FP_EACH_LANE (lane, lanes & strays)
             fp_ranges_append(contested, bytes[lane]);
-
-        fp_owners_access(owners, step, site, lanes & ~strays, bytes, contested);
+        fp_owners_access(owners, segment, step, site, lanes & ~strays, contested);
     }
 }
 
@@ -206,14 +230,17 @@ static void own_stripe(void *context, size_t task, unsigned worker)
     const struct fp_run *run = &job->subject->run;
     struct fp_owners owners = {.shift = job->empty.shift, .across_blocks = true};
     struct fp_wordset contested = job->empty;
+    struct repeats repeats = {0};
     fp_ranges found = {0};
     for (const struct fp_block *block = run->blocks; block < run->blocks + run->block_count; block++) {
         struct fp_phase phase;
         fp_owners_begin_block(&owners);
         for (fp_phases_begin(&phase, block); fp_phases_next(&phase, job->subject);) {
             fp_owners_begin_phase(&owners);
+            bool stands_alone = phase.all_settled && phase.end - phase.first == 1;
             for (const struct fp_segment *segment = phase.first; segment < phase.end; segment++, found.count = 0) {
-                if (job->screen->risky_patterns[segment->pattern->index])
+                if (job->screen->risky_patterns[segment->pattern->index] &&
+                    !(stands_alone && is_stale(&repeats, segment)))
                     own_segment(job, task, &owners, &phase, segment, &found);
                 FP_EACH (range, found)
                     fp_wordset_add(&contested, *range, NULL);

@@ -17,10 +17,21 @@ enum {
     DATA = EPOCH_DATA | PHASE_DATA | LAUNCH_DATA,
 };
 
-struct owner {
-    uint32_t time;
-    uint16_t thread;
-    uint8_t flags, size;
+/* A word's last access is its time, and a number with the flags, the thread and the size. */
+enum { THREAD_SHIFT = 8, SIZE_SHIFT = 18, FLAGS = 0xff, LANE = 31 << THREAD_SHIFT, WARP = LANE << 5 };
+
+/* Neighbouring words are laid out so that the compiler can touch them all at once. */
+enum { GROUP = 8 };
+
+/* The choice is made as the program loads, before ThreadSanitizer is ready. */
+#if defined __x86_64__ && !defined __SANITIZE_THREAD__
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ALSO_FOR_AVX2
+#endif
+
+struct group {
+    int32_t times[GROUP], accesses[GROUP];
 };
 
 void fp_owners_begin_block(struct fp_owners *owners)
@@ -31,7 +42,7 @@ void fp_owners_begin_block(struct fp_owners *owners)
 void fp_owners_begin_phase(struct fp_owners *owners)
 {
     /* No launch that fits in memory has this many phases and warp barriers for one thread to screen. */
-    if (owners->now > UINT32_MAX / 2)
+    if (owners->now > INT32_MAX / 2)
         fp_out_of_memory();
     owners->phase_start = ++owners->now;
     FP_EACH_LANE (warp, owners->active_warps)
@@ -49,68 +60,143 @@ void fp_owners_warp_sync(struct fp_owners *owners, const struct fp_segment *segm
     }
 }
 
-static inline struct owner *owner_of(struct fp_owners *owners, uint64_t word)
+enum { PAGE_GROUPS = FP_OWNER_PAGE_WORDS / GROUP };
+
+static __attribute__((noinline)) struct fp_page page_of(struct fp_owners *owners, uint64_t number)
+{
+    return (struct fp_page){number, fp_page_make(&owners->pages, number, 0, PAGE_GROUPS * sizeof(struct group))};
+}
+
+static inline struct group *group_of(struct fp_owners *owners, uint64_t word)
 {
     uint64_t number = word / FP_OWNER_PAGE_WORDS;
     struct fp_page *recent = &owners->recent[number % FP_OWNER_PAGE_CACHE];
     if (recent->number != number || !recent->bytes)
-        *recent = (struct fp_page){number,
-                                   fp_page_make(&owners->pages, number, 0, FP_OWNER_PAGE_WORDS * sizeof(struct owner))};
-    return (struct owner *)recent->bytes + word % FP_OWNER_PAGE_WORDS;
+        *recent = page_of(owners, number);
+    return (struct group *)recent->bytes + word / GROUP % PAGE_GROUPS;
 }
 
 /* What fp_owners_access holds fixed for its lanes. */
 struct touching {
-    uint32_t block_start, phase_start, warp_start, outsiders;
-    unsigned kept_flags; /* of those from an earlier phase */
+    int32_t now, block_start, phase_start, warp_start;
+    int32_t kept_flags; /* of those from an earlier phase */
+    int32_t access;     /* of lane 0 */
+    uint32_t outsiders;
+    unsigned shift;
 };
 
-/* Returns whether the word is contested. */
-static inline bool touch(const struct touching *touching, struct owner *owner, struct owner access)
+static inline int32_t only_if(bool condition, int32_t bits)
 {
-    unsigned flags = owner->flags, differences = owner->thread ^ access.thread;
-    if (owner->time < touching->phase_start) {
-        flags |=
-            (owner->time < touching->block_start ? BLOCKS_DIFFER : 0) | (owner->size != access.size ? LAUNCH_DATA : 0);
-        flags &= owner->time ? touching->kept_flags : 0;
-    } else {
-        if (differences >= 32 || touching->outsiders >> access.thread % 32 & 1)
-            flags |= WARPS_DIFFER;
-        else if (owner->time < touching->warp_start)
-            flags &= ~EPOCH;
-        else if (differences)
-            flags |= LANES_DIFFER;
-        if (owner->size != access.size)
-            flags |= DATA;
-    }
-    flags |= access.flags;
-    access.flags = (uint8_t)flags;
-    *owner = access;
-    /* Each trio's flags are neighbours. */
-    return (flags & flags >> 1 & flags >> 2 & (LANES_DIFFER | WARPS_DIFFER)) || (flags & LAUNCH) == LAUNCH;
+    return -(int32_t)condition & bits;
 }
 
-void fp_owners_access(struct fp_owners *owners, const struct fp_step *step, const struct fp_site *site, uint32_t lanes,
-                      const struct fp_range bytes[32], fp_ranges *contested)
+/* The flags that the earlier accesses to a word add to one more. Without branches, for the sake of touch_group. */
+static inline __attribute__((always_inline)) int32_t inherited(const struct touching *t, int32_t time, int32_t last,
+                                                               int32_t access, bool outsider)
 {
-    struct owner access = {.time = owners->now, .size = (uint8_t)site->size};
-    access.flags = !fp_is_atomic(site) ? DATA : site->scope < FP_SCOPE_GPU ? LAUNCH_DATA : 0;
+    int32_t differences = last ^ access;
+    bool other_size = differences >> SIZE_SHIFT, other_warp = (differences & WARP) | outsider;
+    bool same_epoch = other_warp | (time >= t->warp_start), same_phase = time >= t->phase_start;
+    int32_t in_phase = (last & (FLAGS - only_if(!same_epoch, EPOCH))) | only_if(other_warp, WARPS_DIFFER) |
+                       only_if(same_epoch & !other_warp & !!(differences & LANE), LANES_DIFFER) |
+                       only_if(other_size, DATA);
+    int32_t earlier = (last | only_if(time < t->block_start, BLOCKS_DIFFER) | only_if(other_size, LAUNCH_DATA)) &
+                      only_if(time, t->kept_flags);
+    return only_if(same_phase, in_phase) | only_if(!same_phase, earlier);
+}
+
+/* Not 0 if a trio, or the last two, are complete. The flags of each are neighbours. */
+static inline int32_t contest_in(int32_t access)
+{
+    return access & access >> 1 & ((access >> 2 & (LANES_DIFFER | WARPS_DIFFER)) | BLOCKS_DIFFER);
+}
+
+static void contest(const struct touching *t, uint64_t first_word, uint64_t last_word, fp_ranges *contested)
+{
+    fp_ranges_append(contested, (struct fp_range){first_word << t->shift, ((last_word + 1) << t->shift) - 1});
+}
+
+static inline void touch_bytes(struct fp_owners *owners, const struct touching *t, unsigned lane, struct fp_range bytes,
+                               fp_ranges *contested)
+{
+    int32_t access = t->access + (int32_t)(lane << THREAD_SHIFT), found = 0;
+    uint64_t first = bytes.first >> t->shift, last = bytes.last >> t->shift, word = first;
+    do {
+        struct group *group = group_of(owners, word);
+        int32_t *time = &group->times[word % GROUP], *kept = &group->accesses[word % GROUP];
+        *kept = access | inherited(t, *time, *kept, access, t->outsiders >> lane & 1);
+        *time = t->now;
+        found |= contest_in(*kept);
+    } while (word++ < last);
+    if (found)
+        contest(t, first, last, contested);
+}
+
+/* Word N, if it is among `words`, is touched by the lane after that of word N - 1. Returns whether any is contested. */
+static inline __attribute__((always_inline)) bool touch_group(struct group *restrict group,
+                                                              const struct touching *restrict t, int32_t first_lane,
+                                                              int32_t words, int32_t outsiders)
+{
+    static const int32_t bits[GROUP] = {1, 2, 4, 8, 16, 32, 64, 128};
+    int32_t found = 0;
+    for (int32_t i = 0; i < GROUP; i++) {
+        int32_t access = t->access + (first_lane + i) * (1 << THREAD_SHIFT), touched = only_if(words & bits[i], -1);
+        access |= inherited(t, group->times[i], group->accesses[i], access, outsiders & bits[i]);
+        group->times[i] ^= (group->times[i] ^ t->now) & touched;
+        group->accesses[i] ^= (group->accesses[i] ^ access) & touched;
+        found |= contest_in(access & touched);
+    }
+    return found;
+}
+
+/* Each lane touches one word, which is `first` for the first of them and goes up with the lane's number. */
+ALSO_FOR_AVX2 static void touch_row(struct fp_owners *owners, const struct touching *t, uint32_t lanes, uint64_t first,
+                                    fp_ranges *contested)
+{
+    unsigned lowest = (unsigned)__builtin_ctz(lanes), skipped = first % GROUP;
+    uint64_t words = (uint64_t)(lanes >> lowest) << skipped, outsiders = (uint64_t)(t->outsiders >> lowest) << skipped;
+    int32_t lane = (int32_t)lowest - (int32_t)skipped;
+    for (uint64_t word = first - skipped; words; words >>= GROUP, outsiders >>= GROUP, word += GROUP, lane += GROUP) {
+        uint8_t here = (uint8_t)words;
+        struct group *group = here ? group_of(owners, word) : NULL;
+        if (!group || !touch_group(group, t, lane, here, (uint8_t)outsiders))
+            continue;
+        FP_EACH_LANE (i, here)
+            if (contest_in(group->accesses[i]))
+                contest(t, word + i, word + i, contested);
+    }
+}
+
+void fp_owners_access(struct fp_owners *owners, const struct fp_segment *segment, const struct fp_step *step,
+                      const struct fp_site *site, uint32_t lanes, fp_ranges *contested)
+{
+    if (!lanes)
+        return;
+    uint32_t flags = !fp_is_atomic(site) ? DATA : site->scope < FP_SCOPE_GPU ? LAUNCH_DATA : 0;
     if (site->traits & FP_WRITES)
-        access.flags |= EPOCH_WRITE | PHASE_WRITE;
+        flags |= EPOCH_WRITE | PHASE_WRITE;
     owners->accessing[step->warp] |= lanes;
     owners->active_warps |= 1U << step->warp;
-    unsigned shift = owners->shift;
-    const struct touching touching = {owners->block_start, owners->phase_start, owners->warp_starts[step->warp],
-                                      owners->outsiders[step->warp], owners->across_blocks ? LAUNCH : 0};
-    FP_EACH_LANE (lane, lanes) {
-        access.thread = (uint16_t)(step->warp * 32 + lane);
-        bool found = false;
-        uint64_t word = bytes[lane].first >> shift, last = bytes[lane].last >> shift;
-        do
-            found |= touch(&touching, owner_of(owners, word), access);
-        while (word++ < last);
-        if (found)
-            fp_ranges_append(contested, (struct fp_range){bytes[lane].first >> shift << shift,
-                                                          bytes[lane].last | ((1U << shift) - 1)});
+    const struct touching t = {.now = (int32_t)owners->now,
+                               .block_start = (int32_t)owners->block_start,
+                               .phase_start = (int32_t)owners->phase_start,
+                               .warp_start = (int32_t)owners->warp_starts[step->warp],
+                               .kept_flags = owners->across_blocks ? LAUNCH : 0,
+                               .access = (int32_t)(site->size << SIZE_SHIFT | step->warp * 32U << THREAD_SHIFT | flags),
+                               .outsiders = owners->outsiders[step->warp],
+                               .shift = owners->shift};
+    uint32_t lowest = lanes & -lanes;
+    uint64_t word;
+    if (lanes != lowest && fp_step_is_row(segment, step, site, t.shift, &word)) {
+        touch_row(owners, &t, lanes, word + (unsigned)(__builtin_ctz(lanes) - __builtin_ctz(step->mask)), contested);
+        return;
     }
+    struct fp_operand address = fp_step_address(segment, step);
+    /* Of lanes with one address, the first, the last and an outsider show all that the rest would. */
+    if (!address.list && !address.stride) {
+        uint32_t outside = lanes & ~lowest & t.outsiders;
+        lanes = lowest | (outside & -outside) | 1U << (31 - __builtin_clz(lanes));
+    }
+    FP_EACH_LANE (lane, lanes)
+        touch_bytes(owners, &t, lane, fp_range_at(fp_operand_at(&address, step->mask, lane), site->size), contested);
 }

@@ -45,13 +45,11 @@ static void screen_phase(struct fp_owners *owners, const struct fp_subject *subj
         const struct fp_pattern *pattern = segment->pattern;
         for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
             const struct fp_site *site = &subject->sites[step->site];
-            struct fp_range bytes[32];
             if (site->op == FP_OP_WARP_SYNC)
                 fp_owners_warp_sync(owners, segment, step, subject->lanes[step->warp]);
             if (step->space != FP_SPACE_SHARED || !fp_is_access(step, site) || site->traits & FP_ASYNC)
                 continue;
-            fp_lane_bytes(segment, step, site, bytes);
-            fp_owners_access(owners, step, site, step->mask, bytes, contested);
+            fp_owners_access(owners, segment, step, site, step->mask, contested);
         }
     }
     fp_ranges_normalize(contested);
