@@ -168,7 +168,7 @@ static void visit_move(struct fp_replay *replay, struct visiting *visiting, uint
     fp_lane_bytes(move->segment, move->step, site, bytes);
     fp_held_at(&replay->held, move, locks);
     FP_EACH_LANE (lane, lanes_in_stripe(replay, move->checked, bytes)) {
-        bool writes = site->traits & FP_WRITES && !(note.failed >> lane & 1);
+        bool writes = site->traits & FP_WRITES && !(fp_only_reading(&note) >> lane & 1);
         replay->visit = (struct fp_visit){.touch = {.time = time, .locks = locks[lane], .lane = lane},
                                           .move = move,
                                           .site = site,

@@ -52,6 +52,13 @@ struct fp_gathering {
     fp_node clock, released[FP_LEVELS], pending[FP_LEVELS];
 };
 
+/* Which lanes of an earlier move a clock has been found to know of, and which not. */
+struct fp_answer {
+    uint32_t time;
+    fp_node clock;
+    uint32_t known, unknown;
+};
+
 struct fp_world {
     const struct fp_script *script;
     const struct fp_scene *scene;
@@ -68,6 +75,7 @@ struct fp_world {
     struct fp_warpgroups *warpgroups;
     fp_node *launch_starts, *launch_ends; /* with several launches; 0 until they are needed */
     uint32_t *first_warps;
+    struct fp_answer answers[256]; /* by time */
 
     /* The move being entered. */
     uint32_t time;

@@ -139,18 +139,39 @@ fp_node fp_make_token(struct fp_world *world, unsigned lane)
     return *fp_map_slot(&world->tokens, world->time, lane) = fp_graph_add(world->graph, 0, 0);
 }
 
-/* The end of the epoch that holds a lane's access; 0 while it lasts. */
-static fp_node epoch_end(const struct fp_track *track, uint32_t time, unsigned lane)
+/* The end of the epoch that holds a lane's access; NULL while it lasts. */
+static const struct fp_epoch_end *epoch_end(const struct fp_track *track, uint32_t time, unsigned lane)
 {
     if (!track->count || (track->count >= FP_LONG_TRACK && fp_lanes_get(&track->last_end, lane) < time))
-        return 0;
+        return NULL;
     uint32_t low = 0;
     for (uint32_t left = track->count; left > 1; left -= left / 2)
         low += track->ends[low + left / 2 - 1].time < time ? left / 2 : 0;
     for (const struct fp_epoch_end *end = track->ends + low; low < track->count; low++, end++)
         if (end->mask >> lane & 1 && end->time >= time)
-            return end->node + (end->each_own ? fp_lane_rank(end->mask, lane) : 0);
-    return 0;
+            return end;
+    return NULL;
+}
+
+/* 0 if the clock does not know of the lane's access. Otherwise that lane, and others that it knows of with it. */
+static uint32_t known_lanes(struct fp_world *world, fp_node clock, uint32_t time, unsigned lane)
+{
+    const struct fp_move *move = fp_move_at(world->script, time);
+    const struct fp_site *site = &world->scene->sites[move->step->site];
+    const struct fp_warp *warp = world->warps[fp_move_warp(world->script, move)];
+    const struct fp_track *track = &warp->threads;
+    if (site->traits & FP_ASYNC)
+        track = warp->async && !move->step->turn ? &warp->async[fp_async_track(site)] : NULL;
+    for (; track; track = track->as_one) {
+        const struct fp_epoch_end *end = epoch_end(track, time, lane);
+        if (end &&
+            fp_graph_reaches(world->graph, end->node + (end->each_own ? fp_lane_rank(end->mask, lane) : 0), clock))
+            return end->each_own ? 1U << lane : end->mask;
+    }
+    if (move->step->turn && fp_graph_reaches(world->graph, fp_map_get(&world->tokens, time, lane), clock))
+        return 1U << lane;
+    uint32_t launch = world->scene->blocks.at[move->block].launch;
+    return world->launch_ends && fp_graph_reaches(world->graph, world->launch_ends[launch], clock) ? UINT32_MAX : 0;
 }
 
 bool fp_world_knows(struct fp_world *world, fp_node clock, uint32_t time, unsigned lane)
@@ -159,19 +180,14 @@ bool fp_world_knows(struct fp_world *world, fp_node clock, uint32_t time, unsign
         return false;
     if (world->rules.proxy_of)
         world = world->rules.proxy_of;
-    const struct fp_move *move = fp_move_at(world->script, time);
-    const struct fp_site *site = &world->scene->sites[move->step->site];
-    const struct fp_warp *warp = world->warps[fp_move_warp(world->script, move)];
-    const struct fp_track *track = &warp->threads;
-    if (site->traits & FP_ASYNC)
-        track = warp->async && !move->step->turn ? &warp->async[fp_async_track(site)] : NULL;
-    for (; track; track = track->as_one)
-        if (fp_graph_reaches(world->graph, epoch_end(track, time, lane), clock))
-            return true;
-    if (move->step->turn && fp_graph_reaches(world->graph, fp_map_get(&world->tokens, time, lane), clock))
-        return true;
-    return world->launch_ends &&
-           fp_graph_reaches(world->graph, world->launch_ends[world->scene->blocks.at[move->block].launch], clock);
+    struct fp_answer *answer = &world->answers[time % FP_COUNT(world->answers)];
+    if (answer->time != time || answer->clock != clock)
+        *answer = (struct fp_answer){time, clock, 0, 0};
+    if (!((answer->known | answer->unknown) >> lane & 1)) {
+        answer->known |= known_lanes(world, clock, time, lane);
+        answer->unknown |= 1U << lane & ~answer->known;
+    }
+    return answer->known >> lane & 1;
 }
 
 /* Of a launch whose start is made. */

@@ -1,13 +1,17 @@
 /* A description lists the cluster's patterns. The order of its turns differs from run to run, but on a barrier all
- * that matters of it is the phase in which each turn fell. Strong accesses are noted in their exact order. */
+ * that matters of it is the phase in which each turn fell. Of strong accesses it is their order at each address, and
+ * which of the values there are equal. */
 #include "lib/analysis/scene/likeness.h"
 
 #include "lib/analysis/scene/mbarrier.h"
 #include "tracefmt/support/map.h"
 #include "tracefmt/support/sort.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 /* What is noted of each turn. */
-enum { PHASE, PRESENT, VALUE, VALUE2, RESULT, NOTES };
+enum { PRESENT, PHASE, VALUE, VALUE2, RESULT, NOTES };
 
 struct turn {
     const struct fp_segment *segment;
@@ -21,8 +25,8 @@ struct phases {
     FP_VEC(struct fp_keyed) order;
     FP_VEC(struct fp_mbarrier_count) counts; /* a named barrier counts `arrivals_left` up from 0 */
     struct fp_map numbers;
-    uint32_t strong_turns;
-    bool with_strong;
+    bool with_strong, zero_matters;
+    struct fp_map accesses, value_numbers; /* by address; by value and address */
 };
 
 /* The tag is 0 for an mbarrier, and a block plus 1 for a named barrier. */
@@ -77,18 +81,50 @@ static bool note_value(const struct fp_operand *value, uint32_t *note)
     return !value->list && value->base <= UINT32_MAX;
 }
 
+/* The time at which a value first came to an address names it. A lock that is swapped is free at 0. */
+static uint32_t value_number(struct phases *phases, const struct fp_operand *value, const struct fp_step *step,
+                             unsigned lane, uint32_t address, uint32_t time)
+{
+    uint64_t held = value->present ? fp_operand_at(value, step->mask, lane) : 0;
+    if (!value->present || (!held && phases->zero_matters))
+        return 0;
+    uint32_t *number = fp_map_slot(&phases->value_numbers, held, address);
+    return *number ? *number : (*number = time);
+}
+
+static void note_strong(struct phases *phases, const struct turn *turn, const struct fp_values *values,
+                        uint32_t notes[NOTES])
+{
+    const struct fp_step *step = turn->step;
+    const struct fp_operand addresses = fp_step_address(turn->segment, step),
+                            *all[] = {&values->value, &values->value2, &values->result};
+    uint32_t facts[32][1 + FP_COUNT(all)], count = 0;
+    FP_EACH_LANE (lane, step->mask) {
+        uint32_t address = (uint32_t)fp_operand_at(&addresses, step->mask, lane), *fact = facts[count++];
+        fact[0] = *fp_map_slot(&phases->accesses, address, 0) += FP_COUNT(all);
+        for (unsigned i = 0; i < FP_COUNT(all); i++)
+            fact[1 + i] = value_number(phases, all[i], step, lane, address, fact[0] + i);
+    }
+    XXH128_hash_t hash = XXH3_128bits(facts, count * sizeof *facts);
+    _Static_assert(sizeof hash == (NOTES - PHASE) * sizeof *notes, "the hash takes the place of these notes");
+    memcpy(&notes[PHASE], &hash, sizeof hash);
+}
+
 static bool note_turn(struct phases *phases, const struct turn *turn, uint32_t notes[NOTES])
 {
     const struct fp_site *site = &phases->sites[turn->step->site];
     struct fp_values values;
     fp_step_values(turn->segment, turn->step, &values);
-    if (!note_value(&values.value, &notes[VALUE]) || !note_value(&values.value2, &notes[VALUE2]) ||
-        !note_value(&values.result, &notes[RESULT]))
-        return false;
     notes[PRESENT] = values.value.present | values.value2.present << 1 | values.result.present << 2;
-    notes[PHASE] = site->traits & FP_STRONG ? phases->strong_turns++ : 0;
-    return site->traits & FP_STRONG || site->op == FP_OP_WGMMA_READ ||
-           (site->traits & FP_ADDRESSED ? count_mbarrier : count_named)(phases, turn, &values, &notes[PHASE]);
+    notes[PHASE] = 0;
+    if (site->traits & FP_STRONG) {
+        note_strong(phases, turn, &values, notes);
+        return true;
+    }
+    return note_value(&values.value, &notes[VALUE]) && note_value(&values.value2, &notes[VALUE2]) &&
+           note_value(&values.result, &notes[RESULT]) &&
+           (site->op == FP_OP_WGMMA_READ ||
+            (site->traits & FP_ADDRESSED ? count_mbarrier : count_named)(phases, turn, &values, &notes[PHASE]));
 }
 
 static void list_turns(struct phases *phases, const struct fp_segment *segment, fp_description *description)
@@ -126,10 +162,9 @@ static bool note_phases(struct phases *phases, fp_description *description)
 bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, bool with_strong,
                          fp_description *description)
 {
-    /* Without such barriers, strong accesses are most of the turns, and seldom come in one order twice. */
-    bool lists_turns = subject->contents & FP_HAS_ORDERED_BARRIER;
-    struct phases phases = {.sites = subject->sites, .with_strong = with_strong};
-    unsigned contents = 0;
+    bool lists_turns = subject->contents & (FP_HAS_ORDERED_BARRIER | (with_strong ? FP_HAS_SHARED_STRONG : 0));
+    struct phases phases = {
+        .sites = subject->sites, .with_strong = with_strong, .zero_matters = subject->contents & FP_HAS_SWAP};
     description->count = 0;
     for (uint32_t i = subject->cluster_starts[cluster]; i < subject->cluster_starts[cluster + 1]; i++) {
         const struct fp_block *block = &subject->run.blocks[subject->by_cluster[i]];
@@ -140,13 +175,14 @@ bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, bool 
         for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
              segment++) {
             FP_PUSH(*description) = segment->pattern->index << 1 | segment->ends_phase;
-            contents |= fp_digest_of(subject, segment)->contents;
+
             if (lists_turns)
                 list_turns(&phases, segment, description);
         }
     }
-    bool described =
-        lists_turns ? note_phases(&phases, description) : !(with_strong && contents & FP_HAS_SHARED_STRONG);
+    bool described = !lists_turns || note_phases(&phases, description);
+    fp_map_free(&phases.accesses);
+    fp_map_free(&phases.value_numbers);
     fp_map_free(&phases.numbers);
     free(phases.turns.at);
     free(phases.order.at);

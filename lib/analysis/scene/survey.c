@@ -187,6 +187,16 @@ static void survey_segment(struct surveyor *surveyor, const struct fp_segment *s
     }
 }
 
+static void note_cut_off(struct surveyor *surveyor, const struct fp_subject *subject)
+{
+    const struct fp_launch_end *end = subject->run.trace->launches.at[subject->run.index].end;
+    for (unsigned warp = 0; warp < subject->warps && (!end || end->error); warp++)
+        FP_EACH_LANE (lane, surveyor->warps[warp].issued) {
+            const struct thread *thread = &surveyor->threads[warp * 32 + lane];
+            thread->note->cut_off |= (uint32_t)(subject->sites[thread->site].rmw == FP_RMW_CAS) << lane;
+        }
+}
+
 static void survey_block(struct surveyor *surveyor)
 {
     struct fp_survey *survey = surveyor->survey;
@@ -210,6 +220,7 @@ static void survey_block(struct surveyor *surveyor)
         notes[i] = fp_arena_take(&survey->arena, segments[i].pattern->turn_count, sizeof **notes);
         survey_segment(surveyor, &segments[i]);
     }
+    note_cut_off(surveyor, block->subject);
     if (surveyor->locks)
         fp_locks_end_block(surveyor->locks, block);
 }
@@ -261,7 +272,6 @@ void fp_survey_scene(struct fp_survey *survey, const struct fp_scene *scene)
 void fp_survey_free(struct fp_survey *survey)
 {
     free(survey->cells.at);
-
     free(survey->sections.at);
     fp_map_free(&survey->cell_numbers);
     fp_map_free(&survey->locking_sites);

@@ -20,6 +20,7 @@ struct fp_cell {
 struct fp_note {
     uint32_t *cells;    /* one for each lane: use fp_cell_at */
     uint32_t failed;    /* lanes whose compare-and-swap wrote nothing, on both of its records */
+    uint32_t cut_off;   /* lanes whose compare-and-swap may not have written: the launch stopped before its result */
     uint32_t publishes; /* lanes that write directly after a fence */
 };
 
@@ -61,6 +62,12 @@ static inline struct fp_note *fp_note_of(const struct fp_survey *survey, uint32_
 {
     const struct fp_segment *first = survey->scene->blocks.at[block].block->segments;
     return &survey->blocks[block].notes[segment - first][step->values];
+}
+
+/* The lanes of a strong write that cannot be shown to have written. */
+static inline uint32_t fp_only_reading(const struct fp_note *note)
+{
+    return note->failed | note->cut_off;
 }
 
 static inline uint32_t fp_cell_at(const struct fp_survey *survey, uint32_t block, const struct fp_note *note,

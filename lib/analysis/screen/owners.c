@@ -132,16 +132,24 @@ static inline void touch_bytes(struct fp_owners *owners, const struct touching *
         contest(t, first, last, contested);
 }
 
-/* Word N, if it is among `words`, is touched by the lane after that of word N - 1. Returns whether any is contested. */
+/* For lanes that take 2^N words each: which lane of a group has each word, as a number and as a bit. */
+static const struct layout {
+    int32_t lanes[GROUP], bits[GROUP];
+} layouts[] = {{{0, 1, 2, 3, 4, 5, 6, 7}, {1, 2, 4, 8, 16, 32, 64, 128}},
+               {{0, 0, 1, 1, 2, 2, 3, 3}, {1, 1, 2, 2, 4, 4, 8, 8}},
+               {{0, 0, 0, 0, 1, 1, 1, 1}, {1, 1, 1, 1, 2, 2, 2, 2}}};
+
+/* The two masks start at `first_lane`. Returns whether any word is contested. */
 static inline __attribute__((always_inline)) bool touch_group(struct group *restrict group,
-                                                              const struct touching *restrict t, int32_t first_lane,
-                                                              int32_t words, int32_t outsiders)
+                                                              const struct touching *restrict t,
+                                                              const struct layout *restrict layout, int32_t first_lane,
+                                                              int32_t lanes, int32_t outsiders)
 {
-    static const int32_t bits[GROUP] = {1, 2, 4, 8, 16, 32, 64, 128};
     int32_t found = 0;
     for (int32_t i = 0; i < GROUP; i++) {
-        int32_t access = t->access + (first_lane + i) * (1 << THREAD_SHIFT), touched = only_if(words & bits[i], -1);
-        access |= inherited(t, group->times[i], group->accesses[i], access, outsiders & bits[i]);
+        int32_t access = t->access + (first_lane + layout->lanes[i]) * (1 << THREAD_SHIFT);
+        int32_t touched = only_if(lanes & layout->bits[i], -1);
+        access |= inherited(t, group->times[i], group->accesses[i], access, outsiders & layout->bits[i]);
         group->times[i] ^= (group->times[i] ^ t->now) & touched;
         group->accesses[i] ^= (group->accesses[i] ^ access) & touched;
         found |= contest_in(access & touched);
@@ -149,20 +157,22 @@ static inline __attribute__((always_inline)) bool touch_group(struct group *rest
     return found;
 }
 
-/* Each lane touches one word, which is `first` for the first of them and goes up with the lane's number. */
-ALSO_FOR_AVX2 static void touch_row(struct fp_owners *owners, const struct touching *t, uint32_t lanes, uint64_t first,
-                                    fp_ranges *contested)
+/* Each lane touches 2^width words, which start at `first` for the first of them and go up with the lane's number. */
+ALSO_FOR_AVX2 static void touch_row(struct fp_owners *owners, const struct touching *t, uint32_t mask, uint64_t first,
+                                    unsigned width, fp_ranges *contested)
 {
-    unsigned lowest = (unsigned)__builtin_ctz(lanes), skipped = first % GROUP;
-    uint64_t words = (uint64_t)(lanes >> lowest) << skipped, outsiders = (uint64_t)(t->outsiders >> lowest) << skipped;
+    const struct layout *layout = &layouts[width];
+    unsigned lowest = (unsigned)__builtin_ctz(mask), skipped = first % GROUP >> width, each = GROUP >> width;
+    uint64_t lanes = (uint64_t)(mask >> lowest) << skipped, outsiders = (uint64_t)(t->outsiders >> lowest) << skipped;
     int32_t lane = (int32_t)lowest - (int32_t)skipped;
-    for (uint64_t word = first - skipped; words; words >>= GROUP, outsiders >>= GROUP, word += GROUP, lane += GROUP) {
-        uint8_t here = (uint8_t)words;
+    for (uint64_t word = first - first % GROUP; lanes;
+         lanes >>= each, outsiders >>= each, word += GROUP, lane += (int32_t)each) {
+        int32_t here = (int32_t)(lanes & ((1U << each) - 1));
         struct group *group = here ? group_of(owners, word) : NULL;
-        if (!group || !touch_group(group, t, lane, here, (uint8_t)outsiders))
+        if (!group || !touch_group(group, t, layout, lane, here, (uint8_t)outsiders))
             continue;
-        FP_EACH_LANE (i, here)
-            if (contest_in(group->accesses[i]))
+        for (unsigned i = 0; i < GROUP; i++)
+            if (here & layout->bits[i] && contest_in(group->accesses[i]))
                 contest(t, word + i, word + i, contested);
     }
 }
@@ -186,9 +196,11 @@ void fp_owners_access(struct fp_owners *owners, const struct fp_segment *segment
                                .outsiders = owners->outsiders[step->warp],
                                .shift = owners->shift};
     uint32_t lowest = lanes & -lanes;
-    uint64_t word;
-    if (lanes != lowest && fp_step_is_row(segment, step, site, t.shift, &word)) {
-        touch_row(owners, &t, lanes, word + (unsigned)(__builtin_ctz(lanes) - __builtin_ctz(step->mask)), contested);
+    unsigned size_shift = (unsigned)__builtin_ctz(site->size | FP_MAX_ACCESS_BYTES), width = size_shift - t.shift;
+    uint64_t item;
+    if (lanes != lowest && width < FP_COUNT(layouts) && fp_step_is_row(segment, step, site, size_shift, &item)) {
+        item += (unsigned)(__builtin_ctz(lanes) - __builtin_ctz(step->mask));
+        touch_row(owners, &t, lanes, item << width, width, contested);
         return;
     }
     struct fp_operand address = fp_step_address(segment, step);

@@ -39,7 +39,7 @@ static void collide(const struct fp_claim *claim, const copy_list *copies, struc
             fp_host_ordered(order, event, order->ops.at[claim->op].event))
             continue;
         struct fp_range bytes = {FP_MAX(left.first, copy->bytes.first), FP_MIN(left.last, copy->bytes.last)};
-        FP_PUSH(*found) = (struct fp_collision){bytes, claim->op, claim->site, event};
+        FP_PUSH(*found) = (struct fp_collision){bytes, claim->op, claim->site, copy->op};
         if (bytes.last == left.last)
             return;
         left.first = bytes.last + 1;

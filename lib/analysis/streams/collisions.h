@@ -7,7 +7,7 @@
 struct fp_collision {
     struct fp_range bytes;
     uint32_t op, site;
-    size_t copy; /* its event */
+    uint32_t copy; /* its operation */
 };
 
 typedef FP_VEC(struct fp_collision) fp_collisions;

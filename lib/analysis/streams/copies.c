@@ -98,15 +98,13 @@ static bool races_in(const struct inquiry *inquiry, const struct queue *queue, c
     return false;
 }
 
-static bool races(const struct inquiry *inquiry, uint32_t site, const struct touch *touch, struct fp_race *race)
+/* `collision` holds some of its bytes. */
+static bool races(const struct inquiry *inquiry, const struct fp_collision *collision, const struct touch *touch,
+                  struct fp_race *race)
 {
     const struct fp_scene *scene = inquiry->scene;
-    const struct fp_collision *collision =
-        fp_collision_at(inquiry->collisions, scene->launches.at[touch->launch].op, site, touch->bytes);
-    if (!collision)
-        return false;
     size_t i;
-    FP_LOWER_BOUND(i, scene->launches.count, fp_scene_op(scene, (uint32_t)i)->event < collision->copy);
+    FP_LOWER_BOUND(i, scene->launches.count, scene->launches.at[i].op < collision->copy);
     uint32_t likeliest = (uint32_t)i;
     if (conflicts(inquiry, likeliest, touch, race) &&
         !(inquiry->world && (comes_before(inquiry, likeliest, touch) || comes_after(inquiry, likeliest, touch))))
@@ -126,16 +124,23 @@ static void check_move(const struct inquiry *inquiry, uint32_t time, const fp_no
     const struct fp_site *site = &scene->sites[move->step->site];
     uint32_t writing = site->traits & FP_WRITES ? move->checked : 0;
     if (fp_is_strong_in(scene, move->step, site))
-        writing &= ~fp_note_of(inquiry->script.survey, move->block, move->segment, move->step)->failed;
+        writing &= ~fp_only_reading(fp_note_of(inquiry->script.survey, move->block, move->segment, move->step));
     bool undecided = scene->trace->header.unordered;
     struct fp_race later, race = {.severity = undecided ? FP_NOTE : FP_ERROR,
                                   .kind = undecided ? FP_KIND_UNDECIDED : FP_KIND_CROSS_STREAM,
                                   .space = FP_SPACE_GLOBAL};
     struct fp_range bytes[32];
     fp_lane_bytes(move->segment, move->step, site, bytes);
+    /* Unless flags or failed swaps tell the lanes apart, a collision is a race. */
+    bool plain = !inquiry->world && (!(site->traits & FP_WRITES) || writing == move->checked);
+    const struct fp_collision *collision = NULL;
     FP_EACH_LANE (lane, move->checked) {
         struct touch touch = {block->launch, time, lane, clocks ? *clocks++ : 0, bytes[lane], writing >> lane & 1};
-        if (!races(inquiry, move->step->site, &touch, race.count ? &later : &race) || race.count++)
+        if (!collision || !fp_ranges_meet(collision->bytes, bytes[lane]))
+            collision = fp_collision_at(inquiry->collisions, scene->launches.at[block->launch].op, move->step->site,
+                                        bytes[lane]);
+        if (!collision || !((plain && race.count) || races(inquiry, collision, &touch, race.count ? &later : &race)) ||
+            race.count++)
             continue;
         race.kinds = 1U << race.kind;
         race.accesses[0] = fp_access_at(block->subject, fp_place_of(0, move->segment, move->step, lane));
