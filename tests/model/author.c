@@ -128,7 +128,7 @@ struct move *touch(struct author *author, struct team team, struct place place, 
     return move;
 }
 
-static void block_barrier(struct author *author, struct team team)
+void block_barrier(struct author *author, struct team team)
 {
     struct move *move = add(author, CHANCE(80) ? whole_warp(team) : team, FP_OP_BARRIER);
     if (CHANCE(30))

@@ -33,6 +33,7 @@ struct move *repeat(struct author *author, struct move move, struct team team);
 void fence(struct author *author, struct team team);
 struct move *strong(struct author *author, struct team team, struct place place, enum fp_op op);
 struct move *touch(struct author *author, struct team team, struct place place, unsigned writes);
+void block_barrier(struct author *author, struct team team);
 /* A barrier of some kind that holds both, if they are near enough for that. */
 void meet(struct author *author, struct team from, struct team to);
 

@@ -4,7 +4,7 @@
 enum { MAX_STRANDS = 4, LONG_LOOP = 150 };
 
 static idiom *const idioms[] = {stray_accesses, barrier_exchange,  message_passing, message_passing, locking,
-                                async_copy,     mbarrier_exchange, warp_pipeline,   early_exit};
+                                async_copy,     mbarrier_exchange, warp_pipeline,   staged_copies,   early_exit};
 
 /* Most cases have a few lanes a warp, because the reference visits every pair. The rest have whole warps. */
 static void choose_shape(struct author *author)

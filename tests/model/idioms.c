@@ -177,6 +177,26 @@ void async_copy(struct author *author)
         touch(author, user, global, 50);
 }
 
+/* Copies fill one buffer while threads use another, with a block barrier in each turn. */
+void staged_copies(struct author *author)
+{
+    struct team team = any_thread(author);
+    team.mask = CHANCE(70) ? author->live[team.warp] : team.mask;
+    struct place source = any_place(author, DATA_AT, team, false), stages[3];
+    unsigned depth = 2 + BELOW(2);
+    for (unsigned i = 0; i < depth; i++)
+        stages[i] = any_place(author, DATA_AT, team, true);
+    for (unsigned turn = 0, turns = 2 + BELOW(3); turn < turns; turn++) {
+        copy_end(author, team, FP_OP_COPY_READ, source, 0);
+        copy_end(author, team, FP_OP_COPY_WRITE, stages[turn % depth], 0);
+        add(author, FLAWED ? thread_in(author, team) : team, FP_OP_COPY_COMMIT);
+        add(author, FLAWED ? thread_in(author, team) : team, FP_OP_COPY_WAIT)->site.pending = depth - 2 + FLAWED;
+        if (!FLAWED)
+            block_barrier(author, team);
+        touch(author, thread_in(author, team), stages[(turn + 2) % depth], 20);
+    }
+}
+
 static struct move *on_mbarrier(struct author *author, struct team team, enum fp_op op, struct place place, int value)
 {
     struct move *move = add(author, team, op);

@@ -5,6 +5,6 @@
 
 typedef void idiom(struct author *author);
 idiom stray_accesses, barrier_exchange, message_passing, locking, async_copy, mbarrier_exchange, warp_pipeline,
-    early_exit;
+    staged_copies, early_exit;
 
 #endif

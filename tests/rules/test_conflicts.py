@@ -147,3 +147,33 @@ def test_a_ticket_lock_is_judged_by_order_alone():
         t.store(4, FLAG, "release", value=block + 1, block=block)
     t.load(5, DATA, block=1)
     assert races(t) == []
+
+
+@pytest.mark.parametrize("odd", [None, 0, 2])
+def test_blocks_that_differ_only_in_their_values_are_each_judged(odd):
+    t = launched(grid=3)
+    for block in range(3):
+        t.store(1, 0x400, "volatile", space="shared", value=block + 5, block=block)
+        t.store(2, 0x400, "volatile", space="shared", value=block + 5 + (block == odd), block=block, warp=1)
+    assert races(t) == ["warning missing-barrier 1 2"] * (odd is not None)
+
+
+@pytest.mark.parametrize("early", [None, 0, 2])
+def test_blocks_that_differ_only_in_the_order_of_their_atomics_are_each_judged(early):
+    t = launched(grid=3)
+    for block in range(3):
+        counter = {"space": "shared", "scope": "cta", "block": block}
+        t.store(1, 0x500, space="shared", block=block)
+        for warp in (1, 0) if block == early else (0, 1):
+            t.atomic(2 + warp, 0x400, "add", value=0, result=0, order="acq_rel", warp=warp, **counter)
+        t.load(4, 0x500, space="shared", block=block, warp=1)
+    assert races(t) == ["error missing-barrier 1 4"] * (early is not None)
+
+
+@pytest.mark.parametrize("rmw, racy", [("cas", False), ("exch", True)])
+def test_a_swap_whose_result_never_came_may_have_failed(rmw, racy):
+    t = launched()
+    t.load(1, DATA)
+    t.access("atomic", 2, DATA, "relaxed", rmw=rmw, value=1, value2=0 if rmw == "cas" else None, warp=1)
+    t.end_launch(error="CUDA_ERROR_LAUNCH_TIMEOUT")
+    assert races(t) == ["error mixed-atomic 1 2"] * racy

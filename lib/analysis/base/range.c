@@ -44,3 +44,14 @@ void fp_lane_bytes(const struct fp_segment *segment, const struct fp_step *step,
             bytes[lane] = fp_range_at(fp_operand_at(&address, mask, lane), size);
     }
 }
+
+void fp_append_lanes(fp_ranges *ranges, const struct fp_segment *segment, const struct fp_step *step,
+                     const struct fp_site *site, uint32_t lanes)
+{
+    struct fp_range bytes[32];
+    if (lanes)
+        fp_lane_bytes(segment, step, site, bytes);
+    FP_EACH_LANE (lane, lanes)
+        if (bytes[lane].first <= bytes[lane].last)
+            fp_ranges_append(ranges, bytes[lane]);
+}

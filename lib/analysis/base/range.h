@@ -49,6 +49,10 @@ bool fp_ranges_hit(const fp_ranges *ranges, struct fp_range range);
 void fp_lane_bytes(const struct fp_segment *segment, const struct fp_step *step, const struct fp_site *site,
                    struct fp_range bytes[32]);
 
+/* Appends the bytes of some of its lanes. */
+void fp_append_lanes(fp_ranges *ranges, const struct fp_segment *segment, const struct fp_step *step,
+                     const struct fp_site *site, uint32_t lanes);
+
 /* Whether the lanes touch one run of bytes, each its own part; if so, sets *bytes to it. */
 static inline bool fp_step_is_dense(const struct fp_segment *segment, const struct fp_step *step,
                                     const struct fp_site *site, struct fp_range *bytes)

@@ -202,7 +202,6 @@ static void own_segment(const struct sieving *job, size_t task, struct fp_owners
     for (uint32_t i = 0; i < digest->global_step_count; i++) {
         const struct fp_step *step = &segment->pattern->steps[digest->global_steps[i]];
         const struct fp_site *site = &job->subject->sites[step->site];
-        struct fp_range bytes[32];
         if (site->op == FP_OP_WARP_SYNC) {
             fp_owners_warp_sync(owners, segment, step, job->subject->lanes[step->warp]);
             continue;
@@ -215,10 +214,7 @@ static void own_segment(const struct sieving *job, size_t task, struct fp_owners
         /* A barrier does not clear a copy, nor a load through the read-only cache. */
         bool stray = site->traits & FP_ASYNC || site->order == FP_ORDER_READONLY;
         uint32_t strays = stray ? step->mask : fp_unsettled_lanes(phase, step);
-        if (lanes & strays)
-            fp_lane_bytes(segment, step, site, bytes);
-        FP_EACH_LANE (lane, lanes & strays)
-            fp_ranges_append(contested, bytes[lane]);
+        fp_append_lanes(contested, segment, step, site, lanes & strays);
         fp_owners_access(owners, segment, step, site, lanes & ~strays, contested);
     }
 }

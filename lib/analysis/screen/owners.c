@@ -18,10 +18,13 @@ enum {
 };
 
 /* A word's last access is its time, and a number with the flags, the thread and the size. */
-enum { THREAD_SHIFT = 8, SIZE_SHIFT = 18, FLAGS = 0xff, LANE = 31 << THREAD_SHIFT, WARP = LANE << 5 };
+enum { THREAD_SHIFT = 8, SIZE_SHIFT = 19, FLAGS = 0xff, LANE = 31 << THREAD_SHIFT };
+enum { BY_COPY = 1 << (SIZE_SHIFT - 1), WARP = LANE << 5 | BY_COPY }; /* each copy is a warp of its own */
 
 /* Neighbouring words are laid out so that the compiler can touch them all at once. */
 enum { GROUP = 8 };
+
+#define INLINED static inline __attribute__((always_inline))
 
 /* The choice is made as the program loads, before ThreadSanitizer is ready. */
 #if defined __x86_64__ && !defined __SANITIZE_THREAD__
@@ -90,19 +93,22 @@ static inline int32_t only_if(bool condition, int32_t bits)
     return -(int32_t)condition & bits;
 }
 
-/* The flags that the earlier accesses to a word add to one more. Without branches, for the sake of touch_group. */
-static inline __attribute__((always_inline)) int32_t inherited(const struct touching *t, int32_t time, int32_t last,
-                                                               int32_t access, bool outsider)
+/* The flags that the earlier accesses to a word add to one more, if the last was in this phase and if it was not. They
+ * have no branches, for the sake of touch_group. */
+INLINED int32_t from_this_phase(const struct touching *t, int32_t time, int32_t last, int32_t access, bool outsider)
 {
     int32_t differences = last ^ access;
-    bool other_size = differences >> SIZE_SHIFT, other_warp = (differences & WARP) | outsider;
-    bool same_epoch = other_warp | (time >= t->warp_start), same_phase = time >= t->phase_start;
-    int32_t in_phase = (last & (FLAGS - only_if(!same_epoch, EPOCH))) | only_if(other_warp, WARPS_DIFFER) |
-                       only_if(same_epoch & !other_warp & !!(differences & LANE), LANES_DIFFER) |
-                       only_if(other_size, DATA);
-    int32_t earlier = (last | only_if(time < t->block_start, BLOCKS_DIFFER) | only_if(other_size, LAUNCH_DATA)) &
-                      only_if(time, t->kept_flags);
-    return only_if(same_phase, in_phase) | only_if(!same_phase, earlier);
+    bool other_warp = (differences & WARP) | outsider, same_epoch = other_warp | (time >= t->warp_start);
+    return (last & (FLAGS - only_if(!same_epoch, EPOCH))) | only_if(other_warp, WARPS_DIFFER) |
+           only_if(same_epoch & !other_warp & !!(differences & LANE), LANES_DIFFER) |
+           only_if(differences >> SIZE_SHIFT, DATA);
+}
+
+INLINED int32_t from_earlier(const struct touching *t, int32_t time, int32_t last, int32_t access)
+{
+    return (last | only_if(time < t->block_start, BLOCKS_DIFFER) |
+            only_if((last ^ access) >> SIZE_SHIFT, LAUNCH_DATA)) &
+           only_if(time, t->kept_flags);
 }
 
 /* Not 0 if a trio, or the last two, are complete. The flags of each are neighbours. */
@@ -124,7 +130,8 @@ static inline void touch_bytes(struct fp_owners *owners, const struct touching *
     do {
         struct group *group = group_of(owners, word);
         int32_t *time = &group->times[word % GROUP], *kept = &group->accesses[word % GROUP];
-        *kept = access | inherited(t, *time, *kept, access, t->outsiders >> lane & 1);
+        *kept = access | (*time >= t->phase_start ? from_this_phase(t, *time, *kept, access, t->outsiders >> lane & 1)
+                                                  : from_earlier(t, *time, *kept, access));
         *time = t->now;
         found |= contest_in(*kept);
     } while (word++ < last);
@@ -140,16 +147,16 @@ static const struct layout {
                {{0, 0, 0, 0, 1, 1, 1, 1}, {1, 1, 1, 1, 2, 2, 2, 2}}};
 
 /* The two masks start at `first_lane`. Returns whether any word is contested. */
-static inline __attribute__((always_inline)) bool touch_group(struct group *restrict group,
-                                                              const struct touching *restrict t,
-                                                              const struct layout *restrict layout, int32_t first_lane,
-                                                              int32_t lanes, int32_t outsiders)
+INLINED bool touch_group(struct group *restrict group, const struct touching *restrict t,
+                         const struct layout *restrict layout, int32_t first_lane, int32_t lanes, int32_t outsiders)
 {
     int32_t found = 0;
     for (int32_t i = 0; i < GROUP; i++) {
         int32_t access = t->access + (first_lane + layout->lanes[i]) * (1 << THREAD_SHIFT);
         int32_t touched = only_if(lanes & layout->bits[i], -1);
-        access |= inherited(t, group->times[i], group->accesses[i], access, outsiders & layout->bits[i]);
+        int32_t time = group->times[i], last = group->accesses[i];
+        access |= only_if(time >= t->phase_start, from_this_phase(t, time, last, access, outsiders & layout->bits[i])) |
+                  only_if(time < t->phase_start, from_earlier(t, time, last, access));
         group->times[i] ^= (group->times[i] ^ t->now) & touched;
         group->accesses[i] ^= (group->accesses[i] ^ access) & touched;
         found |= contest_in(access & touched);
@@ -185,6 +192,8 @@ void fp_owners_access(struct fp_owners *owners, const struct fp_segment *segment
     uint32_t flags = !fp_is_atomic(site) ? DATA : site->scope < FP_SCOPE_GPU ? LAUNCH_DATA : 0;
     if (site->traits & FP_WRITES)
         flags |= EPOCH_WRITE | PHASE_WRITE;
+    bool copies = site->traits & FP_ASYNC;
+    flags |= copies ? BY_COPY : 0;
     owners->accessing[step->warp] |= lanes;
     owners->active_warps |= 1U << step->warp;
     const struct touching t = {.now = (int32_t)owners->now,
@@ -193,7 +202,7 @@ void fp_owners_access(struct fp_owners *owners, const struct fp_segment *segment
                                .warp_start = (int32_t)owners->warp_starts[step->warp],
                                .kept_flags = owners->across_blocks ? LAUNCH : 0,
                                .access = (int32_t)(site->size << SIZE_SHIFT | step->warp * 32U << THREAD_SHIFT | flags),
-                               .outsiders = owners->outsiders[step->warp],
+                               .outsiders = copies ? UINT32_MAX : owners->outsiders[step->warp],
                                .shift = owners->shift};
     uint32_t lowest = lanes & -lanes;
     unsigned size_shift = (unsigned)__builtin_ctz(site->size | FP_MAX_ACCESS_BYTES), width = size_shift - t.shift;

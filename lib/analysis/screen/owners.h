@@ -24,7 +24,7 @@ void fp_owners_begin_block(struct fp_owners *owners);
 void fp_owners_begin_phase(struct fp_owners *owners);
 void fp_owners_warp_sync(struct fp_owners *owners, const struct fp_segment *segment, const struct fp_step *step,
                          uint32_t existing);
-/* Notes the access of some lanes, which is no copy, and appends the words that it shows to be contested. */
+/* Notes the access of some lanes, whose site has a size, and appends the words that it shows to be contested. */
 void fp_owners_access(struct fp_owners *owners, const struct fp_segment *segment, const struct fp_step *step,
                       const struct fp_site *site, uint32_t lanes, fp_ranges *contested);
 

@@ -1,4 +1,4 @@
-#include "lib/analysis/screen/owners.h"
+#include "lib/analysis/screen/flights.h"
 #include "lib/analysis/screen/screen.h"
 
 static struct fp_owners *owners_of(struct fp_shared_screen *screen, unsigned worker)
@@ -6,13 +6,6 @@ static struct fp_owners *owners_of(struct fp_shared_screen *screen, unsigned wor
     if (!screen->owners[worker])
         FP_NEW(screen->owners[worker], 1);
     return screen->owners[worker];
-}
-
-static void contest_lanes(uint32_t lanes, const struct fp_range bytes[32], fp_ranges *contested)
-{
-    FP_EACH_LANE (lane, lanes)
-        if (bytes[lane].first <= bytes[lane].last)
-            fp_ranges_append(contested, bytes[lane]);
 }
 
 /* Returns whether threads could conflict within these segments, and if so the least write among them. */
@@ -32,7 +25,27 @@ static bool may_conflict(const struct fp_subject *subject, const struct fp_segme
     return contents & FP_HAS_SHARED_WRITE && contents & FP_HAS_SHARED_DATA;
 }
 
-/* What the threads of one block contest within a phase. It depends on the patterns alone. */
+/* Without `flights`, copies are left out. */
+static void screen_steps(struct fp_owners *owners, const struct fp_subject *subject, const struct fp_segment *first,
+                         const struct fp_segment *end, struct fp_flights *flights, fp_ranges *contested)
+{
+    for (const struct fp_segment *segment = first; segment < end; segment++) {
+        const struct fp_pattern *pattern = segment->pattern;
+        for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
+            const struct fp_site *site = &subject->sites[step->site];
+            if (site->op == FP_OP_WARP_SYNC)
+                fp_owners_warp_sync(owners, segment, step, subject->lanes[step->warp]);
+            if (flights)
+                fp_flights_follow(flights, subject, segment, step);
+            if (step->space == FP_SPACE_SHARED && fp_is_access(step, site) &&
+                (!(site->traits & FP_ASYNC) || (flights && fp_is_flight(subject, site))))
+                fp_owners_access(owners, segment, step, site, step->mask, contested);
+        }
+    }
+    fp_ranges_normalize(contested);
+}
+
+/* What the threads of one block contest within a phase that has no copies. It depends on the patterns alone. */
 static void screen_phase(struct fp_owners *owners, const struct fp_subject *subject, const struct fp_segment *first,
                          const struct fp_segment *end, fp_ranges *contested)
 {
@@ -41,18 +54,28 @@ static void screen_phase(struct fp_owners *owners, const struct fp_subject *subj
         return;
     owners->shift = fp_word_shift(least_write);
     fp_owners_begin_phase(owners);
-    for (const struct fp_segment *segment = first; segment < end; segment++) {
-        const struct fp_pattern *pattern = segment->pattern;
-        for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
-            const struct fp_site *site = &subject->sites[step->site];
-            if (site->op == FP_OP_WARP_SYNC)
-                fp_owners_warp_sync(owners, segment, step, subject->lanes[step->warp]);
-            if (step->space != FP_SPACE_SHARED || !fp_is_access(step, site) || site->traits & FP_ASYNC)
-                continue;
-            fp_owners_access(owners, segment, step, site, step->mask, contested);
-        }
-    }
-    fp_ranges_normalize(contested);
+    screen_steps(owners, subject, first, end, NULL, contested);
+}
+
+static bool has_flights(const struct fp_subject *subject, const struct fp_phase *phase,
+                        const struct fp_flights *flights)
+{
+    unsigned contents = 0;
+    for (const struct fp_segment *segment = phase->first; segment < phase->end; segment++)
+        contents |= fp_digest_of(subject, segment)->contents;
+    return flights->count || (contents & FP_HAS_SHARED_ASYNC && !(subject->contents & FP_HAS_ORDERED_BARRIER));
+}
+
+static void screen_phase_with_flights(struct fp_owners *owners, const struct fp_subject *subject,
+                                      const struct fp_phase *phase, struct fp_flights *flights, fp_ranges *contested)
+{
+    enum { LEAST_COPY = 4 };
+    uint32_t least_write;
+    may_conflict(subject, phase->first, phase->end, &least_write);
+    owners->shift = fp_word_shift(FP_MIN(least_write, LEAST_COPY));
+    fp_owners_begin_phase(owners);
+    fp_flights_carry(flights, subject, phase, owners, contested);
+    screen_steps(owners, subject, phase->first, phase->end, flights, contested);
 }
 
 static void screen_patterns(void *context, size_t task, unsigned worker)
@@ -82,7 +105,7 @@ void fp_shared_screen_init(struct fp_shared_screen *screen, const struct fp_subj
     fp_parallel(screen->tasks, screen_patterns, screen);
 }
 
-/* The accesses that the block's barriers do not vouch for: those of copies, of lanes that are not settled, and to
+/* The accesses that the block's barriers do not vouch for: those of other copies, of lanes that are not settled, and to
  * another block's memory. */
 static void contest_strays(const struct fp_subject *subject, const struct fp_phase *phase,
                            const struct fp_segment *segment, uint32_t rank, fp_ranges *contested)
@@ -95,14 +118,14 @@ static void contest_strays(const struct fp_subject *subject, const struct fp_pha
     const struct fp_pattern *pattern = segment->pattern;
     for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
         const struct fp_site *site = &subject->sites[step->site];
-        uint32_t lanes = site->traits & FP_ASYNC ? step->mask : fp_unsettled_lanes(phase, step);
-        if (step->space != FP_SPACE_SHARED || !fp_is_access(step, site) || (!lanes && !remote))
+        bool followed = !(site->traits & FP_ASYNC) || fp_is_flight(subject, site);
+        uint32_t lanes = followed ? fp_unsettled_lanes(phase, step) : step->mask;
+        if (step->space != FP_SPACE_SHARED || !fp_is_access(step, site))
             continue;
-        struct fp_range bytes[32];
-        fp_lane_bytes(segment, step, site, bytes);
+        struct fp_operand address = fp_step_address(segment, step);
         FP_EACH_LANE (lane, remote ? step->mask : 0)
-            lanes |= (uint32_t)(bytes[lane].first >> FP_RANK_SHIFT != rank) << lane;
-        contest_lanes(lanes, bytes, contested);
+            lanes |= (uint32_t)(fp_operand_at(&address, step->mask, lane) >> FP_RANK_SHIFT != rank) << lane;
+        fp_append_lanes(contested, segment, step, site, lanes);
     }
 }
 
@@ -122,9 +145,12 @@ void fp_screen_cluster(struct fp_shared_screen *screen, size_t cluster, unsigned
         const struct fp_block *block = &subject->run.blocks[subject->by_cluster[i]];
         uint32_t rank;
         fp_cluster_of(subject->run.launch, block->index, &rank);
+        struct fp_flights flights = {0};
         struct fp_phase phase;
         for (fp_phases_begin(&phase, block); fp_phases_next(&phase, subject); found.count = 0) {
-            if (phase.end - phase.first == 1)
+            if (subject->contents & FP_HAS_SHARED_ASYNC && has_flights(subject, &phase, &flights))
+                screen_phase_with_flights(owners_of(screen, worker), subject, &phase, &flights, &found);
+            else if (phase.end - phase.first == 1)
                 add_all(contested, &screen->of_pattern[phase.first->pattern->index]);
             else
                 screen_phase(owners_of(screen, worker), subject, phase.first, phase.end, &found);
@@ -132,6 +158,7 @@ void fp_screen_cluster(struct fp_shared_screen *screen, size_t cluster, unsigned
                 contest_strays(subject, &phase, segment, rank, &found);
             add_all(contested, &found);
         }
+        fp_flights_clear(&flights);
     }
     free(found.at);
 }
