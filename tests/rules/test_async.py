@@ -195,3 +195,17 @@ def test_a_wgmma_needs_no_proxy_fence_after_a_bulk_copy():
     mbarrier(t, "wait", 3, result=0, order="acquire", scope="cta", warp=1)
     t.record("wgmma_read", 4, TILE, "shared", value=64, warp=1)
     assert races(t) == []
+
+
+@pytest.mark.parametrize("stays", [True, False])
+def test_a_wait_helps_other_threads_only_if_its_thread_comes_to_the_next_barrier(stays):
+    t = launched()
+    copy_in(t, 1)
+    t.record("copy_commit", 2)
+    t.barrier(3)
+    t.record("copy_wait", 4, pending=0)
+    if not stays:
+        t.record("exit", 5, mask=ALL)
+    t.barrier(6, warps=(0, 1) if stays else (1,))
+    t.load(7, TILE, space="shared", warp=1)
+    assert races(t) == ["error async-wait 1 7"] * (not stays)
