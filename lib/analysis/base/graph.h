@@ -44,11 +44,12 @@ static inline fp_node fp_graph_add(struct fp_graph *graph, fp_node a, fp_node b)
 /* A node that knows just what the two do: maybe one of them. */
 static inline fp_node fp_graph_join(struct fp_graph *graph, fp_node a, fp_node b)
 {
-    fp_node older = FP_MIN(a, b), newer = FP_MAX(a, b);
-    if (!older || older == newer || graph->nodes.at[newer].parents[0] == older ||
-        graph->nodes.at[newer].parents[1] == older)
-        return newer;
-    return fp_graph_add(graph, a, b);
+    /* A thread that reads one flag again gets what it had, a few steps on. */
+    enum { STEPS_BACK = 8 };
+    fp_node older = FP_MIN(a, b), newer = FP_MAX(a, b), at = newer;
+    for (unsigned steps = 0; older && at > older && steps < STEPS_BACK; steps++)
+        at = graph->nodes.at[at].parents[graph->nodes.at[at].parents[1] == older];
+    return !older || at == older ? newer : fp_graph_add(graph, a, b);
 }
 
 /* Whether `to` is `from` or follows it. */

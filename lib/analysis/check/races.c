@@ -106,7 +106,7 @@ static bool make_attempt(struct attempt *attempt, struct fp_findings *findings)
     if (missing & 1 << FP_LOCKLESS) {
         const struct fp_survey *survey = attempt->script.survey;
         fp_script_free(&attempt->script);
-        fp_script_write(&attempt->script, survey, FP_CHECK_STRONG_TOO);
+        fp_script_write(&attempt->script, survey, FP_CHECK_ALL_BUT_LOCKS);
     }
     return done;
 }

@@ -179,7 +179,8 @@ static void mbarrier_lane(struct fp_world *world, const struct fp_values *values
         break;
     case FP_OP_BULK_READ:
     case FP_OP_BULK_WRITE:
-        mbarrier->open.copies = fp_join(world, mbarrier->open.copies, fp_make_token(world, lane));
+        if (fp_needs_token(world, lane))
+            mbarrier->open.copies = fp_make_token(world, world->time, lane, 0, mbarrier->open.copies);
         break;
     default:
         break;

@@ -60,10 +60,11 @@ struct offers {
 
 /* A write's offers count once some read shows that it has happened. Lists are of indexes, with 0 for the end. */
 struct write {
-    fp_node offers[FP_LEVELS][FP_CHANNELS], token;
+    fp_node offers[FP_LEVELS][FP_CHANNELS];
+    uint32_t time; /* 0 if nothing will ask who observed it */
     uint32_t cell, block;
     uint32_t next, next_of_value;
-    uint8_t scope;
+    uint8_t scope, lane;
     bool seen;
 };
 
@@ -132,7 +133,8 @@ static void see(struct fp_world *world, struct write *write)
         struct offers *offers = offers_to(world, write->cell, level, write->block);
         for (unsigned channel = 0; channel < world->channels; channel++)
             offers->channels[channel] = fp_join(world, offers->channels[channel], write->offers[level][channel]);
-        offers->observed = fp_join(world, offers->observed, write->token);
+        if (write->time)
+            offers->observed = fp_make_token(world, write->time, write->lane, level, offers->observed);
     }
 }
 
@@ -166,11 +168,12 @@ static unsigned level_used(const struct fp_world *world, const struct lane_acces
 /* Returns its index, or 0 if no read could gain from it. */
 static uint32_t log_write(struct fp_world *world, const struct lane_access *access)
 {
-    struct write write = {.token = fp_make_token(world, access->lane),
+    struct write write = {.time = fp_needs_token(world, access->lane) ? world->time : 0,
+                          .lane = (uint8_t)access->lane,
                           .cell = access->cell,
                           .block = world->move->block,
                           .scope = (uint8_t)access->scope};
-    fp_node any = write.token;
+    uint32_t any = write.time;
     FP_EACH_LEVEL (level, world, access->mute ? 0 : access->scope)
         for (unsigned channel = 0; channel < world->channels; channel++)
             any |= write.offers[level][channel] =

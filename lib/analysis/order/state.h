@@ -67,7 +67,7 @@ struct fp_world {
     unsigned levels;   /* a bit for each level that some scope in the script has: no other can matter */
     unsigned channels; /* 1 if the sc channel can add nothing */
     struct fp_warp **warps;
-    struct fp_map tokens; /* from a time and a lane to a node that stands for that access alone */
+    struct fp_map tokens; /* by time, and by level and lane */
     struct fp_arena arena;
     struct fp_barriers *barriers;
     struct fp_cells *cells;
@@ -112,8 +112,15 @@ void fp_end_epoch_together(struct fp_world *world, struct fp_warp *warp, struct 
 void fp_end_epochs(struct fp_world *world, struct fp_track *track, uint32_t mask, uint32_t time);
 /* Ends an epoch of all the current warp's lanes at one node, for others to learn of. Returns it. */
 fp_node fp_end_epoch_as_one(struct fp_world *world, struct fp_track *track);
-/* A node for one lane's current access alone; 0 in a proxy world. */
-fp_node fp_make_token(struct fp_world *world, unsigned lane);
+
+/* Whether it may be asked who knows of a lane's current access by itself, without what preceded it. */
+static inline bool fp_needs_token(const struct fp_world *world, unsigned lane)
+{
+    return !world->rules.proxy_of && world->move->checked >> lane & 1;
+}
+
+/* A node that adds one such access to `others`. Each level may have one. */
+fp_node fp_make_token(struct fp_world *world, uint32_t time, unsigned lane, unsigned level, fp_node others);
 
 /* barriers.c */
 void fp_leave_barriers(struct fp_world *world);

@@ -44,7 +44,7 @@ static void start_reads(struct fp_world *world, uint32_t lanes, uint32_t group)
 {
     fp_node reads = 0;
     FP_EACH_LANE (lane, lanes)
-        reads = fp_join(world, reads, fp_make_token(world, lane));
+        reads = fp_needs_token(world, lane) ? fp_make_token(world, world->time, lane, 0, reads) : reads;
     group_ends *groups = groups_here(world, group + 1ULL);
     for (size_t i = group; i < groups->count; i++)
         groups->at[i] = fp_join(world, groups->at[i], reads);

@@ -132,11 +132,9 @@ fp_node fp_end_epoch_as_one(struct fp_world *world, struct fp_track *track)
     return node;
 }
 
-fp_node fp_make_token(struct fp_world *world, unsigned lane)
+fp_node fp_make_token(struct fp_world *world, uint32_t time, unsigned lane, unsigned level, fp_node others)
 {
-    if (world->rules.proxy_of || !(world->move->checked >> lane & 1))
-        return 0;
-    return *fp_map_slot(&world->tokens, world->time, lane) = fp_graph_add(world->graph, 0, 0);
+    return *fp_map_slot(&world->tokens, time, level * 32 + lane) = fp_graph_add(world->graph, others, 0);
 }
 
 /* The end of the epoch that holds a lane's access; NULL while it lasts. */
@@ -168,8 +166,9 @@ static uint32_t known_lanes(struct fp_world *world, fp_node clock, uint32_t time
             fp_graph_reaches(world->graph, end->node + (end->each_own ? fp_lane_rank(end->mask, lane) : 0), clock))
             return end->each_own ? 1U << lane : end->mask;
     }
-    if (move->step->turn && fp_graph_reaches(world->graph, fp_map_get(&world->tokens, time, lane), clock))
-        return 1U << lane;
+    FP_EACH_LANE (level, !move->step->turn ? 0 : site->traits & FP_ASYNC ? 1 : world->levels)
+        if (fp_graph_reaches(world->graph, fp_map_get(&world->tokens, time, level * 32 + lane), clock))
+            return 1U << lane;
     uint32_t launch = world->scene->blocks.at[move->block].launch;
     return world->launch_ends && fp_graph_reaches(world->graph, world->launch_ends[launch], clock) ? UINT32_MAX : 0;
 }

@@ -7,7 +7,7 @@ struct writing {
     struct fp_script *script;
     const struct fp_scene *scene;
     const struct fp_scene_block *block;
-    bool strong_too;
+    bool strong_too, locks_too;
     /* The contents that make a segment matter. A strong write orders nothing unless something reads that space. */
     unsigned ordering;
     fp_segments segments;
@@ -45,6 +45,20 @@ static bool synchronizes(const struct writing *writing, const struct fp_step *st
     return site->op != FP_OP_EXIT && site->op != FP_OP_UNSUPPORTED;
 }
 
+static uint32_t strong_lanes(const struct writing *writing, uint32_t block, const struct fp_segment *segment,
+                             const struct fp_step *step)
+{
+    const struct fp_survey *survey = writing->script->survey;
+    const struct fp_site *site = &writing->scene->sites[step->site];
+    if (!fp_is_strong_in(writing->scene, step, site) || !fp_is_access(step, site))
+        return 0;
+    uint32_t lanes = step->mask;
+    const struct fp_note *note = fp_note_of(survey, block, segment, step);
+    FP_EACH_LANE (lane, writing->locks_too ? 0 : step->mask)
+        lanes ^= (uint32_t)survey->cells.at[fp_cell_at(survey, block, note, step->mask, lane)].lock << lane;
+    return lanes;
+}
+
 static void write_moves(void *context, size_t index, uint32_t first, uint32_t end)
 {
     struct writing *writing = context;
@@ -55,10 +69,9 @@ static void write_moves(void *context, size_t index, uint32_t first, uint32_t en
     bool is_last = index + 1 == writing->segments.count || writing->blocks.at[index + 1] != block;
     for (const struct fp_step *step = segment->pattern->steps + first; step < segment->pattern->steps + end; step++) {
         const struct fp_site *site = &writing->scene->sites[step->site];
-        bool all_lanes = writing->strong_too && fp_is_strong_in(writing->scene, step, site) && fp_is_access(step, site);
-        uint32_t checked = all_lanes
-                               ? step->mask
-                               : fp_contested_lanes(writing->scene, &writing->scene->blocks.at[block], segment, step);
+        uint32_t checked = writing->strong_too ? strong_lanes(writing, block, segment, step) : 0;
+        if (checked != step->mask)
+            checked |= fp_contested_lanes(writing->scene, &writing->scene->blocks.at[block], segment, step);
         if (!checked && (!synchronizes(writing, step, site) || (is_last && fp_is_block_barrier(step, site))))
             continue;
         FP_PUSH(script->moves) = (struct fp_move){segment, step, block, checked};
@@ -148,7 +161,10 @@ void fp_script_write(struct fp_script *script, const struct fp_survey *survey, e
 {
     const struct fp_scene *scene = survey->scene;
     *script = (struct fp_script){.scene = scene, .survey = survey};
-    struct writing writing = {.script = script, .scene = scene, .strong_too = checked == FP_CHECK_STRONG_TOO};
+    struct writing writing = {.script = script,
+                              .scene = scene,
+                              .strong_too = checked != FP_CHECK_CONTESTED,
+                              .locks_too = checked == FP_CHECK_STRONG_TOO};
     writing.ordering = ordering_contents(scene, writing.strong_too);
     for (uint32_t i = 0; i < scene->blocks.count; i++) {
         writing.block = &scene->blocks.at[i];

@@ -25,7 +25,8 @@ struct fp_script {
 
 enum fp_checked {
     FP_CHECK_CONTESTED,
-    FP_CHECK_STRONG_TOO, /* whose conflicts are never findings, but may carry or need order */
+    FP_CHECK_STRONG_TOO,    /* whose conflicts are never findings, but may carry or need order */
+    FP_CHECK_ALL_BUT_LOCKS, /* the same, less the locks themselves */
 };
 
 void fp_script_write(struct fp_script *script, const struct fp_survey *survey, enum fp_checked checked);
