@@ -18,12 +18,9 @@ static bool count_unsupported(const struct fp_trace *trace, uint32_t launch, str
         for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
             if (trace->sites.at[step->site].op != FP_OP_UNSUPPORTED || !pattern->uses)
                 continue;
-            uint32_t *number = fp_map_slot(&numbers, step->site, 0);
-            if (!*number) {
-                FP_PUSH(result->unsupported) = (struct fp_use){step->site, .kernel = trace->launches.at[launch].kernel};
-                *number = (uint32_t)result->unsupported.count;
-            }
-            result->unsupported.at[*number - 1].executions += pattern->uses;
+            FP_ITEM_FOR(result->unsupported, &numbers, step->site, 0,
+                        {step->site, .kernel = trace->launches.at[launch].kernel})
+                ->executions += pattern->uses;
         }
     }
     fp_map_free(&numbers);

@@ -1,5 +1,6 @@
 #include "lib/describe/postmortem.h"
 
+#include "lib/describe/mbarriers.h"
 #include "lib/describe/sites.h"
 #include "lib/describe/warp.h"
 
@@ -44,6 +45,7 @@ struct autopsy {
     FP_VEC(struct stray) strays;
     struct fp_map stray_numbers;
     uint64_t started, finished;
+    struct fp_map unfinished_clusters;
 };
 
 static bool allocated(struct autopsy *autopsy, uint64_t address, uint64_t size)
@@ -130,12 +132,8 @@ static void join_group(struct autopsy *autopsy, const struct lane *lane, const s
 {
     enum state state = state_of(autopsy->run->trace, lane);
     uint32_t site = state == SPINNING ? lane->poll_site : (uint32_t)lane->site;
-    uint32_t *number = fp_map_slot(&autopsy->group_numbers, site, state);
-    if (!*number) {
-        FP_PUSH(autopsy->groups) = (struct group){.site = site, .state = state, .examples = cJSON_CreateArray()};
-        *number = (uint32_t)autopsy->groups.count;
-    }
-    struct group *group = &autopsy->groups.at[*number - 1];
+    struct group *group = FP_ITEM_FOR(autopsy->groups, &autopsy->group_numbers, site, state,
+                                      {.site = site, .state = state, .examples = cJSON_CreateArray()});
     group->threads++;
     if (group->last_warp == autopsy->started)
         return;
@@ -158,7 +156,11 @@ static void examine_warp(struct autopsy *autopsy, const struct fp_block *block, 
             check_bounds(autopsy, &cursor, block->index);
     }
     autopsy->started += seen != 0;
-    autopsy->finished += exited == fp_warp_lanes(autopsy->run->launch, warp);
+    uint32_t rank;
+    if (exited == fp_warp_lanes(autopsy->run->launch, warp))
+        autopsy->finished++;
+    else
+        *fp_map_slot(&autopsy->unfinished_clusters, fp_cluster_of(autopsy->run->launch, block->index, &rank), 0) = 1;
     FP_EACH_LANE (lane, seen)
         if (lanes[lane].site != NO_SITE)
             join_group(autopsy, &lanes[lane],
@@ -217,6 +219,9 @@ cJSON *fp_describe_postmortem(struct fp_places *places, const struct fp_run *run
     fp_json_add_count(object, "finished", autopsy.finished);
     add_groups(&autopsy, fp_json_add(object, "unfinished", cJSON_CreateArray()));
     add_strays(&autopsy, fp_json_add(object, "outside_allocations", cJSON_CreateArray()));
+    fp_describe_mbarriers(places, run, &autopsy.unfinished_clusters,
+                          fp_json_add(object, "mbarriers", cJSON_CreateArray()));
+    fp_map_free(&autopsy.unfinished_clusters);
     free(autopsy.strays.at);
     fp_map_free(&autopsy.stray_numbers);
     free(autopsy.groups.at);

@@ -93,12 +93,10 @@ fp_findings fp_fold_by_line(struct fp_subject *subject)
             continue;
         bool swap = compare_places(places, race->accesses[0].site, race->accesses[1].site) > 0;
         const struct fp_access *const sides[2] = {&race->accesses[swap], &race->accesses[!swap]};
-        uint32_t *number = fp_map_slot(&numbers, place_of(places, sides[0]), place_of(places, sides[1]));
-        if (!*number) {
-            FP_PUSH(findings) = start_finding(places, race, sides);
-            *number = (uint32_t)findings.count;
-        }
-        add_race(places, &findings.at[*number - 1], race, sides);
+        add_race(places,
+                 FP_ITEM_FOR(findings, &numbers, place_of(places, sides[0]), place_of(places, sides[1]),
+                             start_finding(places, race, sides)),
+                 race, sides);
     }
     fp_map_free(&numbers);
     return findings;

@@ -60,12 +60,8 @@ static void flush(struct listing *listing)
 static struct entry *add_step(struct listing *listing, const struct fp_warp_cursor *cursor)
 {
     const struct fp_step *step = cursor->step;
-    uint32_t *number = fp_map_slot(&listing->numbers, step->site, step->mask >> listing->lane & 1);
-    if (!*number) {
-        FP_PUSH(listing->entries) = (struct entry){.site = step->site};
-        *number = (uint32_t)listing->entries.count;
-    }
-    struct entry *entry = &listing->entries.at[*number - 1];
+    struct entry *entry = FP_ITEM_FOR(listing->entries, &listing->numbers, step->site, step->mask >> listing->lane & 1,
+                                      {.site = step->site});
     entry->lanes |= step->mask;
     entry->times++;
     struct fp_operand address = fp_step_address(cursor->segment, step);

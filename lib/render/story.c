@@ -203,6 +203,19 @@ static void tell_unfinished(struct fp_page *page, const cJSON *group)
     }
 }
 
+static void tell_mbarriers(struct fp_page *page, const cJSON *group)
+{
+    tell_site(page, fp_json_get(group, "site"), QUOTED,
+              fp_format(FP_COUNTED " initialized here, with %.0f of %.0f arrivals and %.0f bytes still due",
+                        FP_OF(fp_json_count(group, "count"), "mbarrier"),
+                        cJSON_GetNumberValue(fp_json_get(group, "arrivals_due")),
+                        cJSON_GetNumberValue(fp_json_get(group, "arrivals")),
+                        cJSON_GetNumberValue(fp_json_get(group, "bytes_due"))));
+    char *block = fp_phrase_coordinates(fp_json_get(group, "block"));
+    fp_remark(page, "such as", "block %s, at shared address %s", block, fp_json_text(group, "address"));
+    free(block);
+}
+
 void fp_tell_postmortem(struct fp_page *page, const cJSON *postmortem)
 {
     const char *error = fp_json_text(postmortem, "error");
@@ -217,6 +230,8 @@ void fp_tell_postmortem(struct fp_page *page, const cJSON *postmortem)
               started - finished, warps - started);
     FP_JSON_EACH (group, fp_json_get(postmortem, "unfinished"))
         tell_unfinished(page, group);
+    FP_JSON_EACH (group, fp_json_get(postmortem, "mbarriers"))
+        tell_mbarriers(page, group);
     FP_JSON_EACH (stray, fp_json_get(postmortem, "outside_allocations")) {
         tell_access(page, fp_json_get(stray, "site"), NULL);
         fp_remark(page, "outside every recorded allocation", "%s, " FP_COUNTED " in all",

@@ -2,12 +2,8 @@
 
 static inline struct fp_target *target_of(struct fp_contention *contention, uint64_t address, uint8_t space)
 {
-    uint32_t *position = fp_map_slot(&contention->positions, address, space);
-    if (!*position) {
-        FP_PUSH(contention->targets) = (struct fp_target){.address = address, .space = space, .site = UINT32_MAX};
-        *position = (uint32_t)contention->targets.count;
-    }
-    return &contention->targets.at[*position - 1];
+    return FP_ITEM_FOR(contention->targets, &contention->positions, address, space,
+                       {.address = address, .space = space, .site = UINT32_MAX});
 }
 
 void fp_contention_count(struct fp_contention *contention, const struct fp_record *record)

@@ -85,6 +85,28 @@ def test_a_hang_shows_who_waits_where(folder):
         assert expected in text
 
 
+def test_a_hang_shows_what_its_mbarriers_lack(folder):
+    """Block 0 has finished. In the others a copy brought fewer bytes than were expected."""
+    trace = Trace()
+    trace.launch(grid=3, block=32)
+    for block in range(3):
+        def mbarrier(verb, line, address, **fields):
+            trace.record(f"mbarrier_{verb}", line, address, "shared", block=block, **fields)
+        for line, address, count in [(1, 0x100, 32), (2, 0x108, 1), (3, 0x110, 1)]:
+            mbarrier("init", line, address, value=count)
+        mbarrier("inval", 4, 0x110)
+        for size in (64, 48):
+            mbarrier("arrive_expect", 5, 0x108, value=64)
+            trace.record("bulk_write", 6, 0x400 + 4 * size, "shared", value=size, value2=0x108, block=block)
+    trace.record("exit", 7, mask=ALL)
+    path = folder.trace(trace, whole=False)
+    postmortem, = folder.analyze(path, status=3)["postmortems"]
+    assert [(group["site"]["line"], *(group[key] for key in ("count", "arrivals", "arrivals_due", "bytes_due")),
+             group["block"], group["address"]) for group in postmortem["mbarriers"]] == [
+        (2, 2, 1, 0, 16, [1, 0, 0], "0x108"), (1, 2, 32, 32, 0, [1, 0, 0], "0x100")]
+    assert "kernel.cu:2: 2 mbarriers initialized here, with 0 of 1 arrivals and 16 bytes still due" in folder.text(path)
+
+
 def test_a_crash_shows_the_stray_access():
     postmortem, = report_of("analyze", recording("race/crash"))["postmortems"]
     assert postmortem["error"] == "CUDA_ERROR_ILLEGAL_ADDRESS"

@@ -47,6 +47,19 @@ static inline uint32_t *fp_map_slot(struct fp_map *map, uint64_t key, uint32_t t
     return &entry->value;
 }
 
+/* Where a map numbers the items of a vector from 1: the key's item, which is added with this initializer if it is new.
+ * The pointer is valid until the next is added. */
+#define FP_ITEM_FOR(vec, map, key, tag, ...)                 \
+    ({                                                       \
+        uint32_t *fp_number = fp_map_slot(map, key, tag);    \
+        if (!*fp_number || !(vec).at) {                      \
+            __typeof__(*(vec).at) fp_new_item = __VA_ARGS__; \
+            FP_PUSH(vec) = fp_new_item;                      \
+            *fp_number = (uint32_t)(vec).count;              \
+        }                                                    \
+        &(vec).at[*fp_number - 1];                           \
+    })
+
 uint64_t fp_hash(const void *bytes, size_t size);
 
 /* Numbers distinct byte strings from 0 in the order first seen, and keeps a copy of each, followed by a NUL. */

@@ -18,16 +18,13 @@ static void flush_count(struct counts *counts, const struct fp_subject *subject,
     const struct fp_site *site = count.value ? &subject->sites[count.key] : NULL;
     if (!site || !(site->op == FP_OP_FENCE || site->op == FP_OP_UNSUPPORTED || fp_is_atomic(site)))
         return;
-    uint32_t *number = fp_map_slot(&counts->numbers, count.key, 0);
-    if (!*number) {
-        FP_PUSH(counts->uses) = (struct fp_use){.site = (uint32_t)count.key,
-                                                .kernel = subject->run.trace->launches.at[subject->run.index].kernel,
-                                                .launches = 1,
-                                                .this_run = site->scope,
-                                                .plain_reader = site->scope};
-        *number = (uint32_t)counts->uses.count;
-    }
-    counts->uses.at[*number - 1].executions += count.value;
+    FP_ITEM_FOR(counts->uses, &counts->numbers, count.key, 0,
+                {.site = (uint32_t)count.key,
+                 .kernel = subject->run.trace->launches.at[subject->run.index].kernel,
+                 .launches = 1,
+                 .this_run = site->scope,
+                 .plain_reader = site->scope})
+        ->executions += count.value;
 }
 
 static fp_uses count_uses(const struct fp_subject *subject)

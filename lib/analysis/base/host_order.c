@@ -37,12 +37,8 @@ static uint32_t device_index(struct host *host, uint32_t id)
 
 static struct stream *stream_of(struct host *host, uint64_t id)
 {
-    uint32_t *number = fp_map_slot(&host->stream_numbers, id, 0);
-    if (!*number) {
-        FP_PUSH(host->streams) = (struct stream){.device = device_index(host, 0), .legacy = id == 0};
-        *number = (uint32_t)host->streams.count;
-    }
-    return &host->streams.at[*number - 1];
+    return FP_ITEM_FOR(host->streams, &host->stream_numbers, id, 0,
+                       {.device = device_index(host, 0), .legacy = id == 0});
 }
 
 static fp_node join(struct host *host, fp_node a, fp_node b)

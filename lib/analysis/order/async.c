@@ -100,24 +100,15 @@ static struct mbarrier *mbarrier_at(struct fp_world *world, uint64_t address)
     if (!world->mbarriers)
         FP_NEW(world->mbarriers, 1);
     struct fp_mbarriers *mbarriers = world->mbarriers;
-    uint32_t *number = fp_map_slot(&mbarriers->numbers, address, world->scene->blocks.at[world->move->block].cluster);
-    if (!*number) {
-        FP_PUSH(mbarriers->all) = (struct mbarrier){0};
-        *number = (uint32_t)mbarriers->all.count;
-    }
-    return &mbarriers->all.at[*number - 1];
+    return FP_ITEM_FOR(mbarriers->all, &mbarriers->numbers, address,
+                       world->scene->blocks.at[world->move->block].cluster, {0});
 }
 
 static uint32_t *odd_lanes(struct fp_world *world, const struct mbarrier *mbarrier)
 {
     struct fp_mbarriers *mbarriers = world->mbarriers;
-    uint32_t *number = fp_map_slot(&mbarriers->parities, (uint64_t)(mbarrier - mbarriers->all.at),
-                                   fp_move_warp(world->script, world->move));
-    if (!*number) {
-        FP_PUSH(mbarriers->odd_lanes) = 0;
-        *number = (uint32_t)mbarriers->odd_lanes.count;
-    }
-    return &mbarriers->odd_lanes.at[*number - 1];
+    return FP_ITEM_FOR(mbarriers->odd_lanes, &mbarriers->parities, (uint64_t)(mbarrier - mbarriers->all.at),
+                       fp_move_warp(world->script, world->move), 0);
 }
 
 /* `mask` is one lane, or the whole warp with what it hands on `as_one`. */

@@ -116,12 +116,7 @@ static struct offers *offers_to(struct fp_world *world, uint32_t cell, unsigned 
     struct fp_cells *cells = world->cells;
     if (level == FP_GPU_LEVEL)
         return &cells->cells[cell].device;
-    uint32_t *number = fp_map_slot(&cells->narrow_numbers, instance(world, level, block), cell);
-    if (!*number) {
-        FP_PUSH(cells->narrow) = (struct offers){0};
-        *number = (uint32_t)cells->narrow.count;
-    }
-    return &cells->narrow.at[*number - 1];
+    return FP_ITEM_FOR(cells->narrow, &cells->narrow_numbers, instance(world, level, block), cell, {0});
 }
 
 static void see(struct fp_world *world, struct write *write)
@@ -202,12 +197,7 @@ static void write_lane(struct fp_world *world, const struct lane_access *access)
     if (cell->computed)
         return;
     uint64_t value = fp_operand_at(access->operand, world->move->step->mask, access->lane);
-    uint32_t *number = fp_map_slot(&cells->source_numbers, value, access->cell);
-    if (!*number) {
-        FP_PUSH(cells->sources) = (struct source){0};
-        *number = (uint32_t)cells->sources.count;
-    }
-    struct source *source = &cells->sources.at[*number - 1];
+    struct source *source = FP_ITEM_FOR(cells->sources, &cells->source_numbers, value, access->cell, {0});
     source->only_store = stores && !source->written ? FP_MAX(index, SILENT_STORE) : 0;
     source->written = true;
     if (!stores) {

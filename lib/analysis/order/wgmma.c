@@ -27,12 +27,8 @@ static group_ends *groups_here(struct fp_world *world, uint64_t count)
     if (!world->warpgroups)
         FP_NEW(world->warpgroups, 1);
     struct fp_warpgroups *warpgroups = world->warpgroups;
-    uint32_t *number = fp_map_slot(&warpgroups->numbers, world->move->block, world->move->step->warp / 4U);
-    if (!*number) {
-        FP_PUSH(warpgroups->all) = (group_ends){0};
-        *number = (uint32_t)warpgroups->all.count;
-    }
-    group_ends *groups = &warpgroups->all.at[*number - 1];
+    group_ends *groups =
+        FP_ITEM_FOR(warpgroups->all, &warpgroups->numbers, world->move->block, world->move->step->warp / 4U, {0});
     while (groups->count < count) {
         fp_node before = groups->count ? groups->at[groups->count - 1] : 0;
         FP_PUSH(*groups) = before;

@@ -32,12 +32,7 @@ struct phases {
 /* The tag is 0 for an mbarrier, and a block plus 1 for a named barrier. */
 static struct fp_mbarrier_count *count_of(struct phases *phases, uint64_t name, uint32_t tag)
 {
-    uint32_t *number = fp_map_slot(&phases->numbers, name, tag);
-    if (!*number) {
-        FP_PUSH(phases->counts) = (struct fp_mbarrier_count){0};
-        *number = (uint32_t)phases->counts.count;
-    }
-    return &phases->counts.at[*number - 1];
+    return FP_ITEM_FOR(phases->counts, &phases->numbers, name, tag, {0});
 }
 
 /* Each of these two returns whether all the turn's lanes fell into one phase. */

@@ -32,12 +32,8 @@ static void queue_copies(struct inquiry *inquiry)
     FP_EACH (launch, inquiry->scene->launches) {
         if (launch->subject)
             continue;
-        uint32_t *number = fp_map_slot(&numbers, launch->stream, 0);
-        if (!*number || !inquiry->queues.at) {
-            FP_PUSH(inquiry->queues) = (struct queue){0};
-            *number = (uint32_t)inquiry->queues.count;
-        }
-        FP_PUSH(inquiry->queues.at[*number - 1].copies) = (uint32_t)(launch - inquiry->scene->launches.at);
+        struct queue *queue = FP_ITEM_FOR(inquiry->queues, &numbers, launch->stream, 0, {0});
+        FP_PUSH(queue->copies) = (uint32_t)(launch - inquiry->scene->launches.at);
     }
     fp_map_free(&numbers);
 }

@@ -31,12 +31,8 @@ static void write_allocation(struct fp_recording *recording, struct fp_alloc *al
 
 static void add_allocation(struct fp_recording *recording, struct fp_alloc alloc, const char *name)
 {
-    uint32_t *number = fp_map_slot(&recording->allocation_numbers, alloc.address, 0);
-    if (!*number) {
-        FP_PUSH(recording->allocations) = (struct fp_allocation){0};
-        *number = (uint32_t)recording->allocations.count;
-    }
-    struct fp_allocation *known = &recording->allocations.at[*number - 1];
+    struct fp_allocation *known =
+        FP_ITEM_FOR(recording->allocations, &recording->allocation_numbers, alloc.address, 0, {0});
     if (known->alloc.size == alloc.size && known->alloc.name && strcmp(known->alloc.name, name) == 0)
         return;
     /* One thread can get an address back before the thread that freed it has said so. */
