@@ -2,7 +2,7 @@
 
 #include "lib/analysis/base/clocks.h"
 
-enum { SHORT_SEARCH = 48, LONG_STEPS_FOR_EACH_NODE = 2 };
+enum { SHORT_SEARCH = 32, LONG_STEPS_FOR_EACH_NODE = 2 };
 
 void fp_graph_grow(struct fp_graph *graph)
 {
@@ -67,11 +67,19 @@ static inline void come_to(struct fp_graph *graph, fp_node node)
     }
 }
 
+/* Whether it has a clock, or one join would give it one. */
+static inline bool is_near_clocks(const struct fp_graph *graph, fp_node node)
+{
+    const fp_node *parents = graph->nodes.at[node].parents;
+    return fp_clocks_built(graph->clocks, node) ||
+           (fp_clocks_built(graph->clocks, parents[0]) && (!parents[1] || fp_clocks_built(graph->clocks, parents[1])));
+}
+
 bool fp_graph_reaches(struct fp_graph *graph, fp_node from, fp_node to)
 {
     if (!from || from >= to)
         return from && from == to;
-    if (graph->clocks && fp_clocks_built(graph->clocks, to))
+    if (graph->clocks && is_near_clocks(graph, to))
         return fp_clocks_reach(&graph->clocks, graph, from, to);
     if (graph->target != to) {
         begin_search(graph, 1);

@@ -176,7 +176,10 @@ void fp_cluster_arrive(struct fp_world *world)
     warp->cluster_arrived = mask | (warp->cluster_phase == barrier->phase ? warp->cluster_arrived : 0);
     warp->cluster_phase = barrier->phase;
     if (world->site->traits & FP_RELEASES || world->rules.free_release) {
-        fp_end_epochs(world, &warp->threads, mask, world->time);
+        if (mask == warp->existing)
+            barrier->open.clock = fp_join(world, barrier->open.clock, fp_end_epoch_as_one(world, &warp->threads));
+        else
+            fp_end_epochs(world, &warp->threads, mask, world->time);
         gather(world, &barrier->open, mask, FP_CLUSTER_LEVEL);
     } else if (warp->fences) {
         const struct fp_lanes *released =
