@@ -45,7 +45,7 @@ static inline fp_node fp_graph_add(struct fp_graph *graph, fp_node a, fp_node b)
 static inline fp_node fp_graph_join(struct fp_graph *graph, fp_node a, fp_node b)
 {
     /* A thread that reads one flag again gets what it had, a few steps on. */
-    enum { STEPS_BACK = 8 };
+    enum { STEPS_BACK = 4 };
     fp_node older = FP_MIN(a, b), newer = FP_MAX(a, b), at = newer;
     for (unsigned steps = 0; older && at > older && steps < STEPS_BACK; steps++)
         at = graph->nodes.at[at].parents[graph->nodes.at[at].parents[1] == older];
