@@ -92,13 +92,13 @@ static void note_strong(struct phases *phases, const struct turn *turn, const st
 {
     const struct fp_step *step = turn->step;
     const struct fp_operand addresses = fp_step_address(turn->segment, step),
-                            *all[] = {&values->value, &values->value2, &values->result};
+                            all[] = {values->value, values->value2, values->result};
     uint32_t facts[32][1 + FP_COUNT(all)], count = 0;
     FP_EACH_LANE (lane, step->mask) {
         uint32_t address = (uint32_t)fp_operand_at(&addresses, step->mask, lane), *fact = facts[count++];
         fact[0] = *fp_map_slot(&phases->accesses, address, 0) += FP_COUNT(all);
         for (unsigned i = 0; i < FP_COUNT(all); i++)
-            fact[1 + i] = value_number(phases, all[i], step, lane, address, fact[0] + i);
+            fact[1 + i] = value_number(phases, &all[i], step, lane, address, fact[0] + i);
     }
     XXH128_hash_t hash = XXH3_128bits(facts, count * sizeof *facts);
     _Static_assert(sizeof hash == (NOTES - PHASE) * sizeof *notes, "the hash takes the place of these notes");
