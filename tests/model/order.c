@@ -138,11 +138,14 @@ static bool is_shared_with_others(const struct replay *replay, const struct step
 static void follow_section(const struct replay *replay, const struct section *section, int write, int read)
 {
     const struct step *steps = replay->steps;
-    for (int i = section->take; i < read; i++)
-        if (same_thread(&steps[i], &steps[write]) && is_access(&steps[i]) &&
-            guard(replay->orders, section, i) != OUTSIDE &&
-            (replay->what_if & MOST_FROM_SECTIONS || is_shared_with_others(replay, &steps[i])))
+    for (int i = section->take; i < read; i++) {
+        bool inside = same_thread(&steps[i], &steps[write]) && guard(replay->orders, section, i) != OUTSIDE;
+        bool by_holder = same_thread(&steps[i], &steps[section->take]) && i <= section->give;
+        if (replay->what_if & MOST_FROM_SECTIONS
+                ? inside || by_holder
+                : inside && is_access(&steps[i]) && is_shared_with_others(replay, &steps[i]))
             follow(replay, replay->after, read, i);
+    }
 }
 
 /* Reading what was written under the same lock shows that the writer's section came first. */

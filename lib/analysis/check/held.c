@@ -33,12 +33,10 @@ static void add_lock(struct fp_held *held, fp_lockset *set, struct fp_held_lock 
     *set = (fp_lockset)first + 1;
 }
 
-void fp_held_at(struct fp_held *held, const struct fp_move *move, fp_lockset sets[32])
+uint32_t fp_open_sections(struct fp_held *held, const struct fp_move *move)
 {
-    FP_EACH_LANE (lane, move->checked)
-        sets[lane] = 0;
     if (!held->warps)
-        return;
+        return 0;
     const struct fp_survey *survey = held->survey;
     const struct fp_section *sections = survey->sections.at;
     uint32_t number = survey->scene->blocks.at[move->block].first_warp + move->step->warp;
@@ -51,15 +49,24 @@ void fp_held_at(struct fp_held *held, const struct fp_move *move, fp_lockset set
         warp->open = warp->next + 1;
     }
     for (uint32_t *link = &warp->open; *link;) {
-        uint32_t index = *link - 1;
-        const struct fp_section *section = &sections[index];
-        if (section->to <= position) {
-            *link = held->next_open[index];
-            continue;
-        }
+        if (sections[*link - 1].to < position)
+            *link = held->next_open[*link - 1];
+        else
+            link = &held->next_open[*link - 1];
+    }
+    return warp->open;
+}
+
+void fp_held_at(struct fp_held *held, const struct fp_move *move, fp_lockset sets[32])
+{
+    FP_EACH_LANE (lane, move->checked)
+        sets[lane] = 0;
+    for (uint32_t open = fp_open_sections(held, move); open; open = held->next_open[open - 1]) {
+        const struct fp_section *section = &held->survey->sections.at[open - 1];
+        uint64_t position = fp_position(move->segment, move->step);
         fp_lockset alone = 0;
-        FP_EACH_LANE (lane, section->mask & move->checked) {
-            struct fp_held_lock lock = {section->cell, index, (uint8_t)fp_section_cover(section, position), true};
+        FP_EACH_LANE (lane, position < section->to ? section->mask & move->checked : 0) {
+            struct fp_held_lock lock = {section->cell, open - 1, (uint8_t)fp_section_cover(section, position), true};
             if (!sets[lane] && !alone)
                 add_lock(held, &alone, lock);
             if (sets[lane])
@@ -67,7 +74,6 @@ void fp_held_at(struct fp_held *held, const struct fp_move *move, fp_lockset set
             else
                 sets[lane] = alone;
         }
-        link = &held->next_open[index];
     }
 }
 

@@ -25,7 +25,10 @@ struct fp_held {
 void fp_held_init(struct fp_held *held, const struct fp_survey *survey);
 void fp_held_free(struct fp_held *held);
 
-/* Sets sets[lane] for the move's checked lanes. Each warp's moves come in order. */
+/* Each warp's moves come to these in order. This one returns the list of the warp's sections that the move is inside
+ * or ends. */
+uint32_t fp_open_sections(struct fp_held *held, const struct fp_move *move);
+/* Sets sets[lane] for the move's checked lanes. */
 void fp_held_at(struct fp_held *held, const struct fp_move *move, fp_lockset sets[32]);
 
 #define FP_EACH_HELD(lock, held, set)                                                       \

@@ -69,14 +69,15 @@ static void learn_from_write(struct fp_replay *replay, const struct fp_touch *wr
                                fp_map_get(&replay->section_ends[i], lock->section, write->lane));
 }
 
-static void extend_sections(struct fp_replay *replay, uint32_t lanes, const fp_lockset locks[32])
+static void extend_sections(struct fp_replay *replay, const struct fp_move *move)
 {
-    for (size_t i = 0; i < FP_COUNT(lockless_views); i++)
-        FP_EACH_LANE (lane, replay->worlds[lockless_views[i]] ? lanes : 0) {
-            fp_node clock = locks[lane] ? fp_world_snapshot(replay->worlds[lockless_views[i]], lane) : 0;
-            FP_EACH_HELD (lock, &replay->held, locks[lane])
-                *fp_map_slot(&replay->section_ends[i], lock->section, lane) = clock;
-        }
+    for (size_t i = 0; i < FP_COUNT(lockless_views); i++) {
+        struct fp_world *world = replay->worlds[lockless_views[i]];
+        for (uint32_t open = world ? fp_open_sections(&replay->held, move) : 0; open;
+             open = replay->held.next_open[open - 1])
+            FP_EACH_LANE (lane, replay->script->survey->sections.at[open - 1].mask & move->step->mask)
+                *fp_map_slot(&replay->section_ends[i], open - 1, lane) = fp_world_snapshot(world, lane);
+    }
 }
 
 struct visiting {
@@ -176,7 +177,6 @@ static void visit_move(struct fp_replay *replay, struct visiting *visiting, uint
                                           .publishes = writes && note.publishes >> lane & 1};
         visit_lane(replay, visiting, bytes[lane]);
     }
-    extend_sections(replay, move->checked, locks);
 }
 
 void fp_replay_run(struct fp_replay *replay, void (*visitor)(void *context, struct fp_group *group), void *context)
@@ -193,5 +193,7 @@ void fp_replay_run(struct fp_replay *replay, void (*visitor)(void *context, stru
             visit_move(replay, &visiting, time);
         for (unsigned i = 0; i < replay->distinct_count; i++)
             fp_world_perform(replay->distinct[i]);
+        if (replay->script->survey->sections.count)
+            extend_sections(replay, fp_move_at(replay->script, time));
     }
 }

@@ -16,8 +16,12 @@ static bool may_order_through_global(const struct fp_subject *subject, const str
 {
     /* A lock in global memory changes the kind even of a race within one instruction. */
     bool between_steps = found->result.races.count && subject->contents & FP_HAS_SWAP;
-    FP_EACH (race, found->result.races)
+    FP_EACH (race, found->result.races) {
+        /* Reading plain data under a lock orders its sections too. */
+        if (race->kinds >> FP_KIND_LOCK_DISCIPLINE & 1)
+            return true;
         between_steps |= !race->same_instruction || race->severity < FP_NOTE || race->kinds & (race->kinds - 1);
+    }
     return between_steps && (subject->contents & FP_HAS_GLOBAL_STRONG) == FP_HAS_GLOBAL_STRONG;
 }
 
