@@ -9,7 +9,35 @@ struct trial {
     enum fp_loss loss;
     enum fp_view view;
     uint64_t pairs_allowed;
+    struct fp_map starts; /* by cluster: the time from which the rules may change what its threads know */
 };
+
+/* Whether the rules change the move, or it may bring order from another cluster. */
+static bool may_differ(const struct fp_script *script, const struct fp_rules *rules, const struct fp_move *move)
+{
+    const struct fp_step *step = move->step;
+    const struct fp_site *site = &script->scene->sites[step->site];
+    if (rules->scopes && fp_map_get(rules->scopes, step->site, 0))
+        return true;
+    if (!fp_is_strong_in(script->scene, step, site))
+        return false;
+    bool differs = rules->bare_reads || (rules->bare_writes && fp_map_get(rules->bare_writes, step->site, 0));
+    const struct fp_survey *survey = script->survey;
+    const struct fp_note *note = fp_note_of(survey, move->block, move->segment, step);
+    FP_EACH_LANE (lane, differs ? 0 : step->mask)
+        differs |= survey->cells.at[fp_cell_at(survey, move->block, note, step->mask, lane)].spread > FP_SCOPE_CLUSTER;
+    return differs;
+}
+
+static void find_starts(const struct fp_script *script, const struct fp_rules *rules, struct fp_map *starts)
+{
+    for (uint32_t time = 1; time <= script->moves.count; time++) {
+        const struct fp_move *move = fp_move_at(script, time);
+        uint32_t *start = fp_map_slot(starts, script->scene->blocks.at[move->block].cluster, 0);
+        if (!*start && may_differ(script, rules, move))
+            *start = time;
+    }
+}
 
 static bool is_lost(void *context, const struct fp_touch *earlier)
 {
@@ -25,6 +53,9 @@ static void compare_group(void *context, struct fp_group *group)
 {
     struct trial *trial = context;
     struct fp_replay *replay = &trial->replay;
+    uint32_t start = fp_map_get(&trial->starts, replay->scene->blocks.at[replay->visit.move->block].cluster, 0);
+    if (!start || replay->visit.touch.time < start)
+        return;
     enum fp_view last = group->locked || replay->visit.touch.locks ? FP_LOCKLESS : FP_LENIENT;
     for (trial->view = FP_STRICT; trial->view <= last && !replay->stopped; trial->view++)
         fp_each_unordered(replay, group, FP_TRIAL + trial->view, is_lost, trial);
@@ -34,9 +65,11 @@ bool fp_keeps_order(const struct fp_script *script, const struct fp_rules *rules
 {
     const unsigned views = 1 << FP_STRICT | 1 << FP_LENIENT | 1 << FP_LOCKLESS;
     struct trial trial = {.loss = loss, .pairs_allowed = PAIRS_ALLOWED + PAIRS_FOR_EACH_ACCESS * script->checked_lanes};
+    find_starts(script, rules, &trial.starts);
     fp_replay_init(&trial.replay, script, views | views << FP_TRIAL, rules);
     fp_replay_run(&trial.replay, compare_group, &trial);
     bool kept = !trial.replay.stopped;
     fp_replay_free(&trial.replay);
+    fp_map_free(&trial.starts);
     return kept;
 }
