@@ -67,6 +67,19 @@ def test_a_wait_covers_only_the_phase_that_has_ended():
     assert races(t) == ["error missing-barrier 4 6"]
 
 
+@pytest.mark.parametrize("opcode, found", [("arrive_drop", []), ("arrive", ["error missing-barrier 4 7"])])
+def test_a_thread_that_drops_out_is_not_awaited_again(opcode, found):
+    t = with_mbarrier(count=2)
+    mbarrier(t, "arrive", 1, value=1, order="release", scope="cta", mask=2, opcode=f"mbarrier.{opcode}.shared.b64")
+    mbarrier(t, "arrive", 2, value=1, order="release", scope="cta")
+    mbarrier(t, "wait", 3, result=0, order="acquire", scope="cta", warp=1)
+    t.store(4, DATA)
+    mbarrier(t, "arrive", 5, value=1, order="release", scope="cta")
+    mbarrier(t, "wait", 6, result=1, order="acquire", scope="cta", warp=1)
+    t.load(7, DATA, warp=1)
+    assert races(t) == found
+
+
 def test_an_mbarrier_can_be_made_anew():
     t = with_mbarrier(count=5)
     mbarrier(t, "arrive", 1, value=1, order="release", scope="cta")

@@ -2,6 +2,7 @@
 import pytest
 
 import idioms
+from programs import HERE
 
 RACES = {"lockstep_sum": ["missing-syncwarp"] * 2, "one_barrier": ["missing-barrier"],
          "in_place_stencil": ["missing-barrier"]}
@@ -14,3 +15,12 @@ def test_idiom(record, gpu, name):
     recording = record([idioms.build(gpu), name, 4 if idioms.BLOCKS[name] > 50 else 2])
     assert recording.status == 0 and not recording.report["unchecked"]
     assert recording.races == RACES.get(name, [])
+
+
+@pytest.mark.parametrize("flags, racy", [([], 0), (["-DBUG"], 7)])
+def test_protocols(record, gpu, flags, racy):
+    if int(gpu.sm()) < 80:
+        pytest.skip("needs sm_80")
+    recording = record([gpu.build(HERE / "kernels" / "protocols.cu", "-lineinfo", *flags)])
+    assert recording.status == 0 and not recording.report["unchecked"]
+    assert len({finding["kernel"] for finding in recording.report["findings"]}) == racy

@@ -174,10 +174,19 @@ def test_polls(tmp_path, body, polls):
     assert [site["polls"] for site in kernel_with(tmp_path, body).sites if site["scope"]] == polls
 
 
-@pytest.mark.parametrize("body, ops", [("novel.op.b32 v, [a];", ["unsupported"]), ("griddepcontrol.wait;", []),
-                                       ("ld.u32 v, [a]; griddepcontrol.wait;", ["load", "unsupported"])])
-def test_nothing_is_passed_over(tmp_path, body, ops):
-    assert [site["op"] for site in kernel_with(tmp_path, body).sites] == [*ops, "exit"]
+def test_nothing_is_passed_over(tmp_path):
+    assert [site["op"] for site in kernel_with(tmp_path, "novel.op.b32 v, [a];").sites] == ["unsupported", "exit"]
+
+
+@pytest.mark.parametrize("body, waits_first", [
+    ("WAIT; LOAD;", True), ("LOAD; WAIT;", False), ("LOAD;", False), ("@p WAIT; LOAD;", False),
+    ("st.shared.u32 [n], v; bar.sync 0; @p ret; WAIT; LOAD;", True), ("@p bra L; WAIT; L: LOAD;", False),
+    ("@p bra L; WAIT; LOAD; ret; L: WAIT; LOAD;", True), ("bra M; L: LOAD; ret; M: WAIT; bra L;", True),
+    ("bra M; L: WAIT; M: LOAD; @p bra L;", False), ("call f; WAIT;", False),
+    ("bra S; T: .branchtargets L, M; S: brx.idx n, T; L: WAIT; M: LOAD;", False)])
+def test_a_dependent_launch_is_ordered_if_no_path_avoids_its_wait(tmp_path, body, waits_first):
+    body = body.replace("WAIT", "griddepcontrol.wait").replace("LOAD", "ld.u32 v, [a]")
+    assert bool(kernel_with(tmp_path, body, ".func f() { ret; }").kernels["k"]["traits"] & 2) == waits_first
 
 
 @pytest.mark.parametrize("before, body, why", [

@@ -1,5 +1,6 @@
 /* Gathers a kernel, the functions that it reaches and the probe into one PTX module. */
 #include "lib/text/safe.h"
+#include "lib/tracer/ptx/dependency.h"
 #include "lib/tracer/ptx/probe.h"
 #include "lib/tracer/ptx/rewriter.h"
 #include "lib/tracer/ring.h"
@@ -107,7 +108,7 @@ static void describe_kernel(struct fp_rewriter *rewriter, const struct fp_plan *
         if (!parameter->bytes)
             fp_refuse(rewriter, "it has a parameter of unknown size");
     }
-    if (plan->waits_first)
+    if (fp_waits_first(plan))
         rewriter->result->traits |= FP_KERNEL_WAITS_FIRST;
 }
 

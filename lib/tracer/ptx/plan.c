@@ -2,14 +2,14 @@
 #include "lib/tracer/ptx/polls.h"
 
 /* Opcodes that neither touch memory that threads share nor order anything. Any that is neither here nor in `rules` is
- * unsupported, so that a new one is never passed over. */
+ * unsupported, so that a new one is never passed over. dependency.h deals with griddepcontrol. */
 static const char harmless[] =
     "mov add mul mad setp cvt cvta shl shr and or selp fma sub bra xor not neg abs min max div rem bfe bfi prmt "
     "addc subc madc mul24 mad24 sad popc clz bfind fns brev szext bmsk dp4a dp2a testp copysign rcp sqrt rsqrt sin cos "
     "lg2 ex2 tanh set slct cnot lop3 shf isspacep mapa getctarank createpolicy prefetch prefetchu applypriority brx "
     "activemask nanosleep trap brkpt pmevent setmaxnreg mma movmatrix txq suq istypep alloca stacksave stackrestore "
     "vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 vsub4 "
-    "vavrg4 vabsdiff4 vmin4 vmax4 vset4";
+    "vavrg4 vabsdiff4 vmin4 vmax4 vset4 griddepcontrol";
 
 struct fp_probe *fp_planner_add(struct fp_planner *planner, enum fp_op op, enum fp_form form)
 {
@@ -255,15 +255,6 @@ static bool plan_call(struct fp_planner *planner)
     return true;
 }
 
-/* A kernel that waits first of all is ordered after the launch before it, just as its stream says. */
-static bool plan_grid_dependency(struct fp_planner *planner)
-{
-    if (!fp_planner_has(planner, "wait"))
-        return true;
-    planner->plan->waits_first |= !planner->past_prologue && !planner->statement->guard.end;
-    return planner->plan->waits_first;
-}
-
 static bool plan_wmma(struct fp_planner *planner)
 {
     return fp_planner_has(planner, "mma");
@@ -284,7 +275,7 @@ static const struct {
     {"cp", fp_plan_copy},
     {"wgmma", fp_plan_wgmma},
     {"wmma", plan_wmma},
-    {"griddepcontrol", plan_grid_dependency},
+
 };
 
 /* Whether what the trace leaves out of an instruction may order other accesses. A scope on its site says so. */
@@ -302,19 +293,15 @@ static bool may_order(const struct fp_planner *planner)
 static void plan_instruction(struct fp_planner *planner)
 {
     struct fp_token head = fp_opcode_part(&planner->plan->body, planner->statement, 0);
-    planner->past_prologue |= fp_token_among(&head, "bra brx call cp");
+
     if (fp_token_among(&head, harmless))
         return;
-    size_t rule = 0, before = planner->plan->probes.count;
+    size_t rule = 0;
     while (rule < FP_COUNT(rules) && !fp_token_among(&head, rules[rule].opcodes))
         rule++;
     if (rule == FP_COUNT(rules) || !rules[rule].plan(planner)) {
         enum fp_scope scope = may_order(planner) ? FP_SCOPE_SYS : FP_SCOPE_NONE;
         fp_planner_add(planner, FP_OP_UNSUPPORTED, FP_FORM_BARE)->site.scope = scope;
-    }
-    for (size_t i = before; i < planner->plan->probes.count; i++) {
-        unsigned space = planner->plan->probes.at[i].a.space;
-        planner->past_prologue |= space == FP_SPACE_GLOBAL || space == FP_SPACE_GENERIC;
     }
 }
 
@@ -326,7 +313,7 @@ bool fp_plan_function(const struct fp_program *program, const struct fp_symbol *
         return false;
     fp_find_polls(&plan->body);
     bool is_kernel = function->kind == FP_SYMBOL_KERNEL;
-    struct fp_planner planner = {.program = program, .plan = plan, .past_prologue = !is_kernel};
+    struct fp_planner planner = {.program = program, .plan = plan};
     if (is_kernel)
         fp_planner_add(&planner, FP_OP_UNSUPPORTED, FP_FORM_START)->a.kind = FP_FROM_CLOCK;
     FP_EACH (statement, plan->body.statements) {

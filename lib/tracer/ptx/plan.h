@@ -43,7 +43,6 @@ struct fp_plan {
     /* One for each site, ascending by `beside`. A kernel's first and last stand for its start and for the end of its
      * text, and have no statement. */
     FP_VEC(struct fp_probe) probes;
-    bool waits_first; /* see FP_KERNEL_WAITS_FIRST */
 };
 
 #define FP_NO_STATEMENT UINT32_MAX

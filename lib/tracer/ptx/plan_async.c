@@ -37,7 +37,7 @@ bool fp_plan_mbarrier(struct fp_planner *planner)
     } else {
         return kind_is(planner, "pending_count");
     }
-    return !kind_is(planner, "arrive_drop");
+    return true;
 }
 
 static bool plan_group(struct fp_planner *planner, enum fp_op commit, enum fp_op wait)

@@ -9,7 +9,6 @@ struct fp_planner {
     const struct fp_program *program;
     struct fp_plan *plan;
     const struct fp_statement *statement;
-    bool past_prologue; /* there has been a branch, or something that may touch global memory */
 };
 
 static inline bool fp_planner_has(const struct fp_planner *planner, const char *modifiers)

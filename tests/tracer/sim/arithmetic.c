@@ -72,6 +72,8 @@ static uint64_t compute_bits(const struct instruction *instruction, uint64_t a, 
         return (b & ~(low_bits(d) << c)) | (a & low_bits(d)) << c;
     case OP_bmsk:
         return low_bits(b) << a;
+    case OP_shf:
+        return HAS(instruction, l) ? (b << 32 | a) << c % 32 >> 32 : (b << 32 | a) >> c % 32;
     case OP_popc:
         return (uint64_t)__builtin_popcountll(a);
     case OP_clz:

@@ -10,14 +10,15 @@
 // clang-format off
 #define SIM_OPCODES(X) \
     X(mov) X(add) X(sub) X(mul) X(mad) X(fma) X(div) X(rem) X(min) X(max) X(neg) X(abs) X(and) X(or) X(xor) X(not) \
-    X(shl) X(shr) X(bfe) X(bfi) X(bmsk) X(popc) X(clz) X(brev) X(bfind) X(prmt) X(ex2) X(selp) X(setp) X(cvt) X(cvta) \
+    X(shl) X(shr) X(bfe) X(bfi) X(bmsk) X(popc) X(clz) X(brev) X(bfind) X(prmt) X(shf) X(ex2) X(selp) X(setp) X(cvt) X(cvta) \
     X(isspacep) X(mapa) X(ld) X(st) X(atom) X(red) X(cp) X(mbarrier) X(bra) X(call) X(ret) X(exit) X(trap) \
     X(nanosleep) X(activemask) X(shfl) X(vote) X(match) X(redux) X(elect) X(bar) X(barrier)
 #define SIM_MODIFIERS(X) \
     X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(lo) X(hi) X(wide) X(and) X(or) X(xor) X(add) X(inc) X(dec) X(min) X(max) \
     X(cas) X(exch) X(to) X(param) X(local) X(global) X(shared) X(idx) X(up) X(down) X(bfly) X(any) X(all) X(ballot) \
     X(warp) X(cluster) X(arrive) X(wait) X(init) X(inval) X(expect_tx) X(test_wait) X(try_wait) X(parity) X(bulk) \
-    X(tensor) X(commit_group) X(wait_group) X(wait_all) X(mbarrier) X(noinc) X(red) X(popc) X(shiftamt) X(multicast)
+    X(tensor) X(commit_group) X(wait_group) X(wait_all) X(mbarrier) X(noinc) X(red) X(popc) X(shiftamt) X(multicast) \
+    X(arrive_drop) X(l)
 #define SIM_SPECIALS(X) \
     X(tid) X(ntid) X(ctaid) X(nctaid) X(cluster_ctaid) X(cluster_nctaid) X(cluster_ctarank) X(cluster_nctarank) \
     X(laneid) X(lanemask_lt) X(lanemask_le) X(lanemask_ge) X(globaltimer) X(clock64) X(clock) X(envreg1) X(envreg2) \

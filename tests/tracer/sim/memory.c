@@ -139,13 +139,14 @@ static void arrive(struct mbarrier *mbarrier, uint64_t arrivals, int64_t bytes)
 static bool use_mbarrier(struct thread *thread, const struct instruction *instruction)
 {
     bool waits = HAS(instruction, test_wait) || HAS(instruction, try_wait);
-    unsigned at = waits || HAS(instruction, arrive);
+    unsigned at = waits || HAS(instruction, arrive) || HAS(instruction, arrive_drop);
     struct mbarrier *mbarrier = (struct mbarrier *)operand_memory(thread, instruction, at, sizeof *mbarrier);
     uint64_t value = instruction->operand_count > at + 1 ? sim_read(thread, &instruction->operands[at + 1], 0) : 1;
     if (!mbarrier || HAS(instruction, inval))
         return mbarrier;
     if (at)
         sim_write(thread, &instruction->operands[0], 0, waits ? mbarrier->parity != (value & 1) : mbarrier->parity);
+    mbarrier->expected -= HAS(instruction, arrive_drop) ? value : 0;
     if (HAS(instruction, init))
         *mbarrier = (struct mbarrier){0, 0, (uint16_t)value, (uint16_t)value};
     else if (!waits)
