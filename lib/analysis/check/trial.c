@@ -9,7 +9,7 @@ struct trial {
     enum fp_loss loss;
     enum fp_view view;
     uint64_t pairs_allowed;
-    struct fp_map starts; /* by cluster: the time from which the rules may change what its threads know */
+    uint32_t *starts; /* by cluster: the time from which the rules may change what its threads know, or 0 */
 };
 
 /* Whether the rules change the move, or it may bring order from another cluster. */
@@ -29,14 +29,16 @@ static bool may_differ(const struct fp_script *script, const struct fp_rules *ru
     return differs;
 }
 
-static void find_starts(const struct fp_script *script, const struct fp_rules *rules, struct fp_map *starts)
+static uint32_t *find_starts(const struct fp_script *script, const struct fp_rules *rules)
 {
+    uint32_t *starts = FP_NEW(starts, script->scene->cluster_count);
     for (uint32_t time = 1; time <= script->moves.count; time++) {
         const struct fp_move *move = fp_move_at(script, time);
-        uint32_t *start = fp_map_slot(starts, script->scene->blocks.at[move->block].cluster, 0);
+        uint32_t *start = &starts[script->scene->blocks.at[move->block].cluster];
         if (!*start && may_differ(script, rules, move))
             *start = time;
     }
+    return starts;
 }
 
 static bool is_lost(void *context, const struct fp_touch *earlier)
@@ -53,7 +55,7 @@ static void compare_group(void *context, struct fp_group *group)
 {
     struct trial *trial = context;
     struct fp_replay *replay = &trial->replay;
-    uint32_t start = fp_map_get(&trial->starts, replay->scene->blocks.at[replay->visit.move->block].cluster, 0);
+    uint32_t start = trial->starts[replay->scene->blocks.at[replay->visit.move->block].cluster];
     if (!start || replay->visit.touch.time < start)
         return;
     enum fp_view last = group->locked || replay->visit.touch.locks ? FP_LOCKLESS : FP_LENIENT;
@@ -65,11 +67,11 @@ bool fp_keeps_order(const struct fp_script *script, const struct fp_rules *rules
 {
     const unsigned views = 1 << FP_STRICT | 1 << FP_LENIENT | 1 << FP_LOCKLESS;
     struct trial trial = {.loss = loss, .pairs_allowed = PAIRS_ALLOWED + PAIRS_FOR_EACH_ACCESS * script->checked_lanes};
-    find_starts(script, rules, &trial.starts);
+    trial.starts = find_starts(script, rules);
     fp_replay_init(&trial.replay, script, views | views << FP_TRIAL, rules);
     fp_replay_run(&trial.replay, compare_group, &trial);
     bool kept = !trial.replay.stopped;
     fp_replay_free(&trial.replay);
-    fp_map_free(&trial.starts);
+    free(trial.starts);
     return kept;
 }
