@@ -17,12 +17,7 @@ struct fp_site_tallies {
 /* Valid until the next call. */
 static inline struct fp_tally *fp_tally_of(struct fp_site_tallies *tallies, uint32_t site)
 {
-    uint32_t *position = fp_map_slot(&tallies->positions, site, 0);
-    if (!*position) {
-        FP_PUSH(tallies->items) = (struct fp_site_tally){.site = site};
-        *position = (uint32_t)tallies->items.count;
-    }
-    return &tallies->items.at[*position - 1].tally;
+    return &FP_ITEM_FOR(tallies->items, &tallies->positions, site, 0, {.site = site})->tally;
 }
 
 /* Leaves it empty. */

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from helpers.command import run
-
 from helpers.sass import DATA, Kernel
 
 HEADER = b'{"type":"header","format":"fencepost","version":1}\n'

@@ -359,19 +359,15 @@ static void linked(void)
 static void triton(void)
 {
     CUtensorMap maps[3];
-    int side = 128, one = 1;
-    uint64_t stride = 128, none = 0;
+    int side = 128;
+    uint64_t stride = 128, one = 1, none = 0;
     start();
     for (unsigned i = 0; i < 3; i++)
         CU(cuTensorMapEncodeTiled(&maps[i], i < 2 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
                                   2, (void *)(i < 2 ? a : c), (cuuint64_t[]){128, 128},
                                   (cuuint64_t[]){i < 2 ? 256 : 512}, (cuuint32_t[]){i < 2 ? 64 : 32, 64},
                                   (cuuint32_t[]){1, 1}, 0, CU_TENSOR_MAP_SWIZZLE_128B, 0, 0));
-#define TENSOR(i)                                \
-    &maps[i], &side, &side, &stride, &(uint64_t) \
-    {                                            \
-        one                                      \
-    }
+#define TENSOR(i) &maps[i], &side, &side, &stride, &one
     void *with_maps[] = {TENSOR(0), TENSOR(1), TENSOR(2), &side, &none, &none},
          *plain[] = {&a, &b, &c, &side, &none, &none};
     CUfunction function = kernel(number ? "matmul_tma" : "matmul");

@@ -37,7 +37,6 @@ static bool tuned;
 
 void fp_memory_tune(void)
 {
-
     mallopt(M_MMAP_THRESHOLD, MAPPED);
     mallopt(M_TRIM_THRESHOLD, MAPPED);
     mallopt(M_TOP_PAD, LARGE);

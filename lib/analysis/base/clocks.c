@@ -72,6 +72,13 @@ static trie with(struct fp_clocks *clocks, trie t, uint32_t chain, fp_node node)
     return make(clocks, &branch, height);
 }
 
+static trie join_branches(struct fp_clocks *clocks, trie a, trie b);
+
+static inline trie join(struct fp_clocks *clocks, trie a, trie b)
+{
+    return a && b && a != b ? join_branches(clocks, a, b) : FP_MAX(a, b);
+}
+
 /* For two that differ and are not empty. */
 static trie join_branches(struct fp_clocks *clocks, trie a, trie b)
 {
@@ -84,7 +91,7 @@ static trie join_branches(struct fp_clocks *clocks, trie a, trie b)
     bool is_a = true, is_b = true;
     for (unsigned i = 0; i < FANOUT; i++) {
         uint32_t x = in_a.slots[i], y = in_b.slots[i];
-        both.slots[i] = height && x && y && x != y ? join_branches(clocks, x, y) : FP_MAX(x, y);
+        both.slots[i] = height ? join(clocks, x, y) : FP_MAX(x, y);
         is_a &= both.slots[i] == x;
         is_b &= both.slots[i] == y;
     }
@@ -106,8 +113,7 @@ static void build(struct fp_clocks *clocks, const fp_node parents[2], fp_node no
         FP_PUSH(clocks->chain_tips) = node;
     }
     clocks->chain_tips.at[clock.chain] = node;
-    trie a = of_node[parents[0]].others, b = of_node[parents[1]].others;
-    clock.others = a && b && a != b ? join_branches(clocks, a, b) : FP_MAX(a, b);
+    clock.others = join(clocks, of_node[parents[0]].others, of_node[parents[1]].others);
     for (int i = 0; i < 2; i++) {
         uint32_t chain = of_node[parents[i]].chain;
         if (parents[i] && chain != clock.chain && look_up(clocks, clock.others, chain) < parents[i])

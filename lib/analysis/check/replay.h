@@ -73,7 +73,7 @@ struct fp_replay {
      * two stops the replay. */
     unsigned stripe, stripes;
     bool met_straddler;
-    /* For the two lockless views: from a section and a lane to its clock after its last access there. */
+    /* For the two lockless views: from a section and a lane to its clock after its last move there. */
     struct fp_map section_ends[2];
     struct fp_history *history;
 };

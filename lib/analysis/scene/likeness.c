@@ -157,7 +157,7 @@ static bool note_phases(struct phases *phases, fp_description *description)
 bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, bool with_strong,
                          fp_description *description)
 {
-    bool lists_turns = subject->contents & (FP_HAS_ORDERED_BARRIER | (with_strong ? FP_HAS_SHARED_STRONG : 0));
+    bool lists_turns = fp_describes_turns(subject, with_strong);
     struct phases phases = {
         .sites = subject->sites, .with_strong = with_strong, .zero_matters = subject->contents & FP_HAS_SWAP};
     description->count = 0;
@@ -170,7 +170,6 @@ bool fp_describe_cluster(const struct fp_subject *subject, size_t cluster, bool 
         for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
              segment++) {
             FP_PUSH(*description) = segment->pattern->index << 1 | segment->ends_phase;
-
             if (lists_turns)
                 list_turns(&phases, segment, description);
         }

@@ -27,9 +27,7 @@ static void describe_batch(struct describing *job, size_t first)
 {
     size_t count = FP_MIN(BATCH, job->subject->cluster_count - first);
     job->first = first;
-    /* Only turns are worth a thread. */
-    if (job->subject->contents & FP_HAS_ORDERED_BARRIER ||
-        (job->with_strong && job->subject->contents & FP_HAS_SHARED_STRONG))
+    if (fp_describes_turns(job->subject, job->with_strong))
         fp_parallel(count, describe_one, job);
     else
         for (size_t i = 0; i < count; i++)

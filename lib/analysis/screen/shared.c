@@ -60,10 +60,12 @@ static void screen_phase(struct fp_owners *owners, const struct fp_subject *subj
 static bool has_flights(const struct fp_subject *subject, const struct fp_phase *phase,
                         const struct fp_flights *flights)
 {
-    unsigned contents = 0;
-    for (const struct fp_segment *segment = phase->first; segment < phase->end; segment++)
-        contents |= fp_digest_of(subject, segment)->contents;
-    return flights->count || (contents & FP_HAS_SHARED_ASYNC && !(subject->contents & FP_HAS_ORDERED_BARRIER));
+    if (!(subject->contents & FP_HAS_SHARED_ASYNC) || subject->contents & FP_HAS_ORDERED_BARRIER)
+        return false;
+    bool found = flights->count;
+    for (const struct fp_segment *segment = phase->first; !found && segment < phase->end; segment++)
+        found = fp_digest_of(subject, segment)->contents & FP_HAS_SHARED_ASYNC;
+    return found;
 }
 
 static void screen_phase_with_flights(struct fp_owners *owners, const struct fp_subject *subject,
@@ -148,7 +150,7 @@ void fp_screen_cluster(struct fp_shared_screen *screen, size_t cluster, unsigned
         struct fp_flights flights = {0};
         struct fp_phase phase;
         for (fp_phases_begin(&phase, block); fp_phases_next(&phase, subject); found.count = 0) {
-            if (subject->contents & FP_HAS_SHARED_ASYNC && has_flights(subject, &phase, &flights))
+            if (has_flights(subject, &phase, &flights))
                 screen_phase_with_flights(owners_of(screen, worker), subject, &phase, &flights, &found);
             else if (phase.end - phase.first == 1)
                 add_all(contested, &screen->of_pattern[phase.first->pattern->index]);

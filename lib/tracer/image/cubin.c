@@ -3,6 +3,7 @@
 #include "lib/text/safe.h"
 #include "lib/tracer/image/image.h"
 #include "tracefmt/support/map.h"
+#include "tracefmt/support/search.h"
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
@@ -113,13 +114,9 @@ static Dwarf_Line *caller_of(const struct table *table, Dwarf_Line *row)
     Dwarf_Addr address = 0;
     if (!counted || dwarf_lineaddr(row, &address) != 0)
         return NULL;
-    size_t first = 0, number = 0;
-    for (size_t step = (size_t)1 << 31; step; step /= 2) {
-        if (first + step <= table->count && address_of(table, first + step - 1) >> 32 < address >> 32)
-            first += step;
-        if (number + step < table->count && (char *)dwarf_onesrcline(table->lines, number + step) <= (char *)counted)
-            number += step;
-    }
+    size_t first, number;
+    FP_LOWER_BOUND(first, table->count, address_of(table, first) >> 32 < address >> 32);
+    FP_LOWER_BOUND(number, table->count, (char *)dwarf_onesrcline(table->lines, number) < (char *)counted);
     return first + number < table->count ? dwarf_onesrcline(table->lines, first + number) : NULL;
 }
 

@@ -275,7 +275,6 @@ static const struct {
     {"cp", fp_plan_copy},
     {"wgmma", fp_plan_wgmma},
     {"wmma", plan_wmma},
-
 };
 
 /* Whether what the trace leaves out of an instruction may order other accesses. A scope on its site says so. */
@@ -293,7 +292,6 @@ static bool may_order(const struct fp_planner *planner)
 static void plan_instruction(struct fp_planner *planner)
 {
     struct fp_token head = fp_opcode_part(&planner->plan->body, planner->statement, 0);
-
     if (fp_token_among(&head, harmless))
         return;
     size_t rule = 0;
