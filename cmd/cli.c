@@ -1,8 +1,8 @@
 #include "cmd/cli.h"
 
+#include "lib/support/memory.h"
+#include "lib/support/parallel.h"
 #include "lib/text/safe.h"
-#include "tracefmt/support/memory.h"
-#include "tracefmt/support/parallel.h"
 
 #include <ctype.h>
 #include <errno.h>

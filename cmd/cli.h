@@ -1,7 +1,7 @@
 /* What all verbs share: options, help, messages, exit statuses and progress. */
 #ifndef FP_CMD_CLI_H
 #define FP_CMD_CLI_H
-#include "tracefmt/support/error.h"
+#include "lib/support/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* Picks the verb. */
 #include "cmd/cli.h"
+#include "lib/support/memory.h"
 #include "lib/text/json.h"
-#include "tracefmt/support/memory.h"
 
 #include <errno.h>
 

@@ -1,3 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(tracefmt STATIC ${sources})
-target_link_libraries(tracefmt PUBLIC ${ZSTD_LIBRARY} Threads::Threads)
+target_link_libraries(tracefmt PUBLIC support ${ZSTD_LIBRARY})

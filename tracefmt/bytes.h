@@ -1,7 +1,7 @@
 /* Little-endian integers and varints, into a growing buffer and out of a bounded one. Internal to tracefmt. */
 #ifndef FP_TRACEFMT_BYTES_H
 #define FP_TRACEFMT_BYTES_H
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
 /* The stored form of events. One table of fields drives both directions. Internal to tracefmt. */
 #ifndef FP_TRACEFMT_EVENT_CODEC_H
 #define FP_TRACEFMT_EVENT_CODEC_H
+#include "lib/support/map.h"
 #include "tracefmt/bytes.h"
 #include "tracefmt/event.h"
-#include "tracefmt/support/map.h"
 
 /* The events of one chunk. A string is spelled out once in a chunk, and numbered after that. */
 struct fp_event_encoder {

@@ -1,7 +1,7 @@
 /* The constants and fixed headers of docs/format.md, which the writer and the reader share. Internal to tracefmt. */
 #ifndef FP_TRACEFMT_LAYOUT_H
 #define FP_TRACEFMT_LAYOUT_H
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 #include "tracefmt/trace.h"
 
 /* Each header ends with the low half of the hash of the rest of it. */

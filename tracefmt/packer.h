@@ -2,9 +2,9 @@
  * tracefmt. One thread at a time. */
 #ifndef FP_TRACEFMT_PACKER_H
 #define FP_TRACEFMT_PACKER_H
+#include "lib/support/map.h"
 #include "tracefmt/bytes.h"
 #include "tracefmt/record.h"
-#include "tracefmt/support/map.h"
 #include "tracefmt/writer.h"
 
 struct fp_packed_segment {

@@ -1,8 +1,8 @@
 #include "tracefmt/part_encoder.h"
 
+#include "lib/support/parallel.h"
 #include "tracefmt/frame.h"
 #include "tracefmt/layout.h"
-#include "tracefmt/support/parallel.h"
 
 /* Parts are what threads decode side by side, but each repeats the patterns that it uses. */
 enum { PART_BYTES = 192 << 10, SEGMENT_COST = 8 };

@@ -1,8 +1,8 @@
 /* Turns batches of segments into a chunk's compressed parts. Internal to tracefmt. */
 #ifndef FP_TRACEFMT_PART_ENCODER_H
 #define FP_TRACEFMT_PART_ENCODER_H
+#include "lib/support/sort.h"
 #include "tracefmt/packer.h"
-#include "tracefmt/support/sort.h"
 
 struct fp_encoded_part {
     uint32_t launch, raw_size;

@@ -1,10 +1,10 @@
 #include "tracefmt/run.h"
 
+#include "lib/support/map.h"
+#include "lib/support/parallel.h"
+#include "lib/support/sort.h"
 #include "tracefmt/operand_codec.h"
 #include "tracefmt/part_decoder.h"
-#include "tracefmt/support/map.h"
-#include "tracefmt/support/parallel.h"
-#include "tracefmt/support/sort.h"
 
 #include <stdatomic.h>
 

@@ -1,9 +1,9 @@
 /* Opens a .fpt file: reads its events and finds each launch's records, without decoding those. */
 #ifndef FP_TRACEFMT_TRACE_H
 #define FP_TRACEFMT_TRACE_H
+#include "lib/support/error.h"
+#include "lib/support/memory.h"
 #include "tracefmt/event.h"
-#include "tracefmt/support/error.h"
-#include "tracefmt/support/memory.h"
 
 enum { FP_FORMAT_VERSION = 1, FP_MAGIC_SIZE = 8 };
 extern const uint8_t fp_magic[FP_MAGIC_SIZE];

@@ -1,6 +1,6 @@
 #include "tracefmt/walk.h"
 
-#include "tracefmt/support/sort.h"
+#include "lib/support/sort.h"
 
 /* How far the walk has come in one block. */
 struct progress {

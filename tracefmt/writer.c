@@ -1,11 +1,11 @@
 #include "tracefmt/writer.h"
 
+#include "lib/support/parallel.h"
 #include "tracefmt/event_codec.h"
 #include "tracefmt/frame.h"
 #include "tracefmt/layout.h"
 #include "tracefmt/part_encoder.h"
 #include "tracefmt/rules.h"
-#include "tracefmt/support/parallel.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,9 +2,9 @@
  * rules. A message about bad input names the cause only: the caller knows the place. */
 #ifndef FP_TRACEFMT_WRITER_H
 #define FP_TRACEFMT_WRITER_H
+#include "lib/support/error.h"
 #include "tracefmt/event.h"
 #include "tracefmt/record.h"
-#include "tracefmt/support/error.h"
 
 struct fp_writer;
 

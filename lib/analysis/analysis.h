@@ -18,7 +18,7 @@ struct fp_analysis_options {
     void (*progress)(uint64_t done, uint64_t total);
 };
 
-/* Runs on the worker threads (tracefmt/support/parallel.h). Fails only if the trace is damaged. On success the caller
+/* Runs on the worker threads (lib/support/parallel.h). Fails only if the trace is damaged. On success the caller
  * ends *result with fp_result_free. */
 bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *options, struct fp_result *result,
                 struct fp_error *err);

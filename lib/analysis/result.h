@@ -2,9 +2,9 @@
  * for any number of threads. Folding it by source line, and printing it, are the report's jobs. */
 #ifndef FP_LIB_ANALYSIS_RESULT_H
 #define FP_LIB_ANALYSIS_RESULT_H
+#include "lib/support/memory.h"
 #include "tracefmt/record.h"
 #include "tracefmt/site.h"
-#include "tracefmt/support/memory.h"
 
 /* Worst first. */
 enum fp_severity { FP_ERROR, FP_WARNING, FP_NOTE, FP_SEVERITIES };

@@ -2,7 +2,7 @@
 
 #include "lib/describe/postmortem.h"
 #include "lib/describe/races.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/sort.h"
 
 enum { BULKY_RACES = 500 };
 

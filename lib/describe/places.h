@@ -4,8 +4,8 @@
  * how many such lines lie between it and the function's end. Only definitions count, never what ran. */
 #ifndef FP_LIB_DESCRIBE_PLACES_H
 #define FP_LIB_DESCRIBE_PLACES_H
+#include "lib/support/map.h"
 #include "lib/text/json.h"
-#include "tracefmt/support/map.h"
 #include "tracefmt/trace.h"
 
 /* The ways to name a site's line. An inlined line belongs to several functions. */

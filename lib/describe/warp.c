@@ -1,6 +1,6 @@
 #include "lib/describe/warp.h"
 
-#include "tracefmt/support/search.h"
+#include "lib/support/search.h"
 
 struct fp_warp_cursor fp_warp_start(const struct fp_run *run, const struct fp_block *block, unsigned warp)
 {

@@ -1,6 +1,6 @@
 #include "lib/input/lines.h"
 
-#include "tracefmt/support/parallel.h"
+#include "lib/support/parallel.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #ifndef FP_LIB_INPUT_LINES_H
 #define FP_LIB_INPUT_LINES_H
 #include "lib/input/source.h"
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 /* At least FP_LINE_SLACK bytes can be read past the end of a line. */
 enum { FP_MAX_LINE = 16 << 20, FP_LINE_SLACK = 32 };

@@ -1,6 +1,6 @@
 #include "lib/input/output.h"
 
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

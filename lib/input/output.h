@@ -1,7 +1,7 @@
 /* An output file that replaces an earlier one only when it is whole. */
 #ifndef FP_LIB_INPUT_OUTPUT_H
 #define FP_LIB_INPUT_OUTPUT_H
-#include "tracefmt/support/error.h"
+#include "lib/support/error.h"
 
 #include <stdio.h>
 

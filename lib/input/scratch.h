@@ -1,7 +1,7 @@
 /* A temporary file in $TMPDIR that has no name, so that nothing is left behind. All zeros is a closed one. */
 #ifndef FP_LIB_INPUT_SCRATCH_H
 #define FP_LIB_INPUT_SCRATCH_H
-#include "tracefmt/support/error.h"
+#include "lib/support/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "lib/input/source.h"
 
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 #include <archive.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "lib/input/text.h"
 
 #include "lib/input/source.h"
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 enum { STEP = 64 << 10 };
 

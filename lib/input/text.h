@@ -1,7 +1,7 @@
 /* Reads a whole text file. */
 #ifndef FP_LIB_INPUT_TEXT_H
 #define FP_LIB_INPUT_TEXT_H
-#include "tracefmt/support/error.h"
+#include "lib/support/error.h"
 
 #include <stddef.h>
 

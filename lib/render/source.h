@@ -1,8 +1,8 @@
 /* The source files that a report may quote: those under one root, whatever path a trace names. */
 #ifndef FP_LIB_RENDER_SOURCE_H
 #define FP_LIB_RENDER_SOURCE_H
-#include "tracefmt/support/error.h"
-#include "tracefmt/support/map.h"
+#include "lib/support/error.h"
+#include "lib/support/map.h"
 
 struct fp_source_file {
     char *relative; /* to the root; NULL if there is no such file under it */

@@ -1,7 +1,7 @@
 #include "lib/report/fold.h"
 
 #include "lib/report/terms.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/sort.h"
 
 struct keyed_item {
     char *key;

@@ -3,7 +3,7 @@
 #ifndef FP_LIB_REPORT_REPORT_H
 #define FP_LIB_REPORT_REPORT_H
 #include "lib/report/terms.h"
-#include "tracefmt/support/error.h"
+#include "lib/support/error.h"
 
 /* Reads a saved report from a file or "-". The caller ends *report with cJSON_Delete. */
 bool fp_report_load(const char *path, cJSON **report, struct fp_error *err);

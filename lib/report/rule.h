@@ -1,7 +1,7 @@
 /* One line of a suppressions file. */
 #ifndef FP_LIB_REPORT_RULE_H
 #define FP_LIB_REPORT_RULE_H
-#include "tracefmt/support/error.h"
+#include "lib/support/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

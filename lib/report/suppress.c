@@ -3,8 +3,8 @@
 #include "lib/input/text.h"
 #include "lib/report/rule.h"
 #include "lib/report/terms.h"
+#include "lib/support/map.h"
 #include "lib/text/kernel.h"
-#include "tracefmt/support/map.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -1,8 +1,8 @@
 /* How often each address was the target of an atomic or another strong access. All zeros is empty. */
 #ifndef FP_LIB_STATS_CONTENTION_H
 #define FP_LIB_STATS_CONTENTION_H
+#include "lib/support/map.h"
 #include "tracefmt/record.h"
-#include "tracefmt/support/map.h"
 
 struct fp_target {
     uint64_t address, accesses, blocks;

@@ -1,6 +1,6 @@
 #include "lib/stats/dram.h"
 
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 /* A model of where addresses lie in DRAM. Real GPUs hash physical addresses, and a trace has only virtual ones. */
 #ifndef FP_LIB_STATS_DRAM_H
 #define FP_LIB_STATS_DRAM_H
-#include "tracefmt/support/error.h"
+#include "lib/support/error.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Which 4-byte words of global memory were touched, written, and touched by several blocks. All zeros is empty. */
 #ifndef FP_LIB_STATS_FOOTPRINT_H
 #define FP_LIB_STATS_FOOTPRINT_H
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 
 enum { FP_WORD_BYTES = 4, FP_SECTOR_BYTES = 32, FP_LINE_BYTES = 128, FP_PAGE_LINES = 16 };
 

@@ -1,7 +1,7 @@
 /* Statistics for the HTML report. */
 #include "lib/stats/sheets.h"
+#include "lib/support/map.h"
 #include "lib/text/safe.h"
-#include "tracefmt/support/map.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #include "lib/stats/outline.h"
 #include "lib/stats/polls.h"
 #include "lib/stats/traffic.h"
-#include "tracefmt/support/parallel.h"
+#include "lib/support/parallel.h"
 
 enum { TASKS_PER_WORKER = 8 };
 

@@ -1,7 +1,7 @@
 #include "lib/stats/overlap.h"
 
-#include "tracefmt/support/memory.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/memory.h"
+#include "lib/support/sort.h"
 
 /* A stream's state in the sweep. */
 struct running {

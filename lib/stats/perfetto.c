@@ -1,6 +1,6 @@
 /* Launches in the Chrome trace format, with a track for each stream. */
 #include "lib/stats/stats.h"
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 
 /* Launches with no times are kept apart, under a name that says so, one microsecond each in their order. */
 enum process { TIMED = 1, UNTIMED };

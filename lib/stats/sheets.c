@@ -1,6 +1,6 @@
 #include "lib/stats/sheets.h"
 
-#include "tracefmt/support/sort.h"
+#include "lib/support/sort.h"
 
 #include <inttypes.h>
 

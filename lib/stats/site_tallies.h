@@ -2,7 +2,7 @@
 #ifndef FP_LIB_STATS_SITE_TALLIES_H
 #define FP_LIB_STATS_SITE_TALLIES_H
 #include "lib/stats/tally.h"
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 
 struct fp_site_tally {
     uint32_t site;

@@ -2,9 +2,9 @@
 
 #include "lib/stats/measure.h"
 #include "lib/stats/members.h"
+#include "lib/support/parallel.h"
+#include "lib/support/sort.h"
 #include "lib/text/safe.h"
-#include "tracefmt/support/parallel.h"
-#include "tracefmt/support/sort.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* The statistics that belong to an instruction, and so add up over any set of them. All zeros is an empty tally. */
 #ifndef FP_LIB_STATS_TALLY_H
 #define FP_LIB_STATS_TALLY_H
+#include "lib/support/memory.h"
 #include "tracefmt/record.h"
 #include "tracefmt/site.h"
-#include "tracefmt/support/memory.h"
 
 enum { FP_BUCKETS = 41 };
 

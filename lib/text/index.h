@@ -1,8 +1,8 @@
 /* Finds JSON values by name in constant time. */
 #ifndef FP_LIB_TEXT_INDEX_H
 #define FP_LIB_TEXT_INDEX_H
+#include "lib/support/map.h"
 #include "lib/text/json.h"
-#include "tracefmt/support/map.h"
 
 /* It copies names and borrows values. All zeros is an empty one. */
 struct fp_index {

@@ -1,7 +1,7 @@
 #include "lib/text/json.h"
 
+#include "lib/support/memory.h"
 #include "lib/text/safe.h"
-#include "tracefmt/support/memory.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* After this cJSON never returns NULL for lack of memory: the process ends as in tracefmt/support/memory.h. */
+/* After this cJSON never returns NULL for lack of memory: the process ends as in lib/support/memory.h. */
 void fp_json_init(void);
 
 /* Between these, what cJSON allocates comes in bulk and stays until the process ends: a document of millions of

@@ -1,6 +1,6 @@
 /* Where cJSON's memory comes from. */
+#include "lib/support/memory.h"
 #include "lib/text/json.h"
-#include "tracefmt/support/memory.h"
 
 #include <sys/mman.h>
 

@@ -1,8 +1,8 @@
 /* cJSON's own printer holds the whole text, stops at 2 GB, lets invalid UTF-8 through, and checks each number by
  * parsing it back. This one streams. */
+#include "lib/support/memory.h"
 #include "lib/text/json.h"
 #include "lib/text/safe.h"
-#include "tracefmt/support/memory.h"
 
 #include <math.h>
 

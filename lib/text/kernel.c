@@ -1,7 +1,7 @@
 #include "lib/text/kernel.h"
 
+#include "lib/support/memory.h"
 #include "lib/text/safe.h"
-#include "tracefmt/support/memory.h"
 
 #include <fnmatch.h>
 

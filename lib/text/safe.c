@@ -1,6 +1,6 @@
 #include "lib/text/safe.h"
 
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 #include <iconv.h>
 #include <libiberty/demangle.h>

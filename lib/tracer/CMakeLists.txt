@@ -1,15 +1,9 @@
-fencepost_find_library(LZ4_LIBRARY lz4)
-fencepost_find_library(DW_LIBRARY dw)
-fencepost_find_library(ELF_LIBRARY elf)
-fencepost_find_library(ZLIB_LIBRARY z)
-
-# Finds and rewrites PTX.
-file(GLOB sources CONFIGURE_DEPENDS ptx/*.c image/*.c)
+# Rewrites PTX.
+file(GLOB sources CONFIGURE_DEPENDS rewriter/*.c)
 add_library(rewriter STATIC ${sources})
-set(probe ${CMAKE_CURRENT_SOURCE_DIR}/ptx/probe.ptx)
-set_source_files_properties(ptx/probe.c PROPERTIES OBJECT_DEPENDS ${probe} COMPILE_DEFINITIONS FP_PROBE_PATH="${probe}")
-target_link_libraries(rewriter PUBLIC text tracefmt
-                      PRIVATE ${DW_LIBRARY} ${ELF_LIBRARY} ${LZ4_LIBRARY} ${ZLIB_LIBRARY} ${ZSTD_LIBRARY})
+set(probe ${CMAKE_CURRENT_SOURCE_DIR}/rewriter/probe.ptx)
+set_source_files_properties(rewriter/probe.c PROPERTIES OBJECT_DEPENDS ${probe} COMPILE_DEFINITIONS FP_PROBE_PATH="${probe}")
+target_link_libraries(rewriter PUBLIC image ptx text)
 
 # The library that `record` preloads. It is built beside the command, and needs nothing but libc.
 set(library_folder ${CMAKE_INSTALL_LIBDIR}/fencepost)

@@ -6,6 +6,8 @@
  * instead of wrapping. */
 #ifndef FP_LIB_TRACER_RING_H
 #define FP_LIB_TRACER_RING_H
+#include "lib/ptx/target.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -60,7 +62,6 @@ enum {
     FP_HEAD_WARP = 57,                         /* 5 bits */
     FP_HEAD_MARK = 62,                         /* 2 bits, which hold FP_MARK */
     FP_MARK = 2,
-    FP_SPACE_GENERIC = 3,
 };
 
 /* What rewritten functions hand one another and the probe: the launch's ticket, and above it the caller field. */

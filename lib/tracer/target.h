@@ -1,16 +1,7 @@
 /* How a kernel is described on both sides of the protocol. */
 #ifndef FP_LIB_TRACER_TARGET_H
 #define FP_LIB_TRACER_TARGET_H
-#include <stdint.h>
-
-/* The code that the driver took for a kernel: compiled from PTX for `virtual_sm`, to run on `sm`. */
-struct fp_gpu_target {
-    uint32_t virtual_sm, sm;
-};
-
-struct fp_portion {
-    uint32_t first, count;
-};
+#include "lib/ptx/target.h"
 
 /* The tracer's own empty kernel. */
 #define FP_TIMER_NAME "fencepost_timer"

@@ -1,6 +1,6 @@
 /* Writes a seeded synthetic trace to standard output, for the benchmark. */
+#include "lib/support/memory.h"
 #include "tests/bench/emit.h"
-#include "tracefmt/support/memory.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Kernels that synchronize with barriers alone, or not at all. */
+#include "lib/support/memory.h"
 #include "tests/bench/emit.h"
-#include "tracefmt/support/memory.h"
 
 enum { TILE = 32, ROW = TILE * 4, TILE_BYTES = TILE * ROW, RECORDS_OF_A_TILE = TILE * (2 * TILE + 6) };
 

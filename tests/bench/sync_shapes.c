@@ -1,6 +1,6 @@
 /* Correct kernels whose flags and locks give each thread knowledge of very many others. */
+#include "lib/support/memory.h"
 #include "tests/bench/emit.h"
-#include "tracefmt/support/memory.h"
 
 static const uint64_t flags = MEMORY, data = MEMORY + (1ULL << 32);
 

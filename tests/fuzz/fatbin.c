@@ -1,5 +1,5 @@
 /* Fatbins and cubins. */
-#include "lib/tracer/image/image.h"
+#include "lib/image/image.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

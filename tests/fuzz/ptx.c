@@ -1,5 +1,5 @@
 /* PTX text. A form feed separates texts that are linked together. */
-#include "lib/tracer/ptx/module.h"
+#include "lib/tracer/rewriter/kernel.h"
 #include "tests/fuzz/harness.h"
 
 enum { MOST_KERNELS = 4 };

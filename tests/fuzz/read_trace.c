@@ -6,7 +6,7 @@
 #include "lib/render/render.h"
 #include "lib/report/report.h"
 #include "lib/stats/stats.h"
-#include "tracefmt/support/parallel.h"
+#include "lib/support/parallel.h"
 
 /* A few bytes can stand for millions of records, which would only slow the search. */
 enum { MOST_RECORDS = 5000 };

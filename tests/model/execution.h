@@ -1,9 +1,9 @@
 /* A small run of a program, in memory: the lines of its JSON Lines trace, in order. */
 #ifndef FP_TESTS_MODEL_EXECUTION_H
 #define FP_TESTS_MODEL_EXECUTION_H
+#include "lib/support/memory.h"
 #include "tracefmt/event.h"
 #include "tracefmt/record.h"
-#include "tracefmt/support/memory.h"
 
 #define GLOBAL_BASE 0x7f0000000000ULL
 

@@ -2,9 +2,9 @@
  * Checks the analyzer against the reference on that many random executions. It shrinks each of the first few
  * disagreements into seed-N.jsonl in the working directory. */
 #include "lib/report/terms.h"
+#include "lib/support/parallel.h"
 #include "tests/helpers/check.h"
 #include "tests/model/trial.h"
-#include "tracefmt/support/parallel.h"
 
 #include <inttypes.h>
 

@@ -3,14 +3,14 @@
 #include "lib/describe/draft.h"
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/report/report.h"
+#include "lib/support/map.h"
+#include "lib/support/parallel.h"
 #include "tests/helpers/check.h"
 #include "tests/helpers/results.h"
 #include "tests/model/advice.h"
 #include "tests/model/disguise.h"
 #include "tests/model/reference.h"
 #include "tests/model/store.h"
-#include "tracefmt/support/map.h"
-#include "tracefmt/support/parallel.h"
 
 static bool same_for_one_thread(const struct fp_trace *trace, const struct fp_analysis_options *options,
                                 const struct fp_result *result)

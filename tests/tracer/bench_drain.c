@@ -1,9 +1,9 @@
 /* Usage: bench_drain [THREADS]
  * Measures the host's side of recording: from a full ring to a compressed trace in a temporary file. The ring is filled
  * between the timed steps, with the records that three of the workloads make when 264 blocks run side by side. */
+#include "lib/support/parallel.h"
 #include "lib/tracer/recorder/drain.h"
 #include "tests/helpers/check.h"
-#include "tracefmt/support/parallel.h"
 
 #include <sys/mman.h>
 #include <time.h>

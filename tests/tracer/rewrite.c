@@ -1,8 +1,8 @@
 /* Usage: rewrite VIRTUAL_SM SM FOLDER IMAGE...
  * Links the PTX in the images, writes each kernel's rewritten module to FOLDER/N.ptx, and prints one line of JSON for
  * each site and each kernel. */
-#include "lib/tracer/image/image.h"
-#include "lib/tracer/ptx/module.h"
+#include "lib/image/image.h"
+#include "lib/tracer/rewriter/kernel.h"
 #include "tests/helpers/check.h"
 
 static const char *or_empty(const char *name)

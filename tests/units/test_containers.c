@@ -1,9 +1,9 @@
 /* The compact containers, each against a plain array, under seeded random use. */
 #include "lib/analysis/base/lanes.h"
 #include "lib/analysis/base/wordset.h"
+#include "lib/support/sort.h"
 #include "tests/helpers/check.h"
 #include "tests/model/random.h"
-#include "tracefmt/support/sort.h"
 
 static void check_sort(struct random random)
 {

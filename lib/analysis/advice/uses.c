@@ -1,5 +1,5 @@
 #include "lib/analysis/advice/advice.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/sort.h"
 
 static int compare_sites(const void *a, const void *b)
 {

@@ -2,7 +2,7 @@
 #ifndef FP_LIB_ANALYSIS_BASE_FINDINGS_H
 #define FP_LIB_ANALYSIS_BASE_FINDINGS_H
 #include "lib/analysis/result.h"
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 #include "tracefmt/trace.h"
 
 /* All zeros but the trace is an empty one. */

@@ -4,7 +4,7 @@
  * of. Most questions are settled by a short search; real clocks are built only once searches have grown costly. */
 #ifndef FP_LIB_ANALYSIS_BASE_GRAPH_H
 #define FP_LIB_ANALYSIS_BASE_GRAPH_H
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "lib/analysis/base/host_order.h"
 
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 
 struct stream {
     fp_node tip;

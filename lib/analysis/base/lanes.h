@@ -1,8 +1,8 @@
 /* One number for each lane of a warp, stored once until the lanes diverge. All zeros means 0 in every lane. */
 #ifndef FP_LIB_ANALYSIS_BASE_LANES_H
 #define FP_LIB_ANALYSIS_BASE_LANES_H
+#include "lib/support/memory.h"
 #include "tracefmt/record.h"
-#include "tracefmt/support/memory.h"
 
 struct fp_lanes {
     uint32_t most;

@@ -1,7 +1,7 @@
 /* A sparse array of zeroed pages of one size, for shadow memory. All zeros is an empty one. */
 #ifndef FP_LIB_ANALYSIS_BASE_PAGES_H
 #define FP_LIB_ANALYSIS_BASE_PAGES_H
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 
 struct fp_page {
     uint64_t number;

@@ -1,7 +1,7 @@
 #include "lib/analysis/base/range.h"
 
-#include "tracefmt/support/search.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/search.h"
+#include "lib/support/sort.h"
 
 void fp_ranges_normalize(fp_ranges *ranges)
 {

@@ -1,8 +1,8 @@
 #include "lib/analysis/base/subject.h"
 
-#include "tracefmt/support/map.h"
-#include "tracefmt/support/parallel.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/map.h"
+#include "lib/support/parallel.h"
+#include "lib/support/sort.h"
 
 size_t fp_task_count(uint64_t work, size_t most)
 {

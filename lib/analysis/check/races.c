@@ -1,6 +1,6 @@
 #include "lib/analysis/check/check.h"
 #include "lib/analysis/check/checker.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/sort.h"
 
 enum { THOROUGH_VERDICTS = 1 << 24, LEAST_SHARE = 4, GREATEST_SHARE = 1 << 14 };
 enum { BLAME_MOVES = 1 << 24, MOST_STRIPES = 8 };

@@ -4,8 +4,8 @@
 #include "lib/analysis/scene/likeness.h"
 
 #include "lib/analysis/scene/mbarrier.h"
-#include "tracefmt/support/map.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/map.h"
+#include "lib/support/sort.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

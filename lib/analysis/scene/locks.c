@@ -1,7 +1,7 @@
 #include "lib/analysis/scene/locks.h"
 
-#include "tracefmt/support/search.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/search.h"
+#include "lib/support/sort.h"
 
 enum { NEVER = UINT32_MAX };
 

@@ -1,6 +1,6 @@
 #include "lib/analysis/scene/script.h"
 
-#include "tracefmt/support/sort.h"
+#include "lib/support/sort.h"
 #include "tracefmt/walk.h"
 
 struct writing {

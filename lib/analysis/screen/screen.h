@@ -5,7 +5,7 @@
 #define FP_LIB_ANALYSIS_SCREEN_SCREEN_H
 #include "lib/analysis/base/subject.h"
 #include "lib/analysis/base/wordset.h"
-#include "tracefmt/support/parallel.h"
+#include "lib/support/parallel.h"
 
 struct fp_global_screen {
     struct fp_wordset contested;

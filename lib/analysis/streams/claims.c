@@ -1,8 +1,8 @@
 #include "lib/analysis/streams/claims.h"
 
 #include "lib/analysis/result.h"
-#include "tracefmt/support/map.h"
-#include "tracefmt/support/sort.h"
+#include "lib/support/map.h"
+#include "lib/support/sort.h"
 
 void fp_claim_copy(fp_claims *claims, const struct fp_copy *copy, uint32_t op)
 {

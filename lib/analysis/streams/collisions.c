@@ -1,7 +1,7 @@
 #include "lib/analysis/streams/collisions.h"
 
 #include "lib/analysis/result.h"
-#include "tracefmt/support/search.h"
+#include "lib/support/search.h"
 
 static int compare_collisions(const void *first, const void *second)
 {

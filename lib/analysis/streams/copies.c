@@ -2,7 +2,7 @@
 #include "lib/analysis/streams/copies.h"
 
 #include "lib/analysis/order/world.h"
-#include "tracefmt/support/search.h"
+#include "lib/support/search.h"
 
 /* The scene's copies in one stream, ascending. */
 struct queue {

@@ -3,7 +3,7 @@
 #define FP_LIB_INPUT_ACCELSIM_IMPORT_H
 #include "lib/input/accelsim/opcodes.h"
 #include "lib/input/source.h"
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 #include "tracefmt/writer.h"
 
 /* What tells one site from another. It has no padding, so its bytes are its key. */

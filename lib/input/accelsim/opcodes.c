@@ -1,7 +1,7 @@
 #include "lib/input/accelsim/opcodes.h"
 
 #include "lib/input/digits.h"
-#include "tracefmt/support/map.h"
+#include "lib/support/map.h"
 
 #include <pthread.h>
 #include <strings.h>

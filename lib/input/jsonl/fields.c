@@ -1,6 +1,6 @@
 #include "lib/input/jsonl/fields.h"
 
-#include "tracefmt/support/memory.h"
+#include "lib/support/memory.h"
 
 #define FIELD(key, kind, use, member)                                                    \
     {                                                                                    \

@@ -2,9 +2,9 @@
 #ifndef FP_LIB_INPUT_JSONL_PARSE_EVENT_H
 #define FP_LIB_INPUT_JSONL_PARSE_EVENT_H
 #include "lib/input/lines.h"
+#include "lib/support/map.h"
 #include "lib/text/json.h"
 #include "tracefmt/event.h"
-#include "tracefmt/support/map.h"
 
 /* `object` is the parsed `line`. `launches` maps a launch's id to its index plus 1. The event borrows from `object` and
  * from `arena`. */

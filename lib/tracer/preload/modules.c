@@ -1,6 +1,6 @@
 #include "lib/tracer/preload/modules.h"
 
-#include "lib/tracer/image/fatbin.h"
+#include "lib/image/fatbin.h"
 
 #include <elf.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Keeps site tables and rewritten kernels on disk, for this user alone. A cache that cannot be used is just empty. */
 #ifndef FP_LIB_TRACER_RECORDER_CACHE_H
 #define FP_LIB_TRACER_RECORDER_CACHE_H
-#include "lib/tracer/ptx/module.h"
+#include "lib/tracer/rewriter/kernel.h"
 
 struct fp_cache_key {
     uint64_t low, high;

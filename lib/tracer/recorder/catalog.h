@@ -1,7 +1,7 @@
 /* The modules that the recorded processes have loaded, and the kernels rewritten from them. */
 #ifndef FP_LIB_TRACER_RECORDER_CATALOG_H
 #define FP_LIB_TRACER_RECORDER_CATALOG_H
-#include "lib/tracer/image/image.h"
+#include "lib/image/image.h"
 #include "lib/tracer/recorder/cache.h"
 
 /* The list owns its bytes. */

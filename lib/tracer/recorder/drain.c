@@ -1,6 +1,6 @@
 #include "lib/tracer/recorder/drain.h"
 
-#include "tracefmt/support/parallel.h"
+#include "lib/support/parallel.h"
 
 #include <errno.h>
 #include <fcntl.h>

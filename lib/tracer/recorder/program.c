@@ -1,7 +1,7 @@
 #include "lib/tracer/recorder/program.h"
 
+#include "lib/support/memory.h"
 #include "lib/tracer/protocol.h"
-#include "tracefmt/support/memory.h"
 
 #include <dlfcn.h>
 #include <errno.h>

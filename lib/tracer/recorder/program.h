@@ -4,7 +4,7 @@
  * second process outside the program's process group, which therefore survives a signal that kills that whole group. */
 #ifndef FP_LIB_TRACER_RECORDER_PROGRAM_H
 #define FP_LIB_TRACER_RECORDER_PROGRAM_H
-#include "tracefmt/support/error.h"
+#include "lib/support/error.h"
 
 #include <sys/types.h>
 

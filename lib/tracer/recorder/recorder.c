@@ -1,6 +1,6 @@
+#include "lib/support/parallel.h"
 #include "lib/tracer/recorder/program.h"
 #include "lib/tracer/recorder/session.h"
-#include "tracefmt/support/parallel.h"
 
 #include <poll.h>
 #include <sys/socket.h>

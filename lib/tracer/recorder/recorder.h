@@ -2,7 +2,7 @@
 #ifndef FP_LIB_TRACER_RECORDER_RECORDER_H
 #define FP_LIB_TRACER_RECORDER_RECORDER_H
 #include "lib/input/output.h"
-#include "lib/tracer/ptx/module.h"
+#include "lib/tracer/rewriter/kernel.h"
 
 #define FP_DEFAULT_TRACE "fencepost.fpt"
 

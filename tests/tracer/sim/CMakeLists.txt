@@ -1,8 +1,8 @@
 # A driver and a runtime for programs to load in place of NVIDIA's. Those programs are built without sanitizers.
 set(borrowed
-    lib/tracer/ptx/lexer.c lib/tracer/ptx/program.c lib/tracer/ptx/paths.c lib/tracer/ptx/body.c lib/tracer/ptx/locs.c
-    lib/tracer/ptx/opcode.c lib/tracer/image/fatbin.c lib/tracer/image/cubin.c lib/text/safe.c tracefmt/event.c
-    tracefmt/support/error.c tracefmt/support/map.c tracefmt/support/memory.c)
+    lib/ptx/lexer.c lib/ptx/program.c lib/ptx/paths.c lib/ptx/body.c lib/ptx/locs.c
+    lib/ptx/opcode.c lib/image/fatbin.c lib/image/cubin.c lib/text/safe.c tracefmt/event.c
+    lib/support/error.c lib/support/map.c lib/support/memory.c)
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(sim_borrowed OBJECT ${borrowed})
 set_target_properties(sim_borrowed PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)

@@ -1,5 +1,5 @@
 /* The test driver's modules and launches. A CUfunction is a struct function, and a CUkernel is one byte further. */
-#include "lib/tracer/image/fatbin.h"
+#include "lib/image/fatbin.h"
 #include "lib/tracer/ring.h"
 #include "tests/tracer/sim/device.h"
 #include "tracefmt/event.h"

@@ -2,8 +2,8 @@
  * Memory is sequentially consistent and copies end at once. Tensor cores compute nothing. */
 #ifndef FP_TESTS_TRACER_SIM_MACHINE_H
 #define FP_TESTS_TRACER_SIM_MACHINE_H
-#include "lib/tracer/image/image.h"
-#include "lib/tracer/ptx/body.h"
+#include "lib/image/image.h"
+#include "lib/ptx/body.h"
 
 #include <stdatomic.h>
 

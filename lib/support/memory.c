@@ -1,0 +1,178 @@
+#include "lib/support/memory.h"
+
+#include <malloc.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void fp_out_of_memory(void)
+{
+    fputs("fencepost: out of memory\n", stderr);
+    _exit(2);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        fp_out_of_memory();
+    return memory;
+}
+
+/* A page fault costs as much as analyzing hundreds of records, so large blocks ask for huge pages. */
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 2 };
+/* Blocks from this size up are mappings of their own, which grow without being copied. */
+enum { MAPPED = 32 << 20 };
+
+static void *advise_huge(char *block, size_t bytes)
+{
+    size_t offset = (uintptr_t)block % PAGE;
+    madvise(block - offset, offset + bytes, MADV_HUGEPAGE);
+    return block;
+}
+
+static bool tuned;
+
+void fp_memory_tune(void)
+{
+    mallopt(M_MMAP_THRESHOLD, MAPPED);
+    mallopt(M_TRIM_THRESHOLD, MAPPED);
+    mallopt(M_TOP_PAD, LARGE);
+    tuned = true;
+}
+
+void fp_memory_expect_work(void)
+{
+    enum { ROOM = MAPPED / 2 };
+    static _Thread_local bool done;
+    /* The block comes from the top of this thread's heap, and goes back there with its advice. */
+    char *block = tuned && !done ? malloc(ROOM) : NULL;
+    if (block)
+        free(advise_huge(block, ROOM));
+    done = true;
+}
+
+static size_t product(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)1 << 48)
+        fp_out_of_memory();
+    return bytes;
+}
+
+static size_t whole_pages(size_t bytes)
+{
+    return bytes < LARGE ? bytes : (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
+static void *take_large(size_t bytes)
+{
+    return advise_huge(checked(aligned_alloc(HUGE_PAGE, whole_pages(bytes))), whole_pages(bytes));
+}
+
+void *fp_alloc(size_t count, size_t size)
+{
+    size_t bytes = product(count, size);
+    return bytes < LARGE ? checked(calloc(FP_MAX(bytes, 1), 1)) : memset(take_large(bytes), 0, bytes);
+}
+
+void *fp_resize(void *old, size_t count, size_t size)
+{
+    size_t bytes = product(count, size), held = old ? malloc_usable_size(old) : 0;
+    if (bytes < LARGE)
+        return checked(realloc(old, FP_MAX(bytes, 1)));
+    if (bytes <= held)
+        return old;
+    if (bytes >= MAPPED) {
+        void *moved = checked(realloc(old, bytes));
+        return advise_huge(moved, malloc_usable_size(moved));
+    }
+    void *memory = take_large(bytes);
+    if (held)
+        memcpy(memory, old, held);
+    free(old);
+    return memory;
+}
+
+char *fp_copy_string(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *fp_vformat(const char *format, va_list arguments)
+{
+    char *text;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *fp_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = fp_vformat(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *fp_vec_grow(void *at, size_t *capacity, size_t needed, size_t size)
+{
+    *capacity = whole_pages(product(FP_MAX(needed, *capacity ? 2 * *capacity : 8), size)) / size;
+    return fp_resize(at, *capacity, size);
+}
+
+struct fp_arena_slab {
+    struct fp_arena_slab *older;
+    max_align_t bytes[];
+};
+
+enum { FIRST_SLAB = 4096, LARGEST_SLAB = 4 << 20 };
+
+void *fp_arena_refill(struct fp_arena *arena, size_t count, size_t size)
+{
+    struct fp_arena_slab *slab;
+    size_t bytes = (product(count, size) + 7) & ~(size_t)7;
+    size_t usual = FP_MIN(FP_MAX(2 * arena->total, FIRST_SLAB), LARGEST_SLAB);
+    size_t room = whole_pages(FP_MAX(sizeof *slab + bytes, usual & ~(size_t)7)) - sizeof *slab;
+    slab = fp_resize(NULL, 1, sizeof *slab + room);
+    slab->older = arena->slabs;
+    arena->slabs = slab;
+    arena->total += room;
+    if (room - bytes >= arena->left) {
+        arena->next = (char *)slab->bytes + bytes;
+        arena->left = room - bytes;
+    }
+    return slab->bytes;
+}
+
+void fp_arena_absorb(struct fp_arena *arena, struct fp_arena *other)
+{
+    struct fp_arena_slab **end = &arena->slabs;
+    while (*end)
+        end = &(*end)->older;
+    *end = other->slabs;
+    *other = (struct fp_arena){0};
+}
+
+void *fp_arena_zeroed(struct fp_arena *arena, size_t count, size_t size)
+{
+    void *taken = fp_arena_take(arena, count, size);
+    return memset(taken, 0, count * size);
+}
+
+void *fp_arena_copy(struct fp_arena *arena, const void *bytes, size_t size)
+{
+    void *taken = fp_arena_take(arena, size, 1);
+    return size ? memcpy(taken, bytes, size) : taken;
+}
+
+void fp_arena_free(struct fp_arena *arena)
+{
+    while (arena->slabs) {
+        struct fp_arena_slab *slab = arena->slabs;
+        arena->slabs = slab->older;
+        free(slab);
+    }
+    *arena = (struct fp_arena){0};
+}

@@ -1,0 +1,209 @@
+/* Puts calls of the probe around a function's instructions. */
+#include "lib/tracer/rewriter/rewriter.h"
+#include "lib/tracer/ring.h"
+#include "tracefmt/record.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+static bool is_plain(const struct fp_probe *probe)
+{
+    return (probe->site.op == FP_OP_LOAD || probe->site.op == FP_OP_STORE) && probe->site.scope == FP_SCOPE_NONE;
+}
+
+/* A glob may match the whole path, or its end from any slash. */
+static bool matches_source(const struct fp_source_filter *sources, const char *path)
+{
+    for (const char *tail = path; tail; tail = strchr(tail, '/') ? strchr(tail, '/') + 1 : NULL)
+        for (size_t i = 0; i < sources->count; i++)
+            if (fnmatch(sources->globs[i], tail, 0) == 0)
+                return true;
+    return false;
+}
+
+static bool is_wanted(struct fp_rewriter *rewriter, const struct fp_probe *probe)
+{
+    const struct fp_site_table *table = &rewriter->module->table;
+    bool matches = !rewriter->sources->count;
+    for (uint32_t frame = fp_site_of(rewriter, probe)->frame; frame && !matches;
+         frame = table->frames.at[frame - 1].caller)
+        matches = matches_source(rewriter->sources, table->strings.at + table->frames.at[frame - 1].file);
+    rewriter->in_sources |= matches;
+    if (!matches && is_plain(probe))
+        rewriter->result->traits |= FP_KERNEL_FILTERED;
+    return matches || !is_plain(probe);
+}
+
+static uint64_t fields_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe, bool after)
+{
+    bool compares = probe->b.kind == FP_FROM_ALL;
+    uint64_t extras = compares ? 0 : !!probe->b.kind + (probe->c.kind && !after);
+    return fp_site_number(rewriter, probe) | (uint64_t)probe->a.space << FP_HEAD_SPACE | extras << FP_HEAD_EXTRAS |
+           (uint64_t)after << FP_HEAD_AFTER | (uint64_t)is_plain(probe) << FP_HEAD_PLAIN |
+           (uint64_t)compares << FP_HEAD_COMPARE | (uint64_t)(probe->a.kind == FP_FROM_CLOCK) << FP_HEAD_MILESTONE;
+}
+
+/* Records %fp_a, %fp_b and %fp_c, in the lanes where %fp_go holds if `guarded`. */
+static void put_log(struct fp_rewriter *rewriter, const struct fp_probe *probe, bool after, bool guarded)
+{
+    bool needs_caller =
+        probe->a.kind != FP_FROM_CLOCK && !fp_site_in_user_code(&rewriter->module->table, fp_site_of(rewriter, probe));
+    bool polls_for_caller = fp_may_poll(rewriter, probe) && !probe->site.polls;
+    fprintf(rewriter->out, "and.b64 %%fp_t64, %%fp_context, 0x%llx;\n",
+            FP_CONTEXT_TICKET | (needs_caller ? FP_CONTEXT_CALLER : 0) | (polls_for_caller ? FP_CONTEXT_POLLS : 0));
+    fprintf(rewriter->out,
+            "{\n.param .b64 __fp_0, __fp_1, __fp_2, __fp_3, __fp_4;\n"
+            "st.param.b64 [__fp_0], 0x%" PRIx64 ";\nst.param.b64 [__fp_1], %%fp_t64;\nst.param.b64 [__fp_2], %%fp_a;\n"
+            "st.param.b64 [__fp_3], %%fp_b;\nst.param.b64 [__fp_4], %%fp_c;\n"
+            "%scall __fp_log, (__fp_0, __fp_1, __fp_2, __fp_3, __fp_4);\n}\n",
+            fields_of(rewriter, probe, after), guarded ? "@%fp_go " : "");
+}
+
+/* Copies the guard, which the instruction may change. Returns whether there is one. */
+static bool put_guard(struct fp_rewriter *rewriter, const struct fp_statement *statement)
+{
+    struct fp_span guard = statement->guard;
+    if (!guard.end) {
+        fputs("mov.pred %fp_go, 1;\n", rewriter->out);
+        return false;
+    }
+    fprintf(rewriter->out, "%s.pred %%fp_go, ", guard.end - guard.first > 1 ? "not" : "mov");
+    fp_put_tokens(rewriter, (struct fp_span){guard.end - 1, guard.end});
+    fputs(";\n", rewriter->out);
+    return true;
+}
+
+static bool b_is_result(const struct fp_probe *probe)
+{
+    return probe->timing == FP_AFTER && probe->b.kind;
+}
+
+static void put_operands(struct fp_rewriter *rewriter, const struct fp_probe *probe)
+{
+    fp_put_origin(rewriter, &probe->a, "%fp_a");
+    if (!b_is_result(probe))
+        fp_put_origin(rewriter, &probe->b, "%fp_b");
+    fp_put_origin(rewriter, &probe->c, "%fp_c");
+    if (probe->blocks.kind) {
+        fp_put_origin(rewriter, &probe->blocks, "%fp_u64");
+        fputs("bfi.b64 %fp_c, %fp_u64, %fp_c, 32, 32;\n", rewriter->out);
+    }
+}
+
+static void put_before(struct fp_rewriter *rewriter, const struct fp_probe *probe, bool guarded)
+{
+    put_operands(rewriter, probe);
+    if (probe->lanes)
+        fprintf(rewriter->out, "mov.u32 %%fp_t32, %%laneid;\nsetp.lt.and.u32 %%fp_go, %%fp_t32, %u, %%fp_go;\n",
+                probe->lanes);
+    if (fp_may_repeat(rewriter, probe))
+        fp_put_repeat(rewriter, probe);
+    put_log(rewriter, probe, false, guarded || probe->lanes || fp_may_repeat(rewriter, probe));
+}
+
+static struct fp_origin result_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
+{
+    const struct fp_body *body = &rewriter->plan->body;
+    return (struct fp_origin){FP_FROM_VALUE, fp_operand_of(body, &body->statements.at[probe->statement], 0),
+                              probe->b.bits, 0};
+}
+
+static void put_after(struct fp_rewriter *rewriter, const struct fp_probe *probe, bool guarded)
+{
+    struct fp_origin result = result_of(rewriter, probe);
+    if (probe->timing == FP_SUCCESS) {
+        fputs("and.pred %fp_go, %fp_go, ", rewriter->out);
+        fp_put_tokens(rewriter, result.operand);
+        fputs(";\n", rewriter->out);
+    } else if (probe->b.kind) {
+        fp_put_origin(rewriter, &result, "%fp_b");
+    }
+    put_log(rewriter, probe, true, guarded || probe->timing == FP_SUCCESS);
+}
+
+static void put_polling(struct fp_rewriter *rewriter, const struct fp_statement *statement,
+                        const struct fp_probe *probe)
+{
+    bool guarded = put_guard(rewriter, statement);
+    is_wanted(rewriter, probe);
+    put_operands(rewriter, probe);
+    fp_put_recall(rewriter, probe);
+    bool stands_in = probe->timing == FP_AROUND && fp_put_stand_in(rewriter, probe);
+    if (probe->timing == FP_AROUND)
+        put_log(rewriter, probe, false, guarded);
+    fp_put_statement(rewriter, statement, NULL);
+    fp_put_polled(rewriter, probe, result_of(rewriter, probe));
+    put_after(rewriter, probe, true);
+    if (stands_in)
+        fprintf(rewriter->out, "__fp_quiet%u:\n", probe->statement);
+}
+
+/* Of a statement's probes, only the last can be recorded after it. */
+static void put_probed(struct fp_rewriter *rewriter, const struct fp_statement *statement, const struct fp_probe *first,
+                       const struct fp_probe *end)
+{
+    const struct fp_probe *last = end - 1;
+    bool guarded = put_guard(rewriter, statement);
+    for (const struct fp_probe *probe = first; probe < end; probe++) {
+        bool wanted = is_wanted(rewriter, probe);
+        if (probe->timing == FP_NEVER)
+            continue;
+        if (wanted && (probe->timing == FP_BEFORE || probe->timing == FP_AROUND))
+            put_before(rewriter, probe, guarded);
+        else
+            put_operands(rewriter, probe);
+        if (!fp_may_repeat(rewriter, probe))
+            fp_put_forget(rewriter, probe->a.space == FP_SPACE_GENERIC ? FP_NEW_UNLESS_LOCAL
+                                    : probe->a.space                   ? FP_NEW_ACCESS
+                                                                       : FP_NEW_RECORD);
+    }
+    fp_put_statement(rewriter, statement, last->site.form == FP_FORM_CALL ? last : NULL);
+    if (last->timing != FP_BEFORE && last->timing != FP_NEVER)
+        put_after(rewriter, last, guarded);
+}
+
+static void put_prologue(struct fp_rewriter *rewriter)
+{
+    fputs("{\n.reg .pred %fp_go;\n.reg .b16 %fp_t16;\n.reg .b32 %fp_t32;\n"
+          ".reg .b64 %fp_context, %fp_a, %fp_b, %fp_c, %fp_t64, %fp_u64;\nld.param.b64 %fp_context, [__fp_context];\n",
+          rewriter->out);
+    fp_put_memo(rewriter);
+}
+
+/* The first thread of the first block gives the launch's start time. */
+static void put_start(struct fp_rewriter *rewriter, const struct fp_probe *probe)
+{
+    static const char *const indexes[] = {"tid.x", "tid.y", "tid.z", "ctaid.x", "ctaid.y", "ctaid.z"};
+    fputs("mov.pred %fp_go, 1;\n", rewriter->out);
+    for (size_t i = 0; i < FP_COUNT(indexes); i++)
+        fprintf(rewriter->out, "mov.u32 %%fp_t32, %%%s;\nsetp.eq.and.u32 %%fp_go, %%fp_t32, 0, %%fp_go;\n", indexes[i]);
+    put_before(rewriter, probe, true);
+    fputs("bar.warp.sync 0xffffffff;\n", rewriter->out);
+}
+
+void fp_put_body(struct fp_rewriter *rewriter)
+{
+    const struct fp_plan *plan = rewriter->plan;
+    bool is_kernel = plan->body.function->kind == FP_SYMBOL_KERNEL;
+    size_t next = 0;
+    put_prologue(rewriter);
+    if (is_kernel)
+        put_start(rewriter, &plan->probes.at[next++]);
+    for (uint32_t i = 0; i < plan->body.statements.count; i++) {
+        const struct fp_statement *statement = &plan->body.statements.at[i];
+        size_t first = next;
+        while (next < plan->probes.count && plan->probes.at[next].beside == i)
+            next++;
+        if (next == first)
+            fp_put_statement(rewriter, statement, NULL);
+        else if (fp_may_poll(rewriter, &plan->probes.at[first]))
+            put_polling(rewriter, statement, &plan->probes.at[first]);
+        else
+            put_probed(rewriter, statement, &plan->probes.at[first], plan->probes.at + next);
+    }
+    if (is_kernel) {
+        put_before(rewriter, &plan->probes.at[plan->probes.count - 1], false);
+        fputs("ret;\n", rewriter->out);
+    }
+    fputs("}\n", rewriter->out);
+}

@@ -1,0 +1,266 @@
+/* Gathers a kernel, the functions that it reaches and the probe into one PTX module. */
+#include "lib/text/safe.h"
+#include "lib/tracer/rewriter/dependency.h"
+#include "lib/tracer/rewriter/probe.h"
+#include "lib/tracer/rewriter/rewriter.h"
+#include "lib/tracer/ring.h"
+
+#include <stdarg.h>
+
+enum {
+    /* With so few, a multiprocessor holds as many threads as it ever can: whatever ran side by side still does. */
+    FULL_OCCUPANCY_REGISTERS = 32,
+    LARGEST_BLOCK_REGISTERS = 64,
+};
+
+void fp_refuse(struct fp_rewriter *rewriter, const char *format, ...)
+{
+    if (rewriter->refused)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(rewriter->err->message, sizeof rewriter->err->message, format, arguments);
+    va_end(arguments);
+    rewriter->refused = true;
+}
+
+const struct fp_symbol *fp_symbol_named(const struct fp_rewriter *rewriter, const struct fp_token *token)
+{
+    if (token->kind != FP_TOKEN_WORD || token->local)
+        return NULL;
+    return fp_program_find(&rewriter->module->program, rewriter->plan->body.function->unit, token);
+}
+
+bool fp_is_borrowed(const struct fp_symbol *symbol)
+{
+    return (symbol->kind == FP_SYMBOL_GLOBAL || symbol->kind == FP_SYMBOL_CONSTANT) && !symbol->literal;
+}
+
+static bool keeps_name(const struct fp_symbol *symbol)
+{
+    /* The assembler gives the names of reserved shared memory a meaning of their own. */
+    return symbol->kind == FP_SYMBOL_KERNEL || fp_is_borrowed(symbol) ||
+           (symbol->kind == FP_SYMBOL_SHARED && fp_token_starts(&symbol->name, "__nv_reservedSMEM")) ||
+           (symbol->kind == FP_SYMBOL_FUNCTION && !symbol->defined);
+}
+
+static size_t index_of(const struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
+{
+    return (size_t)(symbol - rewriter->module->program.symbols.at);
+}
+
+static void check_usable(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
+{
+    if (symbol->kind == FP_SYMBOL_OTHER)
+        fp_refuse(rewriter, "it uses the texture or surface reference %.*s", FP_TOKEN_TEXT(&symbol->name));
+    else if (keeps_name(symbol) && symbol->ambiguous)
+        fp_refuse(rewriter, "several linked files define %.*s", FP_TOKEN_TEXT(&symbol->name));
+    else if (symbol->kind == FP_SYMBOL_FUNCTION && !symbol->defined &&
+             !fp_token_among(&symbol->name, "vprintf __assertfail malloc free"))
+        fp_refuse(rewriter, "it calls %.*s, which has no PTX", FP_TOKEN_TEXT(&symbol->name));
+}
+
+uint32_t fp_use_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
+{
+    uint64_t key = keeps_name(symbol) ? fp_hash(symbol->name.at, symbol->name.size) : index_of(rewriter, symbol);
+    uint32_t *number = fp_map_slot(&rewriter->numbers, key, keeps_name(symbol));
+    if (!*number) {
+        *number = fp_is_borrowed(symbol) ? ++rewriter->variable_count : 1;
+        FP_PUSH(rewriter->used) = symbol;
+        check_usable(rewriter, symbol);
+    }
+    return (uint32_t)(offsetof(struct fp_control, variables) + (*number - 1) * sizeof(uint64_t));
+}
+
+/* Numbers keep apart what several linked files call by one name. */
+void fp_put_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
+{
+    fp_use_symbol(rewriter, symbol);
+    if (keeps_name(symbol))
+        fwrite(symbol->name.at, 1, symbol->name.size, rewriter->out);
+    else
+        fprintf(rewriter->out, "__fp_s%zu", index_of(rewriter, symbol));
+}
+
+/* Constant memory belongs to one module, so the rewritten kernel reads it as global memory. */
+static void put_declaration(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
+{
+    const char *start = symbol->start, *after = symbol->name.at + symbol->name.size;
+    fputs(symbol->defined ? "" : ".extern ", rewriter->out);
+    if (symbol->kind == FP_SYMBOL_CONSTANT) {
+        fputs(".global", rewriter->out);
+        start += strlen(".const");
+    }
+    fwrite(start, 1, (size_t)(symbol->name.at - start), rewriter->out);
+    fp_put_symbol(rewriter, symbol);
+    fwrite(after, 1, (size_t)(symbol->end - after), rewriter->out);
+    fputs(";\n", rewriter->out);
+}
+
+static void describe_kernel(struct fp_rewriter *rewriter, const struct fp_plan *plan)
+{
+    uint32_t offset = 0;
+    FP_EACH (number, plan->body.parameter_locals) {
+        const struct fp_local *parameter = &plan->body.locals.at[*number - 1];
+        offset = (offset + parameter->alignment - 1) / parameter->alignment * parameter->alignment;
+        FP_PUSH(rewriter->result->parameters) = (struct fp_portion){offset, parameter->bytes};
+        offset += parameter->bytes;
+        if (!parameter->bytes)
+            fp_refuse(rewriter, "it has a parameter of unknown size");
+    }
+    if (fp_waits_first(plan))
+        rewriter->result->traits |= FP_KERNEL_WAITS_FIRST;
+}
+
+/* The pieces of the text, which are made in another order than they stand in. */
+struct pieces {
+    struct fp_builder declarations, functions, kernel_header, kernel_body;
+    bool has_launch_bounds;
+};
+
+static void put_function(struct fp_rewriter *rewriter, const struct fp_plan *plan, struct pieces *pieces)
+{
+    const struct fp_body *body = &plan->body;
+    struct fp_portion sites = rewriter->module->sites_of[index_of(rewriter, body->function)];
+    bool is_kernel = body->function->kind == FP_SYMBOL_KERNEL;
+    if (sites.count != plan->probes.count) {
+        fp_refuse(rewriter, "%.*s is defined twice", FP_TOKEN_TEXT(&body->function->name));
+        return;
+    }
+    FP_PUSH(rewriter->result->sites) = sites;
+    rewriter->plan = plan;
+    rewriter->first_site = sites.first;
+    rewriter->out = is_kernel ? pieces->kernel_header.file : pieces->declarations.file;
+    fp_put_header(rewriter);
+    if (is_kernel) {
+        describe_kernel(rewriter, plan);
+        for (uint32_t i = body->attributes.first; i < body->attributes.end; i++)
+            pieces->has_launch_bounds |= fp_token_among(&body->tokens.at[i], ".maxntid .reqntid");
+        rewriter->out = pieces->kernel_body.file;
+    } else {
+        fputs(";\n", rewriter->out);
+        rewriter->out = pieces->functions.file;
+        fp_put_header(rewriter);
+    }
+    fp_put_body(rewriter);
+}
+
+static void put_used(struct fp_rewriter *rewriter, const struct fp_symbol *symbol, struct pieces *pieces)
+{
+    if (fp_is_borrowed(symbol)) {
+        for (uint32_t i = 0; i < symbol->name.size; i++)
+            FP_PUSH(rewriter->result->variables) = symbol->name.at[i];
+        FP_PUSH(rewriter->result->variables) = 0;
+    } else if (symbol->kind > FP_SYMBOL_FUNCTION || !symbol->defined) {
+        rewriter->out = pieces->declarations.file;
+        put_declaration(rewriter, symbol);
+    } else {
+        struct fp_plan plan;
+        if (fp_plan_function(&rewriter->module->program, symbol, &plan, rewriter->err))
+            put_function(rewriter, &plan, pieces);
+        else
+            rewriter->refused = true;
+        fp_plan_free(&plan);
+        rewriter->plan = NULL;
+    }
+}
+
+/* A function can be taken off the call graph once all its callers have been. Those in a cycle never can. */
+static bool is_recursive(struct fp_rewriter *rewriter, size_t kernel)
+{
+    struct fp_map callers = {0}, passed = {0}, first_call = {0};
+    FP_VEC(uint64_t) ready = {0};
+    size_t left = rewriter->calls.count;
+    for (uint32_t i = (uint32_t)left; i--;) {
+        ++*fp_map_slot(&callers, rewriter->calls.at[i].value, 0);
+        *fp_map_slot(&first_call, rewriter->calls.at[i].key, 0) = i + 1;
+    }
+    for (FP_PUSH(ready) = kernel; ready.count;) {
+        uint64_t caller = ready.at[--ready.count];
+        for (size_t i = (size_t)fp_map_get(&first_call, caller, 0) - 1;
+             i < rewriter->calls.count && rewriter->calls.at[i].key == caller; i++, left--) {
+            uint64_t callee = rewriter->calls.at[i].value;
+            if (++*fp_map_slot(&passed, callee, 0) == fp_map_get(&callers, callee, 0))
+                FP_PUSH(ready) = callee;
+        }
+    }
+    fp_map_free(&callers);
+    fp_map_free(&first_call);
+    fp_map_free(&passed);
+    free(ready.at);
+    return left;
+}
+
+static void put_piece(FILE *out, struct fp_builder *piece)
+{
+    char *text = fp_builder_close(piece);
+    fputs(text, out);
+    free(text);
+}
+
+/* A kernel with matrix instructions cannot do with the fewest registers. Its launch bounds keep it within what a
+ * block may have; without any it gets what the largest block may, unless that cannot be enough. */
+static void put_register_limit(FILE *out, unsigned needed, bool has_launch_bounds)
+{
+    if (needed <= FULL_OCCUPANCY_REGISTERS)
+        fprintf(out, ".maxnreg %d\n", FULL_OCCUPANCY_REGISTERS);
+    else if (needed <= LARGEST_BLOCK_REGISTERS && !has_launch_bounds)
+        fprintf(out, ".maxnreg %d\n", LARGEST_BLOCK_REGISTERS);
+}
+
+static void assemble(struct fp_rewriter *rewriter, struct pieces *pieces)
+{
+    const struct fp_program *program = &rewriter->module->program;
+    unsigned version = FP_MAX(program->version, FP_PROBE_VERSION), sm = FP_MAX(program->sm, FP_PROBE_SM);
+    struct fp_builder whole;
+    FILE *out = fp_builder_open(&whole);
+    fprintf(out, ".version %u.%u\n.target sm_%u%.1s\n.address_size 64\n", version / 10, version % 10, sm,
+            &program->sm_suffix);
+    fprintf(out, ".visible .const .align 8 .b8 " FP_CONTROL_NAME "[%zu];\n",
+            sizeof(struct fp_control) + rewriter->variable_count * sizeof(uint64_t));
+    fp_put_probe(out, sm >= 90);
+    put_piece(out, &pieces->declarations);
+    put_piece(out, &pieces->functions);
+    put_piece(out, &pieces->kernel_header);
+    put_register_limit(out, rewriter->registers_needed, pieces->has_launch_bounds);
+    put_piece(out, &pieces->kernel_body);
+    struct fp_rewritten *result = rewriter->result;
+    result->text.at = fp_builder_close(&whole);
+    result->text.count = result->text.capacity = strlen(result->text.at) + 1;
+}
+
+bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, const struct fp_source_filter *sources,
+                       struct fp_rewritten *out, struct fp_error *err)
+{
+    *out = (struct fp_rewritten){0};
+    const struct fp_symbol *kernel = fp_program_kernel(&module->program, name);
+    if (!kernel)
+        return fp_fail(err, "its module's PTX does not have it");
+    struct fp_rewriter rewriter = {.module = module, .sources = sources, .result = out, .err = err};
+    struct pieces pieces = {0};
+    fp_builder_open(&pieces.declarations);
+    fp_builder_open(&pieces.functions);
+    fp_builder_open(&pieces.kernel_header);
+    fp_builder_open(&pieces.kernel_body);
+    fp_use_symbol(&rewriter, kernel);
+    for (size_t i = 0; i < rewriter.used.count && !rewriter.refused; i++)
+        put_used(&rewriter, rewriter.used.at[i], &pieces);
+    if (!rewriter.refused && is_recursive(&rewriter, index_of(&rewriter, kernel)))
+        fp_refuse(&rewriter, "it is recursive, and rewritten it might overflow its stack");
+    if (sources->count && !rewriter.in_sources && strcmp(name, FP_TIMER_NAME) != 0)
+        out->traits |= FP_KERNEL_UNWANTED;
+    assemble(&rewriter, &pieces);
+    free(rewriter.used.at);
+    free(rewriter.calls.at);
+    fp_map_free(&rewriter.numbers);
+    return !rewriter.refused;
+}
+
+void fp_rewritten_free(struct fp_rewritten *rewritten)
+{
+    free(rewritten->text.at);
+    free(rewritten->variables.at);
+    free(rewritten->parameters.at);
+    free(rewritten->sites.at);
+    *rewritten = (struct fp_rewritten){0};
+}
