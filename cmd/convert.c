@@ -1,7 +1,7 @@
 #include "cmd/cli.h"
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/input/open.h"
-#include "lib/input/output.h"
+#include "lib/io/output.h"
 #include "tracefmt/run.h"
 
 #include <errno.h>

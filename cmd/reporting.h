@@ -2,7 +2,7 @@
 #ifndef FP_CMD_REPORTING_H
 #define FP_CMD_REPORTING_H
 #include "cmd/cli.h"
-#include "lib/input/output.h"
+#include "lib/io/output.h"
 #include "lib/render/render.h"
 #include "lib/report/report.h"
 

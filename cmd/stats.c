@@ -2,9 +2,10 @@
 #include "cmd/checking.h"
 #include "cmd/reporting.h"
 #include "lib/describe/inventory.h"
-#include "lib/input/digits.h"
 #include "lib/input/open.h"
+#include "lib/io/digits.h"
 #include "lib/render/phrases.h"
+#include "lib/render/stats/stats.h"
 
 enum format { JSON, TABLE, PERFETTO, TEXT };
 enum { BY = CLI_OWN_KEYS, STREAM, LINE, DRAM, THREADS };
@@ -118,9 +119,9 @@ static int write_stats(const struct request *request, cJSON *stats)
         keep_grouping(stats, request->by);
         fp_json_print(out, stats);
     } else if (request->format == PERFETTO) {
-        fp_stats_perfetto(out, stats);
+        fp_render_stats_perfetto(out, stats);
     } else {
-        fp_stats_table(out, stats, request->by);
+        fp_render_stats_table(out, stats, request->by);
     }
     fflush(out);
     const cJSON *unrecorded = fp_json_first(fp_json_get(stats, "unrecorded"));

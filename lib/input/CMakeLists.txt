@@ -1,7 +1,3 @@
-fencepost_find_library(ARCHIVE_LIBRARY archive)
-fencepost_find_library(LZMA_LIBRARY lzma)
-fencepost_find_library(ZLIB_LIBRARY z)
-
-file(GLOB sources CONFIGURE_DEPENDS *.c jsonl/*.c accelsim/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(input STATIC ${sources})
-target_link_libraries(input PUBLIC tracefmt PRIVATE text ${ARCHIVE_LIBRARY} ${LZMA_LIBRARY} ${ZLIB_LIBRARY} ${ZSTD_LIBRARY})
+target_link_libraries(input PUBLIC io tracefmt PRIVATE text ${ZSTD_LIBRARY})

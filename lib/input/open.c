@@ -2,7 +2,7 @@
 
 #include "lib/input/accelsim/accelsim.h"
 #include "lib/input/jsonl/jsonl.h"
-#include "lib/input/scratch.h"
+#include "lib/io/scratch.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

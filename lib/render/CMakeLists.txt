@@ -1,3 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS *.css *.js)
 add_library(render STATIC ${sources})
-target_link_libraries(render PUBLIC describe PRIVATE input stats)
+set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS "${embedded}")
+target_compile_definitions(render PRIVATE FP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(render PUBLIC describe PRIVATE io stats)

@@ -1,10 +1,10 @@
 /* A report as one page that needs no other file. */
 #include "lib/render/html_assets.h"
 #include "lib/render/phrases.h"
+#include "lib/render/stats/stats.h"
 #include "lib/render/story.h"
 #include "lib/render/timeline.h"
 #include "lib/report/terms.h"
-#include "lib/stats/stats.h"
 #include "lib/text/safe.h"
 
 /* Past this many a browser crawls, so findings get their title and fix only. */
@@ -140,7 +140,7 @@ void fp_render_html(struct fp_page *page, const cJSON *report, const cJSON *stat
         fputs("<section id=\"statistics\">\n", page->out);
         FP_JSON_EACH (entry, statistics) {
             put_between(page->out, "<h2>Statistics of ", fp_json_text(entry, "trace"), "</h2>\n");
-            fp_stats_html(page->out, fp_json_get(entry, "statistics"));
+            fp_render_stats_html(page->out, fp_json_get(entry, "statistics"));
         }
         fputs("</section>\n", page->out);
     }

@@ -1,6 +1,6 @@
 #include "lib/render/source.h"
 
-#include "lib/input/text.h"
+#include "lib/io/text.h"
 #include "tracefmt/site.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Reads a saved report. Only what decides an exit status is checked: all else is read through lib/text/json.h. */
-#include "lib/input/text.h"
+#include "lib/io/text.h"
 #include "lib/report/report.h"
 
 #include <inttypes.h>

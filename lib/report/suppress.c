@@ -1,6 +1,6 @@
 #include "lib/report/suppress.h"
 
-#include "lib/input/text.h"
+#include "lib/io/text.h"
 #include "lib/report/rule.h"
 #include "lib/report/terms.h"
 #include "lib/support/map.h"

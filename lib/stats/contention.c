@@ -1,6 +1,6 @@
 #include "lib/stats/contention.h"
 
-static inline struct fp_target *target_of(struct fp_contention *contention, uint64_t address, uint8_t space)
+static inline struct fp_contended *target_of(struct fp_contention *contention, uint64_t address, uint8_t space)
 {
     return FP_ITEM_FOR(contention->targets, &contention->positions, address, space,
                        {.address = address, .space = space, .site = UINT32_MAX});
@@ -9,7 +9,7 @@ static inline struct fp_target *target_of(struct fp_contention *contention, uint
 void fp_contention_count(struct fp_contention *contention, const struct fp_record *record)
 {
     FP_EACH_LANE (lane, record->mask) {
-        struct fp_target *target =
+        struct fp_contended *target =
             target_of(contention, fp_operand_at(&record->address, record->mask, lane), record->space);
         uint16_t thread = (uint16_t)(record->warp * 32 + lane);
         bool new_block = !target->blocks || target->last_block != record->block;
@@ -24,9 +24,9 @@ void fp_contention_count(struct fp_contention *contention, const struct fp_recor
     }
 }
 
-static void add_target(struct fp_contention *to, const struct fp_target *from)
+static void add_target(struct fp_contention *to, const struct fp_contended *from)
 {
-    struct fp_target *sum = target_of(to, from->address, from->space);
+    struct fp_contended *sum = target_of(to, from->address, from->space);
     sum->several_threads |= from->several_threads || (sum->blocks && from->space == FP_SPACE_GLOBAL);
     sum->accesses += from->accesses;
     sum->blocks += from->blocks;
@@ -46,14 +46,14 @@ void fp_contention_add(struct fp_contention *to, const struct fp_contention *fro
             add_target(to, target);
 }
 
-static bool is_busier(const struct fp_target *a, const struct fp_target *b)
+static bool is_busier(const struct fp_contended *a, const struct fp_contended *b)
 {
     if (a->accesses != b->accesses)
         return a->accesses > b->accesses;
     return a->space != b->space ? a->space < b->space : a->address < b->address;
 }
 
-size_t fp_contention_top(const struct fp_contention *contention, const struct fp_target **top, size_t most)
+size_t fp_contention_top(const struct fp_contention *contention, const struct fp_contended **top, size_t most)
 {
     size_t count = 0;
     FP_EACH (target, contention->targets) {

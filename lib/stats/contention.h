@@ -4,7 +4,7 @@
 #include "lib/support/map.h"
 #include "tracefmt/record.h"
 
-struct fp_target {
+struct fp_contended {
     uint64_t address, accesses, blocks;
     uint64_t last_block; /* these two tell whether an access is by a new block or another thread */
     uint32_t site;       /* the first defined of those that accessed it */
@@ -14,7 +14,7 @@ struct fp_target {
 };
 
 struct fp_contention {
-    FP_VEC(struct fp_target) targets;
+    FP_VEC(struct fp_contended) targets;
     struct fp_map positions;
 };
 
@@ -25,7 +25,7 @@ void fp_contention_join(struct fp_contention *to, const struct fp_contention *fr
 /* For whole launches: it leaves out addresses that only one thread used. */
 void fp_contention_add(struct fp_contention *to, const struct fp_contention *from);
 /* Fills `top` with up to `most` targets of several threads, the busiest first, and returns how many. */
-size_t fp_contention_top(const struct fp_contention *contention, const struct fp_target **top, size_t most);
+size_t fp_contention_top(const struct fp_contention *contention, const struct fp_contended **top, size_t most);
 void fp_contention_free(struct fp_contention *contention);
 
 #endif

@@ -60,10 +60,10 @@ static void measure_step(const struct job *job, const struct fp_segment *segment
         fp_contention_count(&meter->totals.contention, &record);
 
     struct fp_tally *tally = fp_tally_of(&meter->sites, step->site);
-    struct fp_request request = {.address = fp_step_address(segment, step),
-                                 .mask = step->mask,
-                                 .size = site->size,
-                                 .writes = site->traits & FP_WRITES};
+    struct fp_global_request request = {.address = fp_step_address(segment, step),
+                                        .mask = step->mask,
+                                        .size = site->size,
+                                        .writes = site->traits & FP_WRITES};
     if (site->traits & FP_RANGED) {
         request.size = 0;
         request.sizes = record.values.value;

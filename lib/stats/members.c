@@ -27,7 +27,7 @@ static void add_histogram(cJSON *object, const char *key, const struct fp_histog
     }
 }
 
-static void add_amounts(cJSON *object, const struct fp_operation *row)
+static void add_amounts(cJSON *object, const struct fp_op_count *row)
 {
     fp_json_add_count(object, "instructions", row->instructions);
     fp_json_add_count(object, "lanes", row->lanes);
@@ -36,7 +36,7 @@ static void add_amounts(cJSON *object, const struct fp_operation *row)
 
 static void add_operations(cJSON *object, const struct fp_tally *tally)
 {
-    struct fp_operation sum = {0};
+    struct fp_op_count sum = {0};
     cJSON *rows = cJSON_CreateArray();
     FP_EACH (row, tally->operations) {
         cJSON *item = fp_json_append(rows, cJSON_CreateObject());
@@ -53,7 +53,7 @@ static void add_operations(cJSON *object, const struct fp_tally *tally)
 }
 
 /* FP_SCOPE_NONE stands for a warp, and FP_SCOPES for an instruction that is no barrier. */
-static enum fp_scope barrier_scope(const struct fp_operation *row)
+static enum fp_scope barrier_scope(const struct fp_op_count *row)
 {
     if (!(fp_site_traits(&(struct fp_site){.op = row->op}) & FP_ENDS_EPOCH) || row->op == FP_OP_FENCE ||
         row->op == FP_OP_PROXY_FENCE)
@@ -94,13 +94,13 @@ void fp_add_tally(cJSON *object, const struct fp_tally *tally)
     add_histogram(object, "polls", &tally->polls);
 }
 
-void fp_add_line_of(cJSON *object, struct fp_places *places, uint32_t site)
+void fp_add_line_of(cJSON *object, struct fp_names *names, uint32_t site)
 {
-    const struct fp_site *defined = &places->trace->sites.at[site];
+    const struct fp_site *defined = &names->trace->sites.at[site];
     const struct fp_frame *frame = fp_site_frame(defined);
     fp_json_add_text(object, "file", frame ? frame->file : NULL);
     fp_json_add(object, "line", frame ? cJSON_CreateNumber(frame->line) : cJSON_CreateNull());
-    fp_json_add_text(object, "function", fp_function_name(places, site));
+    fp_json_add_text(object, "function", fp_names_demangle(names, defined->function));
     if (!frame)
         fp_json_add_text(object, "opcode", defined->opcode);
 }
@@ -133,9 +133,9 @@ static void add_footprint(cJSON *object, const struct fp_totals *totals)
     add_ratio(sharing, "shared", totals->shared_words, words);
 }
 
-static void add_contended(cJSON *object, const struct fp_contention *contention, struct fp_places *places)
+static void add_contended(cJSON *object, const struct fp_contention *contention, struct fp_names *names)
 {
-    const struct fp_target *top[MOST_CONTENDED];
+    const struct fp_contended *top[MOST_CONTENDED];
     size_t count = fp_contention_top(contention, top, MOST_CONTENDED);
     cJSON *list = fp_json_add(object, "contended", cJSON_CreateArray());
     for (size_t i = 0; i < count; i++) {
@@ -144,7 +144,7 @@ static void add_contended(cJSON *object, const struct fp_contention *contention,
         fp_json_add_text(item, "space", fp_space_names[top[i]->space]);
         fp_json_add_count(item, "accesses", top[i]->accesses);
         fp_json_add_count(item, "blocks", top[i]->blocks);
-        fp_add_line_of(item, places, top[i]->site);
+        fp_add_line_of(item, names, top[i]->site);
     }
 }
 
@@ -178,7 +178,7 @@ static void add_counters(cJSON *object, const struct fp_totals *totals)
     }
 }
 
-void fp_add_totals(cJSON *object, const struct fp_totals *totals, struct fp_places *places,
+void fp_add_totals(cJSON *object, const struct fp_totals *totals, struct fp_names *names,
                    const struct fp_dram_model *dram, bool by_bank)
 {
     fp_json_add_count(object, "launches", totals->launches);
@@ -187,7 +187,7 @@ void fp_add_totals(cJSON *object, const struct fp_totals *totals, struct fp_plac
     fp_add_tally(object, &totals->tally);
     add_epochs(object, totals);
     add_footprint(object, totals);
-    add_contended(object, &totals->contention, places);
+    add_contended(object, &totals->contention, names);
     add_dram(object, totals, dram, by_bank);
     add_counters(object, totals);
 }

@@ -45,7 +45,7 @@ static uint64_t address_sum(const struct fp_operand *address, uint32_t mask)
 
 static void count_step(const struct fp_site *site, const struct fp_step *step, uint64_t uses, struct fp_tally *tally)
 {
-    struct fp_operation *row = fp_tally_operation(tally, site->op, step->space, site->scope);
+    struct fp_op_count *row = fp_tally_operation(tally, site->op, step->space, site->scope);
     uint64_t lanes = uses * fp_lane_count(step->mask);
     bool has_size = site->traits & FP_ACCESS && !(site->traits & FP_RANGED);
     row->instructions += uses;

@@ -8,7 +8,7 @@ static bool takes_lock(const struct fp_site *site)
 static void end_waits(struct fp_polls *polls, unsigned warp, uint32_t lanes, struct fp_site_tallies *tallies)
 {
     FP_EACH_LANE (lane, lanes & polls->waiting[warp]) {
-        const struct fp_wait *wait = &polls->waits[warp * 32 + lane];
+        const struct fp_poll_wait *wait = &polls->waits[warp * 32 + lane];
         fp_histogram_count(&fp_tally_of(tallies, wait->site)->polls, wait->reads - 1, 1);
     }
     polls->waiting[warp] &= ~lanes;
@@ -17,12 +17,12 @@ static void end_waits(struct fp_polls *polls, unsigned warp, uint32_t lanes, str
 static void count_read(struct fp_polls *polls, const struct fp_record *record, unsigned lane,
                        struct fp_site_tallies *tallies)
 {
-    struct fp_wait *wait = &polls->waits[record->warp * 32 + lane];
+    struct fp_poll_wait *wait = &polls->waits[record->warp * 32 + lane];
     uint64_t address = fp_operand_at(&record->address, record->mask, lane);
     if (wait->site != record->site || wait->address != address)
         end_waits(polls, record->warp, 1U << lane, tallies);
     if (!(polls->waiting[record->warp] >> lane & 1))
-        *wait = (struct fp_wait){.address = address, .site = record->site};
+        *wait = (struct fp_poll_wait){.address = address, .site = record->site};
     polls->waiting[record->warp] |= 1U << lane;
     wait->reads++;
     if (record->values.value2.present)

@@ -10,7 +10,7 @@
 struct fp_polls {
     uint32_t warps;                 /* that have had a wait since the last end */
     uint32_t waiting[FP_MAX_WARPS]; /* lanes */
-    struct fp_wait {
+    struct fp_poll_wait {
         uint64_t address, reads, expected;
         uint32_t site;
     } * waits; /* for each thread; the owner frees it */

@@ -1,4 +1,4 @@
-/* A trace's memory statistics, as JSON and in the forms made from that: see docs/stats.md. */
+/* A trace's memory statistics, as JSON: see docs/stats.md. */
 #ifndef FP_LIB_STATS_STATS_H
 #define FP_LIB_STATS_STATS_H
 #include "lib/stats/dram.h"
@@ -11,7 +11,7 @@ struct fp_stats_options {
     const uint64_t *stream; /* NULL, or the only stream to cover */
     const bool *sites;      /* NULL, or for each site whether to cover it */
     const struct fp_dram_model *dram;
-    /* A trace may have very many launches, so each keeps only what the functions below show. With this each has
+    /* A trace may have very many launches, so each keeps only what lib/render/stats shows. With this each has
      * everything, but as raw text, which only fp_json_print can use. */
     bool for_printing;
     void (*progress)(uint64_t done, uint64_t total); /* in records; may be NULL */
@@ -22,12 +22,5 @@ bool fp_stats(const struct fp_trace *trace, const struct fp_stats_options *optio
               struct fp_error *err);
 
 enum fp_stats_group { FP_BY_STREAM, FP_BY_KERNEL, FP_BY_LAUNCH, FP_BY_LINE, FP_STATS_GROUPS };
-
-/* All rows of one grouping, or for FP_STATS_GROUPS an overview with the largest rows of each. */
-void fp_stats_table(FILE *out, const cJSON *stats, enum fp_stats_group by);
-/* A fragment of a page: tables and inline SVG, with its own style and headings from <h3>. */
-void fp_stats_html(FILE *out, const cJSON *stats);
-/* Launches by stream, in the Chrome trace format. */
-void fp_stats_perfetto(FILE *out, const cJSON *stats);
 
 #endif

@@ -14,14 +14,14 @@ unsigned fp_histogram_length(const struct fp_histogram *histogram)
     return length;
 }
 
-static unsigned key_of(const struct fp_operation *row)
+static unsigned key_of(const struct fp_op_count *row)
 {
     return (unsigned)(row->op << 16 | row->space << 8 | row->scope);
 }
 
-struct fp_operation *fp_tally_operation(struct fp_tally *tally, enum fp_op op, enum fp_space space, enum fp_scope scope)
+struct fp_op_count *fp_tally_operation(struct fp_tally *tally, enum fp_op op, enum fp_space space, enum fp_scope scope)
 {
-    struct fp_operation wanted = {.op = (uint8_t)op, .space = (uint8_t)space, .scope = (uint8_t)scope};
+    struct fp_op_count wanted = {.op = (uint8_t)op, .space = (uint8_t)space, .scope = (uint8_t)scope};
     size_t i = 0, count = tally->operations.count;
     while (i < count && key_of(&tally->operations.at[i]) < key_of(&wanted))
         i++;
@@ -36,7 +36,7 @@ struct fp_operation *fp_tally_operation(struct fp_tally *tally, enum fp_op op, e
 void fp_tally_add(struct fp_tally *to, const struct fp_tally *from)
 {
     FP_EACH (row, from->operations) {
-        struct fp_operation *sum = fp_tally_operation(to, row->op, row->space, row->scope);
+        struct fp_op_count *sum = fp_tally_operation(to, row->op, row->space, row->scope);
         sum->instructions += row->instructions;
         sum->lanes += row->lanes;
         sum->bytes += row->bytes;

@@ -21,13 +21,13 @@ void fp_histogram_add(struct fp_histogram *to, const struct fp_histogram *from);
 /* The number of buckets up to the last that is not empty. */
 unsigned fp_histogram_length(const struct fp_histogram *histogram);
 
-struct fp_operation {
+struct fp_op_count {
     uint8_t op, space, scope;
     uint64_t instructions, lanes, bytes;
 };
 
 struct fp_tally {
-    FP_VEC(struct fp_operation) operations; /* ascending by op, space and scope */
+    FP_VEC(struct fp_op_count) operations; /* ascending by op, space and scope */
     uint64_t global_requests, sectors, shared_requests, bank_conflicts;
     uint64_t address_sum;
     uint64_t first_uses; /* of a cache line by a block: they have no reuse distance */
@@ -35,8 +35,7 @@ struct fp_tally {
 };
 
 /* The row for that kind of instruction, valid until the next call. */
-struct fp_operation *fp_tally_operation(struct fp_tally *tally, enum fp_op op, enum fp_space space,
-                                        enum fp_scope scope);
+struct fp_op_count *fp_tally_operation(struct fp_tally *tally, enum fp_op op, enum fp_space space, enum fp_scope scope);
 void fp_tally_add(struct fp_tally *to, const struct fp_tally *from);
 
 #endif

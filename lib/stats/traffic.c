@@ -119,7 +119,7 @@ static inline void gather_range(struct gather *gather, uint64_t address, uint64_
     }
 }
 
-void fp_traffic_request(struct fp_traffic *traffic, const struct fp_request *request, struct fp_tally *tally)
+void fp_traffic_request(struct fp_traffic *traffic, const struct fp_global_request *request, struct fp_tally *tally)
 {
     if (!traffic->open_rows)
         start_dram(traffic);

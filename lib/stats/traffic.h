@@ -30,13 +30,13 @@ struct fp_traffic {
 };
 
 /* One warp's access. Each lane's size is `size`, or if that is 0 its entry in `sizes`. */
-struct fp_request {
+struct fp_global_request {
     struct fp_operand address, sizes;
     uint32_t mask, size;
     bool writes;
 };
 
-void fp_traffic_request(struct fp_traffic *traffic, const struct fp_request *request, struct fp_tally *tally);
+void fp_traffic_request(struct fp_traffic *traffic, const struct fp_global_request *request, struct fp_tally *tally);
 void fp_traffic_end_block(struct fp_traffic *traffic);
 void fp_traffic_free(struct fp_traffic *traffic);
 

@@ -4,8 +4,8 @@
 #include "lib/describe/inventory.h"
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/render/render.h"
+#include "lib/render/stats/stats.h"
 #include "lib/report/report.h"
-#include "lib/stats/stats.h"
 #include "lib/support/parallel.h"
 
 /* A few bytes can stand for millions of records, which would only slow the search. */
@@ -43,8 +43,8 @@ static bool count(const struct fp_trace *trace, FILE *out)
     cJSON *stats;
     if (!fp_stats(trace, &(struct fp_stats_options){0}, &stats, &err))
         return false;
-    fp_stats_table(out, stats, FP_STATS_GROUPS);
-    fp_stats_html(out, stats);
+    fp_render_stats_table(out, stats, FP_STATS_GROUPS);
+    fp_render_stats_html(out, stats);
     cJSON_Delete(stats);
     return true;
 }

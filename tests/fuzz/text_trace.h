@@ -3,7 +3,7 @@
 #define FP_TESTS_FUZZ_TEXT_TRACE_H
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/input/open.h"
-#include "lib/stats/stats.h"
+#include "lib/render/stats/stats.h"
 #include "lib/text/safe.h"
 #include "tests/helpers/memory_file.h"
 
@@ -28,9 +28,9 @@ static inline void check_stats(const struct fp_trace *trace)
     struct fp_builder page;
     CHECK(fp_stats(trace, &(struct fp_stats_options){.dram = &(struct fp_dram_model){3, 2, 128, 256}}, &stats, &err));
     FILE *out = fp_builder_open(&page);
-    fp_stats_table(out, stats, FP_STATS_GROUPS);
-    fp_stats_html(out, stats);
-    fp_stats_perfetto(out, stats);
+    fp_render_stats_table(out, stats, FP_STATS_GROUPS);
+    fp_render_stats_html(out, stats);
+    fp_render_stats_perfetto(out, stats);
     free(fp_builder_close(&page));
     cJSON_Delete(stats);
 }

@@ -1,7 +1,7 @@
 #include "lib/input/accelsim/accelsim.h"
 
 #include "lib/input/accelsim/list.h"
-#include "lib/input/digits.h"
+#include "lib/io/digits.h"
 
 #include <dirent.h>
 #include <errno.h>

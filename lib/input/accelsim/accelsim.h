@@ -1,7 +1,7 @@
 /* Imports Accel-Sim traces: see docs/accelsim.md. Each function writes a whole trace. */
 #ifndef FP_LIB_INPUT_ACCELSIM_ACCELSIM_H
 #define FP_LIB_INPUT_ACCELSIM_ACCELSIM_H
-#include "lib/input/source.h"
+#include "lib/io/source.h"
 #include "tracefmt/writer.h"
 
 /* Whether the source starts like a kernel file or a list of them. */

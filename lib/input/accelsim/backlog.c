@@ -1,6 +1,6 @@
 #include "lib/input/accelsim/backlog.h"
 
-#include "lib/input/scratch.h"
+#include "lib/io/scratch.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "lib/input/accelsim/header.h"
 
-#include "lib/input/digits.h"
+#include "lib/io/digits.h"
 
 #include <strings.h>
 

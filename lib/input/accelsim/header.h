@@ -1,7 +1,7 @@
 /* The `-key = value` lines that start a kernel file. */
 #ifndef FP_LIB_INPUT_ACCELSIM_HEADER_H
 #define FP_LIB_INPUT_ACCELSIM_HEADER_H
-#include "lib/input/lines.h"
+#include "lib/io/lines.h"
 
 struct fp_sass_header {
     char *kernel; /* owned */

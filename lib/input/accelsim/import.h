@@ -2,7 +2,7 @@
 #ifndef FP_LIB_INPUT_ACCELSIM_IMPORT_H
 #define FP_LIB_INPUT_ACCELSIM_IMPORT_H
 #include "lib/input/accelsim/opcodes.h"
-#include "lib/input/source.h"
+#include "lib/io/source.h"
 #include "lib/support/map.h"
 #include "tracefmt/writer.h"
 

@@ -1,6 +1,6 @@
 #include "lib/input/accelsim/instruction.h"
 
-#include "lib/input/digits.h"
+#include "lib/io/digits.h"
 
 /* The longest start is 11 numbers of place, the multiprocessor and its slot, a source line, PC, mask and a count. */
 enum { MOST_LEADING = 17, MOST_NUMBERS = 34, ZERO_REGISTER = 255 };

@@ -2,7 +2,7 @@
 #ifndef FP_LIB_INPUT_ACCELSIM_INSTRUCTION_H
 #define FP_LIB_INPUT_ACCELSIM_INSTRUCTION_H
 #include "lib/input/accelsim/opcodes.h"
-#include "lib/input/lines.h"
+#include "lib/io/lines.h"
 
 enum fp_sass_mode { FP_SASS_LISTED, FP_SASS_STRIDED, FP_SASS_DELTAS, FP_SASS_NO_ADDRESS };
 

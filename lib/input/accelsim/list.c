@@ -2,8 +2,8 @@
 
 #include "lib/input/accelsim/kernel.h"
 #include "lib/input/accelsim/tracez.h"
-#include "lib/input/digits.h"
-#include "lib/input/lines.h"
+#include "lib/io/digits.h"
+#include "lib/io/lines.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "lib/input/accelsim/opcodes.h"
 
-#include "lib/input/digits.h"
+#include "lib/io/digits.h"
 #include "lib/support/map.h"
 
 #include <pthread.h>

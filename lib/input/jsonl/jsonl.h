@@ -1,7 +1,7 @@
 /* JSON Lines traces, both ways: see docs/jsonl.md. */
 #ifndef FP_LIB_INPUT_JSONL_JSONL_H
 #define FP_LIB_INPUT_JSONL_JSONL_H
-#include "lib/input/source.h"
+#include "lib/io/source.h"
 #include "tracefmt/trace.h"
 #include "tracefmt/writer.h"
 

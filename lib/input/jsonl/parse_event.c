@@ -1,8 +1,8 @@
 #include "lib/input/jsonl/parse_event.h"
 
-#include "lib/input/digits.h"
 #include "lib/input/jsonl/fields.h"
 #include "lib/input/jsonl/scan.h"
+#include "lib/io/digits.h"
 #include "lib/text/safe.h"
 
 #include <inttypes.h>

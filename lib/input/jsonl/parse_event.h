@@ -1,7 +1,7 @@
 /* Turns a typed line into an event. */
 #ifndef FP_LIB_INPUT_JSONL_PARSE_EVENT_H
 #define FP_LIB_INPUT_JSONL_PARSE_EVENT_H
-#include "lib/input/lines.h"
+#include "lib/io/lines.h"
 #include "lib/support/map.h"
 #include "lib/text/json.h"
 #include "tracefmt/event.h"

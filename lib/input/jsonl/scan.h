@@ -1,7 +1,7 @@
 /* Scans the record lines of a JSON Lines trace, which are too many to build a tree for each. */
 #ifndef FP_LIB_INPUT_JSONL_SCAN_H
 #define FP_LIB_INPUT_JSONL_SCAN_H
-#include "lib/input/lines.h"
+#include "lib/io/lines.h"
 #include "tracefmt/record.h"
 
 struct fp_scanned_record {

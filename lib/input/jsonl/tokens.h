@@ -2,8 +2,8 @@
  * any white space, or NULL if the token is not there. None moves past the line's newline. */
 #ifndef FP_LIB_INPUT_JSONL_TOKENS_H
 #define FP_LIB_INPUT_JSONL_TOKENS_H
-#include "lib/input/digits.h"
-#include "lib/input/lines.h"
+#include "lib/io/digits.h"
+#include "lib/io/lines.h"
 
 enum { FP_MAX_JSON_DEPTH = 64, FP_JSON_WORD = 80 };
 

@@ -1,7 +1,7 @@
 /* Serves the processes of a recorded program, and writes a trace for each that uses the GPU. */
 #ifndef FP_LIB_TRACER_RECORDER_RECORDER_H
 #define FP_LIB_TRACER_RECORDER_RECORDER_H
-#include "lib/input/output.h"
+#include "lib/io/output.h"
 #include "lib/tracer/rewriter/kernel.h"
 
 #define FP_DEFAULT_TRACE "fencepost.fpt"

@@ -1,6 +1,6 @@
-#include "lib/input/text.h"
+#include "lib/io/text.h"
 
-#include "lib/input/source.h"
+#include "lib/io/source.h"
 #include "lib/support/memory.h"
 
 enum { STEP = 64 << 10 };

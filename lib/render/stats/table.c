@@ -1,5 +1,5 @@
 /* Statistics for a terminal. */
-#include "lib/stats/sheets.h"
+#include "lib/render/stats/sheets.h"
 #include "lib/text/safe.h"
 
 #include <inttypes.h>
@@ -72,7 +72,7 @@ static void print_dram(FILE *out, const cJSON *stats)
     }
 }
 
-void fp_stats_table(FILE *out, const cJSON *stats, enum fp_stats_group by)
+void fp_render_stats_table(FILE *out, const cJSON *stats, enum fp_stats_group by)
 {
     fp_put_terminal(out, fp_json_text(stats, "trace"));
     fputc('\n', out);

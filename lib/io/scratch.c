@@ -1,4 +1,4 @@
-#include "lib/input/scratch.h"
+#include "lib/io/scratch.h"
 
 #include "lib/support/memory.h"
 

@@ -1,8 +1,8 @@
 /* Reads a source line by line, with decompression, parsing and the use of the result overlapped on the worker threads.
  */
-#ifndef FP_LIB_INPUT_LINES_H
-#define FP_LIB_INPUT_LINES_H
-#include "lib/input/source.h"
+#ifndef FP_LIB_IO_LINES_H
+#define FP_LIB_IO_LINES_H
+#include "lib/io/source.h"
 #include "lib/support/memory.h"
 
 /* At least FP_LINE_SLACK bytes can be read past the end of a line. */

@@ -1,4 +1,4 @@
-#include "lib/input/output.h"
+#include "lib/io/output.h"
 
 #include "lib/support/memory.h"
 

@@ -1,4 +1,4 @@
-#include "lib/input/lines.h"
+#include "lib/io/lines.h"
 
 #include "lib/support/parallel.h"
 

@@ -1,5 +1,6 @@
 /* Statistics for the HTML report. */
-#include "lib/stats/sheets.h"
+#include "lib/render/embed.h"
+#include "lib/render/stats/sheets.h"
 #include "lib/support/map.h"
 #include "lib/text/safe.h"
 
@@ -8,19 +9,7 @@
 /* In pixels, but for the last. */
 enum { ROW = 18, LABEL = 120, BAR = 230, PLOT = 450, CELL = 12, TRACK = 760, MOST_DRAWN_LAUNCHES = 5000 };
 
-static const char style[] =
-    "<style>\n"
-    ".stats-scroll { overflow-x: auto }\n"
-    ".stats-table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }\n"
-    ".stats-table th, .stats-table td { border-bottom: 1px solid var(--line); padding: .15rem .6rem;\n"
-    "  text-align: right; white-space: nowrap }\n"
-    ".stats-table .stats-text { text-align: left; max-width: 32rem; overflow: hidden; text-overflow: ellipsis }\n"
-    ".stats-plots { display: grid; gap: 0 2rem;\n"
-    "  grid-template-columns: repeat(auto-fill, minmax(min(30rem, 100%), 1fr)) }\n"
-    ".stats-plot { max-width: 100%; font-size: 12px; fill: var(--ink) }\n"
-    ".stats-plot rect { fill: var(--accent) } .stats-label { text-anchor: end; fill: var(--muted) }\n"
-    ".stats-note { color: var(--muted) }\n"
-    "</style>\n";
+FP_EMBED(fp_stats_style, "lib/render/stats/stats.css");
 
 static void put_sheet(FILE *out, struct fp_sheet sheet)
 {
@@ -148,10 +137,10 @@ static void put_timeline(FILE *out, const cJSON *stats)
     fp_interner_free(&rows);
 }
 
-void fp_stats_html(FILE *out, const cJSON *stats)
+void fp_render_stats_html(FILE *out, const cJSON *stats)
 {
     const cJSON *total = fp_json_get(stats, "total");
-    fputs(style, out);
+    fprintf(out, "<style>\n%s</style>\n", fp_stats_style);
     put_sheet(out, fp_summary_sheet(stats));
     put_timeline(out, stats);
     fputs("<div class=\"stats-plots\">\n", out);

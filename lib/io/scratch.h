@@ -1,6 +1,6 @@
 /* A temporary file in $TMPDIR that has no name, so that nothing is left behind. All zeros is a closed one. */
-#ifndef FP_LIB_INPUT_SCRATCH_H
-#define FP_LIB_INPUT_SCRATCH_H
+#ifndef FP_LIB_IO_SCRATCH_H
+#define FP_LIB_IO_SCRATCH_H
 #include "lib/support/error.h"
 
 #include <stddef.h>

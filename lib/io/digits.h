@@ -1,7 +1,7 @@
 /* Reads the integers that make up most of a text trace. Each function returns where the digits end, or NULL if there
  * are none or they do not fit in 64 bits. */
-#ifndef FP_LIB_INPUT_DIGITS_H
-#define FP_LIB_INPUT_DIGITS_H
+#ifndef FP_LIB_IO_DIGITS_H
+#define FP_LIB_IO_DIGITS_H
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

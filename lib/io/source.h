@@ -1,6 +1,6 @@
 /* The bytes of a file or a pipe, with zstd, xz or gzip compression and a UTF-8 byte order mark taken off. */
-#ifndef FP_LIB_INPUT_SOURCE_H
-#define FP_LIB_INPUT_SOURCE_H
+#ifndef FP_LIB_IO_SOURCE_H
+#define FP_LIB_IO_SOURCE_H
 #include "lib/support/error.h"
 
 #include <stddef.h>

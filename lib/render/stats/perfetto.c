@@ -1,5 +1,5 @@
 /* Launches in the Chrome trace format, with a track for each stream. */
-#include "lib/stats/stats.h"
+#include "lib/render/stats/stats.h"
 #include "lib/support/map.h"
 
 /* Launches with no times are kept apart, under a name that says so, one microsecond each in their order. */
@@ -34,7 +34,7 @@ static uint32_t track_of(cJSON *events, struct fp_interner *tracks, enum process
     return track;
 }
 
-void fp_stats_perfetto(FILE *out, const cJSON *stats)
+void fp_render_stats_perfetto(FILE *out, const cJSON *stats)
 {
     static const char *const shown[] = {"launch", "stream", "grid",     "block",          "instructions",
                                         "bytes",  "fences", "barriers", "bank_conflicts", "sectors"};

@@ -1,6 +1,6 @@
 /* Reads a whole text file. */
-#ifndef FP_LIB_INPUT_TEXT_H
-#define FP_LIB_INPUT_TEXT_H
+#ifndef FP_LIB_IO_TEXT_H
+#define FP_LIB_IO_TEXT_H
 #include "lib/support/error.h"
 
 #include <stddef.h>

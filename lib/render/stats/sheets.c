@@ -1,4 +1,4 @@
-#include "lib/stats/sheets.h"
+#include "lib/render/stats/sheets.h"
 
 #include "lib/support/sort.h"
 

@@ -1,4 +1,4 @@
-#include "lib/input/source.h"
+#include "lib/io/source.h"
 
 #include "lib/support/memory.h"
 

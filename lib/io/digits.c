@@ -1,4 +1,4 @@
-#include "lib/input/digits.h"
+#include "lib/io/digits.h"
 
 const uint8_t fp_hex_digits[256] = {
     ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,

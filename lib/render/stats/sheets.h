@@ -1,7 +1,7 @@
 /* The tables that the terminal and the HTML page both show, as cells of text. */
-#ifndef FP_LIB_STATS_SHEETS_H
-#define FP_LIB_STATS_SHEETS_H
-#include "lib/stats/stats.h"
+#ifndef FP_LIB_RENDER_STATS_SHEETS_H
+#define FP_LIB_RENDER_STATS_SHEETS_H
+#include "lib/render/stats/stats.h"
 
 struct fp_sheet {
     const char *title;

@@ -1,6 +1,6 @@
 /* An output file that replaces an earlier one only when it is whole. */
-#ifndef FP_LIB_INPUT_OUTPUT_H
-#define FP_LIB_INPUT_OUTPUT_H
+#ifndef FP_LIB_IO_OUTPUT_H
+#define FP_LIB_IO_OUTPUT_H
 #include "lib/support/error.h"
 
 #include <stdio.h>
