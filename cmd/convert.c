@@ -2,26 +2,37 @@
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/input/open.h"
 #include "lib/io/output.h"
+#include "lib/io/path.h"
 #include "tracefmt/run.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <getopt.h>
 #include <unistd.h>
 
 enum format { FPT, JSONL, BY_NAME };
 enum { FORMAT = CLI_LONG_ONLY, THREADS };
 
-static bool matches(const char *pattern, const char *path)
-{
-    return fnmatch(pattern, path, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
-}
-
 static enum format format_of(const char *path)
 {
-    if (matches("*.jsonl.@(zst|xz|gz)", path))
-        cli_usage_error("JSON Lines are written uncompressed; use '-o -' and pipe them to the compressor");
-    return matches("@(-|*.jsonl)", path) ? JSONL : FPT;
+    if (fp_name_matches("*.@(json|jsonl|ndjson|fpt).@(zst|xz|gz)", path))
+        cli_usage_error("traces are written uncompressed; use '-o -' and pipe JSON Lines to the compressor");
+    if (fp_name_matches("*.@(json|txt|html|sarif|csv)", path))
+        cli_usage_error("%s is not named as a trace is; end it in .jsonl or .fpt, or give --format", path);
+    return fp_name_matches("@(-|*.jsonl|*.ndjson)", path) ? JSONL : FPT;
+}
+
+/* A script may convert to the same file again. But a file of the input's own kind is more likely the first match of
+ * `-o *.fpt`, and nothing here could write an Accel-Sim file anew. */
+static void protect_traces(const char *input, const char *output)
+{
+    if (fp_output_replaces(output, input))
+        cli_usage_error("%s is the input too; choose another name for the output", output);
+    enum fp_input_kind earlier = strcmp(output, "-") == 0 ? FP_INPUT_NONE : fp_trace_kind(output);
+    const char *endings[] = {strrchr(input, '.'), strrchr(output, '.')};
+    bool named_alike = endings[0] && endings[1] && strcmp(endings[0], endings[1]) == 0;
+    if (earlier == FP_INPUT_ACCELSIM || (earlier != FP_INPUT_NONE && named_alike && earlier == fp_trace_kind(input)))
+        cli_usage_error(
+            "%s is another trace, and the output would replace it; remove it first, or give -o another name", output);
 }
 
 static bool check_launches(const struct fp_trace *trace, struct fp_error *err)
@@ -96,8 +107,7 @@ static int run(int argc, char **argv)
         cli_usage_error("convert takes one trace");
     if (!output)
         cli_usage_error("name the output with -o FILE, or -o - for JSON Lines on standard output");
-    if (fp_output_replaces(output, argv[optind]))
-        cli_usage_error("%s is the input too; choose another name for the output", output);
+    protect_traces(argv[optind], output);
     return convert(argv[optind], output, format == BY_NAME ? format_of(output) : format);
 }
 

@@ -1,5 +1,6 @@
 #include "cmd/reporting.h"
 
+#include "lib/input/open.h"
 #include "lib/render/phrases.h"
 #include "lib/report/diff.h"
 #include "lib/report/suppress.h"
@@ -74,10 +75,10 @@ bool cli_reporting_start(struct cli_reporting *reporting, struct fp_error *err)
         if (!fp_suppressions_load(*path, reporting->suppressions, err))
             return false;
     }
-    if (reporting->baseline_path && reporting->format != CLI_JSON)
+    if (reporting->baseline_path)
         cli_protect_input(reporting, reporting->baseline_path);
     if ((reporting->baseline_path && !fp_report_load(reporting->baseline_path, &reporting->baseline, err)) ||
-        !fp_sources_open(reporting->source_root, &reporting->sources, err) ||
+        !fp_sources_open(reporting->source_root, &reporting->sources, err) || !fp_spare_traces(reporting->path, err) ||
         !fp_output_open(reporting->path, &reporting->output, err))
         return false;
     FILE *out = reporting->output.file;

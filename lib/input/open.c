@@ -3,7 +3,10 @@
 #include "lib/input/accelsim/accelsim.h"
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/io/scratch.h"
+#include "lib/text/json.h"
 
+#include <fcntl.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,6 +42,16 @@ static bool starts_binary(const void *head, size_t size)
     return size && memcmp(head, fp_magic, FP_MIN(size, FP_MAGIC_SIZE)) == 0;
 }
 
+static enum fp_input_kind kind_of(const struct fp_source *source)
+{
+    const char *start = source->head + strspn(source->head, " \t\r\n");
+    if (starts_binary(source->head, source->head_size))
+        return FP_INPUT_BINARY;
+    if ((*start == '{' && start[1]) || start >= source->head + source->head_size - 1)
+        return FP_INPUT_JSONL;
+    return fp_accelsim_recognizes(source) ? FP_INPUT_ACCELSIM : FP_INPUT_NONE;
+}
+
 static bool read_source(struct fp_source *source, struct spool *spool, struct fp_error *err)
 {
     if (!source->head_size)
@@ -46,18 +59,49 @@ static bool read_source(struct fp_source *source, struct spool *spool, struct fp
                        source->truncated ? "%s: its compressed data stops before anything can be read"
                                          : "%s: the file is empty",
                        source->name);
-    if (starts_binary(source->head, source->head_size))
+    enum fp_input_kind kind = kind_of(source);
+    if (kind == FP_INPUT_BINARY)
         return copy_binary(source, &spool->file, err);
-    const char *start = source->head + strspn(source->head, " \t\r\n");
-    if ((*start == '{' && start[1]) || start >= source->head + source->head_size - 1)
-        return fp_jsonl_read(source, start_writing(spool, FP_INPUT_JSONL), &spool->cut_short, err);
-    if (fp_accelsim_recognizes(source))
-        return fp_accelsim_read(source, start_writing(spool, FP_INPUT_ACCELSIM), err);
-    if (source->head_size > 3 && !source->head[2] != !source->head[3] && *start && strchr("\xff\xfe{-", *start))
+    if (kind == FP_INPUT_JSONL)
+        return fp_jsonl_read(source, start_writing(spool, kind), &spool->cut_short, err);
+    if (kind == FP_INPUT_ACCELSIM)
+        return fp_accelsim_read(source, start_writing(spool, kind), err);
+    char first = source->head[strspn(source->head, " \t\r\n")];
+    if (source->head_size > 3 && !source->head[2] != !source->head[3] && first && strchr("\xff\xfe{-", first))
         return fp_fail(err, "%s: looks like UTF-16; save it as UTF-8", source->name);
     return fp_fail(err,
                    "%s: not a trace: expected a .fpt file, JSON Lines, or an Accel-Sim list, kernel file or folder",
                    source->name);
+}
+
+/* A report starts with a brace too. */
+static bool starts_with_header(const struct fp_source *source)
+{
+    cJSON *first = cJSON_Parse(source->head);
+    bool is_header = strcasecmp(fp_json_text(first, "type"), fp_event_names[FP_EVENT_HEADER]) == 0;
+    cJSON_Delete(first);
+    return is_header;
+}
+
+enum fp_input_kind fp_trace_kind(const char *path)
+{
+    struct stat status;
+    int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return FP_INPUT_NONE;
+    struct fp_source source;
+    struct fp_error ignored;
+    enum fp_input_kind kind = fp_source_open(&source, fd, path, &ignored) ? kind_of(&source) : FP_INPUT_NONE;
+    if (kind == FP_INPUT_JSONL && !starts_with_header(&source))
+        kind = FP_INPUT_NONE;
+    fp_source_close(&source);
+    return kind;
+}
+
+bool fp_spare_traces(const char *output, struct fp_error *err)
+{
+    return strcmp(output, "-") == 0 || fp_trace_kind(output) == FP_INPUT_NONE ||
+           fp_fail(err, "%s is a trace, and the output would replace it; give -o another name", output);
 }
 
 /* Takes over `fd`. */

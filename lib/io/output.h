@@ -1,4 +1,4 @@
-/* An output file that replaces an earlier one only when it is whole. */
+/* An output file that replaces an earlier one only when it is whole, and never replaces a file that was read. */
 #ifndef FP_LIB_IO_OUTPUT_H
 #define FP_LIB_IO_OUTPUT_H
 #include "lib/support/error.h"
@@ -9,7 +9,7 @@ struct fp_output {
     FILE *file;       /* write here; fp_output_commit reports any write that failed */
     const char *name; /* for messages */
 
-    char *target;    /* NULL when writing in place: to standard output, a pipe or a device */
+    char *target; /* NULL when writing in place: to standard output, a pipe, a device or a file that the shell opened */
     char *temporary; /* NULL while the file has no name */
 };
 

@@ -1,5 +1,6 @@
 #include "lib/io/source.h"
 
+#include "lib/io/inputs.h"
 #include "lib/support/memory.h"
 
 #include <archive.h>
@@ -20,6 +21,8 @@ int fp_open_path(const char *path, struct fp_error *err)
     int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         fp_fail(err, "%s: %s", fp_path_name(path), strerror(errno));
+    else
+        fp_note_input(fd);
     return fd;
 }
 

@@ -33,7 +33,8 @@ struct fp_source {
     uint32_t crc;         /* of what gzip gave */
 };
 
-/* Opens a file for reading, or a copy of standard input for "-". Returns -1 on failure. */
+/* Opens a file for reading, or a copy of standard input for "-". Returns -1 on failure. No output can replace
+ * the file after that: see inputs.h. */
 int fp_open_path(const char *path, struct fp_error *err);
 /* What messages call `path`. */
 const char *fp_path_name(const char *path);

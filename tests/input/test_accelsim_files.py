@@ -44,9 +44,31 @@ def test_a_folder_is_read_once_in_its_best_form(tmp_path):
             writer(number).save(tmp_path / f"kernel-{number}.{suffix}")
     assert kernels(tmp_path) == ["k2", "k10"]
     (tmp_path / "kernelslist").write_text("kernel-10.trace\n")
-    assert kernels(tmp_path) == ["k10"]
+    assert kernels(tmp_path, 3) == ["k10"]
     (tmp_path / "kernelslist.g").write_text("kernel-2.traceg\n")
-    assert kernels(tmp_path) == ["k2"]
+    assert kernels(tmp_path, 3) == ["k2"]
+
+
+@pytest.mark.parametrize("name", ["run,2/kernel-2.traceg", "run,2.traceg", "MemcpyHtoD_runs/kernel-2.traceg",
+                                  "a,b/kernel-2"])
+def test_a_listed_path_may_hold_a_comma(name, tmp_path):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    writer(1).save(tmp_path / "kernel-1.traceg")
+    (tmp_path / name).write_text(writer(2).grouped())
+    (tmp_path / "kernelslist.g").write_text(f"kernel-1.traceg\ncudaFree,0x10\n{name}\n")
+    assert kernels(tmp_path) == ["k1", "k2"]
+
+
+def test_a_kernel_file_that_the_list_leaves_out_is_never_clean(tmp_path):
+    for name in "kernel-1-ctx_0xa.traceg", "kernel-1-ctx_0xa.trace", "kernel-1-ctx_0xb.traceg":
+        writer().save(tmp_path / name)
+    for name in "kernelslist.g", "chosen.list":
+        (tmp_path / name).write_text("kernel-1-ctx_0xa.traceg\n")
+    assert "kernel-1-ctx_0xb.traceg was not read" in run("analyze", tmp_path, status=3).stderr
+    run("analyze", tmp_path / "kernelslist.g", status=0)
+    writer(2).save(tmp_path / "kernel-2-ctx_0xa.traceg")
+    assert "kernel-2-ctx_0xa.traceg was not read" in run("analyze", "kernelslist.g", cwd=tmp_path, status=3).stderr
+    run("analyze", tmp_path / "chosen.list", status=0)
 
 
 def test_each_context_has_its_own_default_stream(tmp_path):

@@ -1,18 +1,12 @@
 #include "lib/input/accelsim/accelsim.h"
 
 #include "lib/input/accelsim/list.h"
+#include "lib/input/accelsim/names.h"
 #include "lib/io/digits.h"
+#include "lib/io/path.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
-
-#define COMPRESSED "?(.xz|.zst|.gz)"
-
-static bool matches(const char *pattern, const char *text)
-{
-    return fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
 
 /* The first line that is neither blank nor a comment. */
 static const char *first_line(const struct fp_source *source)
@@ -25,19 +19,25 @@ static const char *first_line(const struct fp_source *source)
 
 bool fp_accelsim_recognizes(const struct fp_source *source)
 {
-    return matches("@(-kernel |kernel-|Memcpy|cudaMalloc,)*", first_line(source)) ||
-           (*first_line(source) && matches("?(*/)@(kernelslist*|*.trace?(g|z)" COMPRESSED ")", source->name));
+    return fp_name_matches("@(-kernel |kernel-|Memcpy|cudaMalloc,)*", first_line(source)) ||
+           (*first_line(source) && fp_name_matches("?(*/)@(kernelslist*|*" FP_SASS_KERNEL_ENDING ")", source->name));
 }
 
 static bool is_list(const struct fp_source *source)
 {
-    return *first_line(source) != '-' && !matches("*.trace?(g|z)" COMPRESSED, source->name);
+    return *first_line(source) != '-' && !fp_name_matches("*" FP_SASS_KERNEL_ENDING, source->name);
 }
 
 bool fp_accelsim_read(struct fp_source *source, struct fp_writer *writer, struct fp_error *err)
 {
     struct fp_sass_import import = {.writer = writer};
     bool ok = is_list(source) ? fp_sass_read_list(&import, source, err) : fp_sass_read_file(&import, source, "", err);
+    /* A list of another name is the user's own choice of launches. */
+    if (ok && is_list(source) && fp_name_matches("kernelslist*", basename(source->name))) {
+        char *folder = fp_path_beside(source->name, "");
+        ok = fp_sass_name_uncovered(&import, folder, FP_SASS_COVERED_CONTEXTS, err);
+        free(folder);
+    }
     return fp_sass_finish(&import, ok, source->name, err);
 }
 
@@ -52,51 +52,43 @@ static bool begin_context(struct fp_sass_import *import, const char *list_name, 
     return fp_sass_event(import, &(struct fp_event){FP_EVENT_DEVICE_SYNC, .sync.device = FP_ALL_DEVICES}, err);
 }
 
-static bool read_entry(struct fp_sass_import *import, const char *folder, const char *name, struct fp_error *err)
+static bool read_entry(struct fp_sass_import *import, const char *path, struct fp_error *err)
 {
-    char *path = fp_format("%s%s%s", folder, matches("*/", folder) ? "" : "/", name);
     int fd = fp_open_path(path, err);
-    bool ok = fd >= 0;
-    if (ok) {
-        struct fp_source source;
-        ok =
-            fp_source_open(&source, fd, path, err) &&
-            (matches("kernelslist*", name) ? begin_context(import, name, err) && fp_sass_read_list(import, &source, err)
-                                           : fp_sass_read_file(import, &source, "", err));
-        fp_source_close(&source);
-    }
-    free(path);
+    if (fd < 0)
+        return false;
+    struct fp_source source;
+    bool ok = fp_source_open(&source, fd, path, err) &&
+              (fp_name_matches("kernelslist*", basename(path))
+                   ? begin_context(import, basename(path), err) && fp_sass_read_list(import, &source, err)
+                   : fp_sass_read_file(import, &source, "", err));
+    fp_source_close(&source);
     return ok;
-}
-
-/* Whether an entry before this one, in version order, is the same launch or list in another form. */
-static bool repeats(const char *name, const char *previous)
-{
-    size_t stem = strcspn(name, ".");
-    return previous && strcspn(previous, ".") == stem && strncmp(name, previous, stem) == 0;
 }
 
 static bool read_entries(const char *folder, struct dirent **entries, int count, struct fp_writer *writer,
                          struct fp_error *err)
 {
     /* The first kind that the folder has is read: a folder often keeps one run in several forms. */
-    static const char *const kinds[] = {"kernelslist?(_ctx_*([!.])).g" COMPRESSED,
-                                        "kernelslist?(_ctx_*([!.]))" COMPRESSED, "kernel*.trace?(g|z)" COMPRESSED};
+    static const char *const kinds[] = {"kernelslist?(_ctx_*([!.])).g" FP_SASS_COMPRESSED,
+                                        "kernelslist?(_ctx_*([!.]))" FP_SASS_COMPRESSED,
+                                        "kernel*" FP_SASS_KERNEL_ENDING};
     struct fp_sass_import import = {.writer = writer};
-    const char *previous = NULL;
-    bool ok = true;
-    for (size_t kind = 0; kind < FP_COUNT(kinds) && !previous; kind++) {
+    bool ok = true, found = false;
+    for (size_t kind = 0; kind < FP_COUNT(kinds) && !found; kind++) {
         for (int i = 0; ok && i < count; i++) {
-            const char *name = entries[i]->d_name;
-            if (matches(kinds[kind], name) && !repeats(name, previous)) {
-                ok = read_entry(&import, folder, name, err);
-                previous = name;
-            }
+            if (!fp_name_matches(kinds[kind], entries[i]->d_name))
+                continue;
+            char *path = fp_path_in(folder, entries[i]->d_name);
+            ok = fp_sass_cover(&import, path) || read_entry(&import, path, err);
+            found = true;
+            free(path);
         }
     }
-    if (!previous)
+    if (!found)
         ok =
             fp_fail(err, "%s: a folder, but not of Accel-Sim traces: it has no kernelslist and no kernel file", folder);
+    ok = ok && fp_sass_name_uncovered(&import, folder, FP_SASS_ALL_CONTEXTS, err);
     return fp_sass_finish(&import, ok, folder, err);
 }
 

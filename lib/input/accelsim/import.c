@@ -78,5 +78,7 @@ bool fp_sass_finish(struct fp_sass_import *import, bool ok, const char *name, st
     fp_interner_free(&import->names);
     fp_interner_free(&import->sites);
     fp_interner_free(&import->first_files);
+    fp_interner_free(&import->covered);
+    fp_interner_free(&import->contexts);
     return ok;
 }

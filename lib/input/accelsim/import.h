@@ -22,7 +22,8 @@ struct fp_sass_import {
     FP_VEC(struct fp_event) waiting;
     struct fp_arena reasons;
     struct fp_interner names, sites;
-    struct fp_interner first_files; /* of the lists read */
+    struct fp_interner first_files;       /* of the lists read */
+    struct fp_interner covered, contexts; /* see names.h */
     uint32_t launches;
     uint64_t last_launch_id, default_stream;
 };

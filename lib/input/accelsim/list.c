@@ -1,9 +1,12 @@
 #include "lib/input/accelsim/list.h"
 
 #include "lib/input/accelsim/kernel.h"
+#include "lib/input/accelsim/names.h"
 #include "lib/input/accelsim/tracez.h"
 #include "lib/io/digits.h"
+#include "lib/io/inputs.h"
 #include "lib/io/lines.h"
+#include "lib/io/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,6 +42,13 @@ static bool is_command(const struct fp_line *line, const char *name)
     return strncasecmp(line->text, name, strlen(name)) == 0;
 }
 
+/* Forks add commands such as "cudaFree,0x7f00". Any other line names a file, whose path may have a comma too. */
+static bool is_unknown_command(const char *line)
+{
+    return fp_name_matches("+([[:alnum:]_])*([ \t]),*", line) &&
+           !fp_name_matches("@(kernel*|*/kernel*|*" FP_SASS_KERNEL_ENDING ")", line);
+}
+
 static bool take_line(void *context, const struct fp_line *line, void *item, struct fp_error *err)
 {
     (void)item;
@@ -49,7 +59,7 @@ static bool take_line(void *context, const struct fp_line *line, void *item, str
     struct fp_event *event = &command.event;
     if (memchr(line->text, '\r', length) || memchr(line->text, 0, length))
         return fp_fail(err, "a list must be UTF-8 text whose lines end with LF or CRLF");
-    if (is_command(line, "MemcpyHtoD")) {
+    if (is_command(line, "MemcpyHtoD") && !memchr(line->text, '/', comma ? (size_t)(comma - line->text) : length)) {
         event->type = FP_EVENT_COPY;
         if (!parse_range(comma ? comma + 1 : line->end, line->end, &event->copy.dst, &event->copy.size, err))
             return false;
@@ -57,11 +67,13 @@ static bool take_line(void *context, const struct fp_line *line, void *item, str
         event->type = FP_EVENT_ALLOC;
         if (!parse_range(comma + 1, line->end, &event->alloc.address, &event->alloc.size, err))
             return false;
-    } else if (*line->text == '#' || (comma && !is_command(line, "kernel"))) {
+    } else if (*line->text == '#') {
         return true;
     } else {
         char *file = fp_arena_copy(&list->names, line->text, length + 1);
         file[length] = '\0';
+        if (comma && is_unknown_command(file))
+            return true;
         command.file = file;
     }
     if (list->commands.count == MOST_COMMANDS)
@@ -106,11 +118,14 @@ static bool read_named(struct fp_sass_import *import, const char *list_path, con
 {
     char *path, *named_at = fp_format("%s:%" PRIu64 ": ", list_path, command->line);
     int fd = open_named(list_path, command->file, &path);
+    int cause = errno;
     bool ok;
+    fp_sass_cover(import, path);
     if (fd < 0) {
-        ok = fp_sass_gap(import, FP_NO_LAUNCH, err, "%scannot open %s: %s", named_at, path, strerror(errno));
+        ok = fp_sass_gap(import, FP_NO_LAUNCH, err, "%scannot open %s: %s", named_at, path, strerror(cause));
     } else {
         struct fp_source source;
+        fp_note_input(fd);
         ok = fp_source_open(&source, fd, path, err) && fp_sass_read_file(import, &source, named_at, err);
         fp_source_close(&source);
     }
