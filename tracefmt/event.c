@@ -5,8 +5,8 @@
 const char *const fp_event_names[FP_EVENT_TYPES] = {
     "header",       "site",       "alloc",      "free",        "stream",      "launch", "launch_end", "copy",
     "event_record", "event_wait", "event_sync", "stream_sync", "device_sync", "gap",    "end"};
-const char *const fp_memory_names[FP_MEMORIES] = {"device", "managed", "host", "peer"};
-const char *const fp_space_names[FP_SPACES] = {NULL, "global", "shared", "local"};
+const char *const fp_memory_names[FP_MEMORIES] = {"device", "managed", "host", "peer", "heap"};
+const char *const fp_space_names[FP_SPACES] = {NULL, "global", "shared", "local", "tensor"};
 
 void fp_coordinates(const uint32_t dims[3], uint64_t index, uint32_t xyz[3])
 {

@@ -25,7 +25,7 @@ enum fp_event_type {
     FP_EVENT_TYPES
 };
 
-enum fp_memory { FP_MEMORY_DEVICE, FP_MEMORY_MANAGED, FP_MEMORY_HOST, FP_MEMORY_PEER, FP_MEMORIES };
+enum fp_memory { FP_MEMORY_DEVICE, FP_MEMORY_MANAGED, FP_MEMORY_HOST, FP_MEMORY_PEER, FP_MEMORY_HEAP, FP_MEMORIES };
 
 extern const char *const fp_event_names[FP_EVENT_TYPES];
 extern const char *const fp_memory_names[FP_MEMORIES];
@@ -41,17 +41,24 @@ struct fp_header {
     uint32_t sm;
     /* A SASS trace: no values, no reliable order between warps or streams, and no converged __syncwarp. */
     bool unordered;
+    bool emulated; /* the kernels ran on the processor, in the schedule that `seed` picks */
+    uint64_t seed;
+    bool all_allocations; /* all global memory that a kernel may touch has an alloc event */
 };
 
 struct fp_alloc {
     uint64_t address, size;
     enum fp_memory memory;
     const char *name; /* of a __device__ variable */
+    bool ordered;     /* stream-ordered: it exists from this point of `stream` on */
+    uint64_t stream;
 };
 
 struct fp_free {
     uint64_t address;
-    bool async; /* stream-ordered: it does not wait for the device */
+    bool async;   /* the host does not wait for the device first */
+    bool ordered; /* stream-ordered: it takes effect at this point of `stream` */
+    uint64_t stream;
 };
 
 /* Stream 0 needs no definition: it is the legacy default stream of device 0. Others left undefined do not block. */
@@ -69,6 +76,10 @@ struct fp_launch {
     const char *untraced; /* why it has no records, and what would fix that */
     bool excluded;        /* untraced because the user asked for that */
     bool sampled;         /* some plain accesses were left out */
+    bool dependent;       /* programmatic dependent launch: it may start before the launch before it has ended */
+    /* If `shared_known`, each block's shared memory, static and dynamic, is so many bytes from this offset. */
+    bool shared_known;
+    uint32_t shared_start, shared_bytes;
 };
 
 struct fp_counter {
@@ -88,13 +99,16 @@ struct fp_launch_end {
 
 struct fp_copy {
     uint64_t stream, size;
-    uint64_t dst, src; /* 0 for an end that is not on the device */
+    uint64_t dst, src; /* 0 for an end that no kernel can reach */
+    bool fills;        /* a memset */
+    bool staged;       /* its call looks synchronous, but may return before the bytes have landed */
 };
 
 /* event_record, event_wait, event_sync, stream_sync and device_sync, each with the fields that apply. */
 struct fp_sync {
     uint64_t event, stream;
     uint32_t device;
+    bool programmatic; /* of an event_record: it fires when the stream's last launch triggers, not when that ends */
 };
 
 /* Something that the producer could not record or read. A trace with a gap is never clean. */

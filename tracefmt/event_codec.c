@@ -1,8 +1,10 @@
 #include "tracefmt/event_codec.h"
 
 #include "tracefmt/layout.h"
+#include "tracefmt/version1.h"
 
-enum field_kind { NO_MORE, NUMBER, FLAG, STRING };
+/* SINCE_2 is no field: version 1 has exactly those before it. */
+enum field_kind { NO_MORE, NUMBER, FLAG, STRING, SINCE_2 };
 
 struct field {
     uint8_t kind, offset, size;
@@ -16,26 +18,37 @@ struct field {
 #define DIMS(member) \
     FIELD(NUMBER, member[0]), FIELD(NUMBER, member[1]), FIELD(NUMBER, member[2]) // NOLINT(bugprone-macro-parentheses)
 
-static const struct field event_fields[FP_EVENT_TYPES][16] = {
-    [FP_EVENT_HEADER] = {FIELD(STRING, header.device), FIELD(NUMBER, header.sm), FIELD(FLAG, header.unordered)},
+#define LATER         \
+    {                 \
+        SINCE_2, 0, 0 \
+    }
+
+/* An item stores how many of its fields follow, so a new field goes at the end of its list and needs no new version. */
+static const struct field event_fields[FP_EVENT_TYPES][24] = {
+    [FP_EVENT_HEADER] = {FIELD(STRING, header.device), FIELD(NUMBER, header.sm), FIELD(FLAG, header.unordered), LATER,
+                         FIELD(FLAG, header.emulated), FIELD(NUMBER, header.seed), FIELD(FLAG, header.all_allocations)},
     [FP_EVENT_SITE] = {FIELD(NUMBER, site.id), FIELD(NUMBER, site.op), FIELD(NUMBER, site.order),
                        FIELD(NUMBER, site.scope), FIELD(NUMBER, site.rmw), FIELD(NUMBER, site.size),
                        FIELD(NUMBER, site.pending), FIELD(FLAG, site.counts), FIELD(FLAG, site.polls),
-                       FIELD(STRING, site.opcode), FIELD(STRING, site.function), FIELD(NUMBER, site.depth)},
+                       FIELD(STRING, site.opcode), FIELD(STRING, site.function), FIELD(NUMBER, site.depth), LATER,
+                       FIELD(NUMBER, site.modifiers), FIELD(NUMBER, site.used_bytes)},
     [FP_EVENT_ALLOC] = {FIELD(NUMBER, alloc.address), FIELD(NUMBER, alloc.size), FIELD(NUMBER, alloc.memory),
-                        FIELD(STRING, alloc.name)},
-    [FP_EVENT_FREE] = {FIELD(NUMBER, free.address), FIELD(FLAG, free.async)},
+                        FIELD(STRING, alloc.name), LATER, FIELD(FLAG, alloc.ordered), FIELD(NUMBER, alloc.stream)},
+    [FP_EVENT_FREE] = {FIELD(NUMBER, free.address), FIELD(FLAG, free.async), LATER, FIELD(FLAG, free.ordered),
+                       FIELD(NUMBER, free.stream)},
     [FP_EVENT_STREAM] = {FIELD(NUMBER, stream.id), FIELD(NUMBER, stream.device), FIELD(FLAG, stream.blocking),
                          FIELD(FLAG, stream.legacy)},
     [FP_EVENT_LAUNCH] = {FIELD(NUMBER, launch.id), FIELD(STRING, launch.kernel), FIELD(NUMBER, launch.stream),
                          DIMS(launch.grid), DIMS(launch.block), DIMS(launch.cluster), FIELD(STRING, launch.untraced),
-                         FIELD(FLAG, launch.excluded), FIELD(FLAG, launch.sampled)},
+                         FIELD(FLAG, launch.excluded), FIELD(FLAG, launch.sampled), LATER,
+                         FIELD(FLAG, launch.dependent), FIELD(FLAG, launch.shared_known),
+                         FIELD(NUMBER, launch.shared_start), FIELD(NUMBER, launch.shared_bytes)},
     [FP_EVENT_LAUNCH_END] = {FIELD(NUMBER, launch_end.launch), FIELD(STRING, launch_end.error),
                              FIELD(NUMBER, launch_end.start_ns), FIELD(NUMBER, launch_end.end_ns),
                              FIELD(NUMBER, launch_end.counter_count)},
     [FP_EVENT_COPY] = {FIELD(NUMBER, copy.stream), FIELD(NUMBER, copy.size), FIELD(NUMBER, copy.dst),
-                       FIELD(NUMBER, copy.src)},
-    [FP_EVENT_RECORD] = {FIELD(NUMBER, sync.event), FIELD(NUMBER, sync.stream)},
+                       FIELD(NUMBER, copy.src), LATER, FIELD(FLAG, copy.fills), FIELD(FLAG, copy.staged)},
+    [FP_EVENT_RECORD] = {FIELD(NUMBER, sync.event), FIELD(NUMBER, sync.stream), LATER, FIELD(FLAG, sync.programmatic)},
     [FP_EVENT_WAIT] = {FIELD(NUMBER, sync.event), FIELD(NUMBER, sync.stream)},
     [FP_EVENT_SYNC] = {FIELD(NUMBER, sync.event)},
     [FP_EVENT_STREAM_SYNC] = {FIELD(NUMBER, sync.stream)},
@@ -43,8 +56,9 @@ static const struct field event_fields[FP_EVENT_TYPES][16] = {
     [FP_EVENT_GAP] = {FIELD(NUMBER, gap.launch), FIELD(STRING, gap.reason)},
     [FP_EVENT_END] = {FIELD(STRING, end.abnormal)},
 };
-static const struct field frame_fields[3] = {FIELD_OF(struct fp_frame, STRING, file),
-                                             FIELD_OF(struct fp_frame, NUMBER, line)};
+static const struct field frame_fields[6] = {
+    FIELD_OF(struct fp_frame, STRING, file), FIELD_OF(struct fp_frame, NUMBER, line), LATER,
+    FIELD_OF(struct fp_frame, NUMBER, text_hash), FIELD_OF(struct fp_frame, STRING, function)};
 static const struct field counter_fields[3] = {FIELD_OF(struct fp_counter, STRING, name),
                                                FIELD_OF(struct fp_counter, NUMBER, value)};
 
@@ -64,17 +78,35 @@ static void put_string(struct fp_event_encoder *encoder, const char *text)
         fp_put_bytes(&encoder->bytes, text, size + 1);
 }
 
+/* A number, a flag, or the bits of a string's pointer. */
+static uint64_t bits_of(const struct field *field, const void *item)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, (const char *)item + field->offset, field->size);
+    return bits;
+}
+
+/* Up to the last that is set. */
+static unsigned fields_to_store(const struct field *field, const void *item)
+{
+    unsigned count = 0;
+    for (unsigned seen = 0; field->kind != NO_MORE; field++) {
+        seen += field->kind != SINCE_2;
+        count = bits_of(field, item) ? seen : count;
+    }
+    return count;
+}
+
 static void put_fields(struct fp_event_encoder *encoder, const struct field *field, const void *item)
 {
-    for (; field->kind != NO_MORE; field++) {
-        const char *member = (const char *)item + field->offset;
-        if (field->kind == STRING) {
-            put_string(encoder, *(const char *const *)member);
-        } else {
-            uint64_t number = 0;
-            memcpy(&number, member, field->size);
-            fp_put_varint(&encoder->bytes, number);
-        }
+    unsigned count = fields_to_store(field, item);
+    fp_put_varint(&encoder->bytes, count);
+    for (; count; count--, field++) {
+        field += field->kind == SINCE_2;
+        if (field->kind == STRING)
+            put_string(encoder, *(const char *const *)((const char *)item + field->offset));
+        else
+            fp_put_varint(&encoder->bytes, bits_of(field, item));
     }
 }
 
@@ -103,9 +135,24 @@ static const char *get_string(struct fp_event_decoder *decoder)
     return NULL;
 }
 
+static uint64_t fields_in_version1(const struct field *fields)
+{
+    uint64_t count = 0;
+    while (fields[count].kind != NO_MORE && fields[count].kind != SINCE_2)
+        count++;
+    return count;
+}
+
+/* Into an item that is all zeros. */
 static void get_fields(struct fp_event_decoder *decoder, const struct field *field, void *item)
 {
-    for (; field->kind != NO_MORE; field++) {
+    uint64_t count = decoder->version == 1 ? fields_in_version1(field) : fp_get_varint(&decoder->in);
+    for (; count; count--, field++) {
+        field += field->kind == SINCE_2;
+        if (field->kind == NO_MORE) {
+            decoder->too_new = decoder->in.overran = true;
+            return;
+        }
         char *member = (char *)item + field->offset;
         if (field->kind == STRING) {
             *(const char **)member = get_string(decoder);
@@ -127,7 +174,7 @@ static void *get_items(struct fp_event_decoder *decoder, const struct field *fie
     decoder->in.overran |= count > fp_left(&decoder->in) / 2;
     if (decoder->in.overran)
         return NULL;
-    char *items = fp_arena_take(decoder->arena, count, size);
+    char *items = fp_arena_zeroed(decoder->arena, count, size);
     for (uint32_t i = 0; i < count; i++)
         get_fields(decoder, fields, items + i * size);
     return items;
@@ -145,6 +192,8 @@ void fp_get_event(struct fp_event_decoder *decoder, struct fp_event *event)
     get_fields(decoder, event_fields[type], event);
     if (type == FP_EVENT_SITE)
         event->site.stack = get_items(decoder, frame_fields, event->site.depth, sizeof(struct fp_frame));
+    if (type == FP_EVENT_SITE && decoder->version == 1 && !decoder->in.overran && event->site.opcode)
+        event->site.modifiers = fp_version1_modifiers(event->site.op, event->site.opcode);
     if (type == FP_EVENT_LAUNCH_END)
         event->launch_end.counters =
             get_items(decoder, counter_fields, event->launch_end.counter_count, sizeof(struct fp_counter));

@@ -18,6 +18,8 @@ struct fp_event_decoder {
     struct fp_cursor in;
     FP_VEC(const char *) strings;
     struct fp_arena *arena; /* for stacks and counters; strings point into the input */
+    uint32_t version;       /* of the format */
+    bool too_new;           /* an event had more fields than this build knows */
 };
 
 /* Bad bytes set decoder->in.overran. */

@@ -232,8 +232,7 @@ static struct open_block *open_block(struct fp_packer *packer, uint32_t launch, 
     return block;
 }
 
-static void hold(struct open_block *block, const struct fp_record *record, enum fp_op op, unsigned traits,
-                 uint64_t sequence)
+static void hold(struct open_block *block, const struct fp_record *record, unsigned traits, uint64_t sequence)
 {
     fp_bytes *extras = &block->extras;
     const struct fp_values *values = &record->values;
@@ -247,7 +246,7 @@ static void hold(struct open_block *block, const struct fp_record *record, enum 
         held->stride = address.stride;
         held->list_size = (uint16_t)(extras->count - held->extra);
     }
-    if (fp_is_turn(op, traits, values->value2.present)) {
+    if (fp_is_turn(traits, values->value2.present)) {
         held->shape |= FP_SHAPE_TURN;
         block->has_turn = true;
         fp_put_fixed(extras, sequence, sizeof sequence);
@@ -271,7 +270,7 @@ void fp_packer_add(struct fp_packer *packer, const struct fp_record *record, enu
         end_segment(packer, block, false);
     }
     size_t extras_before = block->extras.count;
-    hold(block, record, op, traits, sequence);
+    hold(block, record, traits, sequence);
     packer->open_bytes += sizeof(struct held_record) + block->extras.count - extras_before;
     if (op == FP_OP_BARRIER && !record->values.value2.present)
         block->waiting[record->warp] |= record->mask;

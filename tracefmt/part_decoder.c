@@ -38,15 +38,14 @@ static const char *define_column(struct decoder *decoder)
                            .has_values = shape & FP_SHAPE_VALUES,
                            .has_result = shape & FP_SHAPE_RESULT};
     bool ranged = site->traits & FP_RANGED;
-    if (step.turn != fp_is_turn(site->op, site->traits, step.turn) || step.agree > FP_AGREE_NO ||
-        (ranged && !step.has_values))
+    if (step.turn != fp_is_turn(site->traits, step.turn) || step.agree > FP_AGREE_NO || (ranged && !step.has_values))
         return malformed;
     if (step.space == FP_SPACE_GLOBAL) {
         step.slot = (uint32_t)decoder->slot_sites.count;
         FP_PUSH(decoder->slot_sites) = step.site;
     }
     FP_PUSH(decoder->columns) = (struct column){step, shape & FP_SHAPE_LISTED, ranged};
-    return fp_check_space(site->op, site->traits, step.space);
+    return fp_check_space(site->traits, step.space);
 }
 
 static inline uint32_t get_mask(struct fp_cursor *in, unsigned form, uint32_t previous)

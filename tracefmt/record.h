@@ -5,15 +5,38 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Local memory is private to a thread: it is counted, and never checked. */
-enum fp_space { FP_SPACE_NONE, FP_SPACE_GLOBAL, FP_SPACE_SHARED, FP_SPACE_LOCAL, FP_SPACES };
+/* Local memory is private to a thread: it is counted, and never checked. No record has the tensor space: tensor memory
+ * belongs to one block as shared memory does, so records address it through a window of that. */
+enum fp_space { FP_SPACE_NONE, FP_SPACE_GLOBAL, FP_SPACE_SHARED, FP_SPACE_LOCAL, FP_SPACE_TENSOR, FP_SPACES };
 extern const char *const fp_space_names[FP_SPACES];
 
 /* Whether the lanes of a plain store that share an address write the same value. */
 enum fp_agree { FP_AGREE_UNKNOWN, FP_AGREE_YES, FP_AGREE_NO };
 
 /* A shared address holds the owning block's rank in its cluster from this bit up. */
-enum { FP_RANK_SHIFT = 24 };
+enum { FP_RANK_SHIFT = 24, FP_SHARED_OFFSET_MASK = (1 << FP_RANK_SHIFT) - 1 };
+
+/* Tensor memory has 512 columns of 128 lanes, and instructions touch the lanes 16 at a time. In its window, one word
+ * stands for 16 lanes of one column, and a column's words are adjacent. */
+enum {
+    FP_TENSOR_WINDOW = 1 << 23,
+    FP_TENSOR_COLUMN_BYTES = 128 / 16 * 4,
+    FP_TENSOR_WINDOW_BYTES = 512 * FP_TENSOR_COLUMN_BYTES,
+};
+
+static inline uint64_t fp_tensor_address(uint32_t rank, uint32_t lane, uint32_t column)
+{
+    return ((uint64_t)rank << FP_RANK_SHIFT) + FP_TENSOR_WINDOW + (uint64_t)column * FP_TENSOR_COLUMN_BYTES +
+           lane / 16 * 4ULL;
+}
+
+/* The space that a finding names for a record's address. */
+static inline enum fp_space fp_space_at(enum fp_space space, uint64_t address)
+{
+    bool in_window = (address & FP_SHARED_OFFSET_MASK) - FP_TENSOR_WINDOW < FP_TENSOR_WINDOW_BYTES;
+    return space == FP_SPACE_SHARED && in_window ? FP_SPACE_TENSOR : space;
+}
+
 /* The most that one lane of a bulk copy or a wgmma may name. */
 enum { FP_MAX_RANGE_BYTES = 1 << 20 };
 

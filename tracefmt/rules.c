@@ -6,6 +6,10 @@ static const char *check_site(const struct fp_site *site)
 {
     if (site->op >= FP_OPS || site->order >= FP_ORDERS || site->scope >= FP_SCOPES || site->rmw >= FP_RMWS)
         return "a site has an unknown op, order, scope or rmw";
+    if (site->modifiers >> FP_MODIFIERS)
+        return "a site has an unknown modifier";
+    if (site->used_bytes && (site->op != FP_OP_LOAD || site->size > 32 || (uint64_t)site->used_bytes >> site->size))
+        return "`used_bytes` must name bytes of a load of at most 32";
     unsigned traits = fp_site_traits(site);
     bool has_order = traits & FP_ACCESS && !(traits & FP_ASYNC) && site->order >= FP_ORDER_VOLATILE;
     bool needs_scope = has_order || site->op == FP_OP_FENCE || site->op == FP_OP_ATOMIC || site->op == FP_OP_REDUCE;
@@ -84,14 +88,14 @@ const char *fp_check_event(const struct fp_event *event, struct fp_so_far *so_fa
     return NULL;
 }
 
-const char *fp_check_space(enum fp_op op, unsigned traits, enum fp_space space)
+const char *fp_check_space(unsigned traits, enum fp_space space)
 {
     if (!(traits & FP_ADDRESSED))
         return space == FP_SPACE_NONE ? NULL : "an address on an instruction that takes none";
-    if (space == FP_SPACE_NONE || space >= FP_SPACES)
+    if (space == FP_SPACE_NONE || space > FP_SPACE_LOCAL)
         return "the instruction needs an address";
-    if ((!(traits & FP_ACCESS) || op == FP_OP_WGMMA_READ) && space != FP_SPACE_SHARED)
-        return "the address of an mbarrier or of a wgmma operand must be shared";
+    if (traits & FP_SHARED_ONLY && space != FP_SPACE_SHARED)
+        return "the address of an mbarrier or of a matrix operand must be shared";
     return NULL;
 }
 
@@ -103,15 +107,4 @@ const char *fp_check_range(const struct fp_values *values, uint32_t mask)
         if (fp_operand_at(&values->value, mask, lane) > FP_MAX_RANGE_BYTES)
             return "a bulk copy or a wgmma read is over the limit of 1048576 bytes";
     return NULL;
-}
-
-bool fp_is_turn(enum fp_op op, unsigned traits, bool counted)
-{
-    if (op == FP_OP_WGMMA_READ || op == FP_OP_WGMMA_WAIT)
-        return true;
-    if (op == FP_OP_BARRIER || op == FP_OP_BULK_READ || op == FP_OP_BULK_WRITE)
-        return counted;
-    if (traits & FP_ADDRESSED)
-        return traits & FP_STRONG || !(traits & FP_ACCESS);
-    return op == FP_OP_BARRIER_ARRIVE || op == FP_OP_CLUSTER_ARRIVE || op == FP_OP_CLUSTER_WAIT;
 }

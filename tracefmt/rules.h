@@ -13,11 +13,14 @@ struct fp_so_far {
 
 /* Counts the event into *so_far if it is valid. */
 const char *fp_check_event(const struct fp_event *event, struct fp_so_far *so_far);
-const char *fp_check_space(enum fp_op op, unsigned traits, enum fp_space space);
+const char *fp_check_space(unsigned traits, enum fp_space space);
 /* For a site with FP_RANGED. */
 const char *fp_check_range(const struct fp_values *values, uint32_t mask);
 
-/* Whether the order between warps matters for such a record. `counted` says whether it has a value2. */
-bool fp_is_turn(enum fp_op op, unsigned traits, bool counted);
+/* Whether the order between warps matters for such a record. */
+static inline bool fp_is_turn(unsigned traits, bool has_value2)
+{
+    return traits & (FP_SEQUENCED | (has_value2 ? FP_SEQUENCED_WITH_VALUE2 : 0));
+}
 
 #endif

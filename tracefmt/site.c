@@ -1,87 +1,31 @@
 #include "tracefmt/site.h"
 
-#include <string.h>
+#include "lib/support/map.h"
 
-const char *const fp_op_names[FP_OPS] = {
-    [FP_OP_LOAD] = "load",
-    [FP_OP_STORE] = "store",
-    [FP_OP_ATOMIC] = "atomic",
-    [FP_OP_REDUCE] = "reduce",
-    [FP_OP_FENCE] = "fence",
-    [FP_OP_PROXY_FENCE] = "proxy_fence",
-    [FP_OP_EXIT] = "exit",
-    [FP_OP_BARRIER] = "barrier",
-    [FP_OP_BARRIER_ARRIVE] = "barrier_arrive",
-    [FP_OP_WARP_SYNC] = "warp_sync",
-    [FP_OP_WARP_COLLECTIVE] = "warp_collective",
-    [FP_OP_CLUSTER_ARRIVE] = "cluster_arrive",
-    [FP_OP_CLUSTER_WAIT] = "cluster_wait",
-    [FP_OP_MBARRIER_INIT] = "mbarrier_init",
-    [FP_OP_MBARRIER_ARRIVE] = "mbarrier_arrive",
-    [FP_OP_MBARRIER_EXPECT] = "mbarrier_expect",
-    [FP_OP_MBARRIER_ARRIVE_EXPECT] = "mbarrier_arrive_expect",
-    [FP_OP_MBARRIER_INVAL] = "mbarrier_inval",
-    [FP_OP_MBARRIER_WAIT] = "mbarrier_wait",
-    [FP_OP_COPY_READ] = "copy_read",
-    [FP_OP_COPY_WRITE] = "copy_write",
-    [FP_OP_COPY_COMMIT] = "copy_commit",
-    [FP_OP_COPY_WAIT] = "copy_wait",
-    [FP_OP_COPY_ARRIVE] = "copy_arrive",
-    [FP_OP_BULK_READ] = "bulk_read",
-    [FP_OP_BULK_WRITE] = "bulk_write",
-    [FP_OP_BULK_COMMIT] = "bulk_commit",
-    [FP_OP_BULK_WAIT] = "bulk_wait",
-    [FP_OP_WGMMA_READ] = "wgmma_read",
-    [FP_OP_WGMMA_COMMIT] = "wgmma_commit",
-    [FP_OP_WGMMA_WAIT] = "wgmma_wait",
-    [FP_OP_UNSUPPORTED] = "unsupported",
-};
 const char *const fp_order_names[FP_ORDERS] = {NULL,      "weak",    "readonly", "volatile", "relaxed",
                                                "acquire", "release", "acq_rel",  "sc"};
 const char *const fp_scope_names[FP_SCOPES] = {NULL, "cta", "cluster", "gpu", "sys"};
 const char *const fp_rmw_names[FP_RMWS] = {NULL, "cas", "exch", "add", "inc", "dec", "min", "max", "and", "or", "xor"};
 
-static const unsigned op_traits[FP_OPS] = {
-    [FP_OP_LOAD] = FP_READS,
-    [FP_OP_STORE] = FP_WRITES,
-    [FP_OP_ATOMIC] = FP_READS | FP_WRITES,
-    [FP_OP_REDUCE] = FP_WRITES,
-    [FP_OP_FENCE] = FP_ENDS_EPOCH,
-    [FP_OP_PROXY_FENCE] = FP_ENDS_EPOCH,
-    [FP_OP_BARRIER] = FP_ENDS_EPOCH,
-    [FP_OP_BARRIER_ARRIVE] = FP_ENDS_EPOCH,
-    [FP_OP_WARP_SYNC] = FP_ENDS_EPOCH,
-    [FP_OP_CLUSTER_ARRIVE] = FP_ENDS_EPOCH,
-    [FP_OP_CLUSTER_WAIT] = FP_ENDS_EPOCH,
-    [FP_OP_MBARRIER_INIT] = FP_ADDRESSED,
-    [FP_OP_MBARRIER_ARRIVE] = FP_ADDRESSED | FP_ENDS_EPOCH,
-    [FP_OP_MBARRIER_EXPECT] = FP_ADDRESSED,
-    [FP_OP_MBARRIER_ARRIVE_EXPECT] = FP_ADDRESSED | FP_ENDS_EPOCH,
-    [FP_OP_MBARRIER_INVAL] = FP_ADDRESSED,
-    [FP_OP_MBARRIER_WAIT] = FP_ADDRESSED | FP_ENDS_EPOCH,
-    [FP_OP_COPY_READ] = FP_READS | FP_ASYNC,
-    [FP_OP_COPY_WRITE] = FP_WRITES | FP_ASYNC,
-    [FP_OP_COPY_ARRIVE] = FP_ADDRESSED,
-    [FP_OP_BULK_READ] = FP_READS | FP_ASYNC | FP_RANGED,
-    [FP_OP_BULK_WRITE] = FP_WRITES | FP_ASYNC | FP_RANGED,
-    [FP_OP_WGMMA_READ] = FP_READS | FP_ASYNC | FP_RANGED,
-};
-
 /* PTX's default where a site names no order: fences and barriers have the order that their kind can have. */
 static enum fp_order effective_order(const struct fp_site *site)
 {
-    bool implied = site->order == FP_ORDER_NONE && op_traits[site->op] & FP_ENDS_EPOCH;
+    bool implied = site->order == FP_ORDER_NONE && fp_op_traits[site->op] & FP_ENDS_EPOCH;
     return implied ? FP_ORDER_ACQ_REL : site->order;
 }
 
 unsigned fp_site_traits(const struct fp_site *site)
 {
-    unsigned traits = op_traits[site->op];
+    unsigned traits = fp_op_traits[site->op];
     enum fp_order order = effective_order(site);
     if (traits & FP_ACCESS)
         traits |= FP_ADDRESSED;
+    if (traits & FP_ON_MBARRIER)
+        traits |= FP_ADDRESSED | FP_SHARED_ONLY | FP_SEQUENCED;
+    if (site->modifiers & FP_MOD_GENERIC)
+        traits &= ~(unsigned)FP_ASYNC_PROXY;
     if (traits & FP_ACCESS && !(traits & FP_ASYNC) && site->scope != FP_SCOPE_NONE)
-        traits |= FP_STRONG;
+        traits |= FP_STRONG | FP_SEQUENCED;
     if (order == FP_ORDER_ACQUIRE || order >= FP_ORDER_ACQ_REL)
         traits |= FP_ACQUIRES;
     if (order >= FP_ORDER_RELEASE)
@@ -89,9 +33,17 @@ unsigned fp_site_traits(const struct fp_site *site)
     return traits;
 }
 
-bool fp_site_is_restricted(const struct fp_site *site)
+uint64_t fp_line_hash(const char *text, size_t size)
 {
-    return strstr(site->opcode, "mbarrier_init") || strstr(site->opcode, "sync_restrict");
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t first = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0, count = 0;
+    char *visible = fp_alloc(size + 1, 1);
+    for (size_t i = first; i < size; i++)
+        if ((unsigned char)text[i] > ' ')
+            visible[count++] = text[i];
+    uint64_t hash = fp_hash(visible, count);
+    free(visible);
+    return hash ? hash : 1;
 }
 
 bool fp_frame_in_toolkit(const struct fp_frame *frame)

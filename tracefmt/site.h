@@ -1,46 +1,13 @@
 /* A site is one instruction of the traced program: what it does to memory, and where it is in the source. */
 #ifndef FP_TRACEFMT_SITE_H
 #define FP_TRACEFMT_SITE_H
+#include "tracefmt/ops.h"
+
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-/* The numbers of these four enumerations are stored in traces: add at the end only. */
-enum fp_op {
-    FP_OP_LOAD,
-    FP_OP_STORE,
-    FP_OP_ATOMIC,
-    FP_OP_REDUCE,
-    FP_OP_FENCE,
-    FP_OP_PROXY_FENCE,
-    FP_OP_EXIT,
-    FP_OP_BARRIER,
-    FP_OP_BARRIER_ARRIVE,
-    FP_OP_WARP_SYNC,
-    FP_OP_WARP_COLLECTIVE,
-    FP_OP_CLUSTER_ARRIVE,
-    FP_OP_CLUSTER_WAIT,
-    FP_OP_MBARRIER_INIT,
-    FP_OP_MBARRIER_ARRIVE,
-    FP_OP_MBARRIER_EXPECT,
-    FP_OP_MBARRIER_ARRIVE_EXPECT,
-    FP_OP_MBARRIER_INVAL,
-    FP_OP_MBARRIER_WAIT,
-    FP_OP_COPY_READ,
-    FP_OP_COPY_WRITE,
-    FP_OP_COPY_COMMIT,
-    FP_OP_COPY_WAIT,
-    FP_OP_COPY_ARRIVE,
-    FP_OP_BULK_READ,
-    FP_OP_BULK_WRITE,
-    FP_OP_BULK_COMMIT,
-    FP_OP_BULK_WAIT,
-    FP_OP_WGMMA_READ, /* each lane names one range that the warp's wgmma reads: address, and bytes in `value` */
-    FP_OP_WGMMA_COMMIT,
-    FP_OP_WGMMA_WAIT,
-    FP_OP_UNSUPPORTED,
-    FP_OPS
-};
-
+/* The numbers of these three enumerations are stored in traces: add at the end only. */
 enum fp_order {
     FP_ORDER_NONE,
     FP_ORDER_WEAK,
@@ -73,30 +40,17 @@ enum fp_rmw {
 };
 
 /* The names in JSON Lines traces and in reports. That of a NONE is NULL. */
-extern const char *const fp_op_names[FP_OPS];
 extern const char *const fp_order_names[FP_ORDERS];
 extern const char *const fp_scope_names[FP_SCOPES];
 extern const char *const fp_rmw_names[FP_RMWS];
-
-/* What follows from a site's other fields. */
-enum fp_trait {
-    FP_READS = 1 << 0,
-    FP_WRITES = 1 << 1,
-    FP_ACCESS = FP_READS | FP_WRITES,
-    FP_ADDRESSED = 1 << 2, /* its records carry an address: an access, or an mbarrier operation */
-    FP_STRONG = 1 << 3,    /* an access with a scope */
-    FP_ASYNC = 1 << 4,     /* an access by a copy or a wgmma, not by the thread */
-    FP_RANGED = 1 << 5,    /* an access in the async proxy; each lane's size is its `value` */
-    FP_ACQUIRES = 1 << 6,
-    FP_RELEASES = 1 << 7,
-    FP_ENDS_EPOCH = 1 << 8, /* a fence or a barrier of any kind */
-};
 
 enum { FP_MAX_FRAMES = 1024, FP_MAX_ACCESS_BYTES = 256 };
 
 struct fp_frame {
     const char *file;
     uint32_t line;
+    uint64_t text_hash;   /* fp_line_hash of that line when the trace was recorded; 0 if the source was not at hand */
+    const char *function; /* that the line is in, as PTX names it; NULL if unknown */
 };
 
 struct fp_site {
@@ -105,17 +59,27 @@ struct fp_site {
     enum fp_order order;
     enum fp_scope scope;
     enum fp_rmw rmw;
+    unsigned modifiers; /* enum fp_modifier */
     uint32_t size, pending;
+    uint32_t used_bytes; /* of a load that the compiler widened: a bit for each byte that counts. 0 means all. */
     bool counts, polls;
-    const char *opcode, *function; /* never NULL */
+    const char *opcode, *function; /* never NULL; only for showing to people */
     const struct fp_frame *stack;  /* innermost first */
     uint32_t depth;
     unsigned traits; /* set when a trace is read; a producer may leave it 0 */
 };
 
+/* Its enum fp_trait: those of its op, and those that follow from its other fields. */
 unsigned fp_site_traits(const struct fp_site *site);
+
 /* Whether it is a fence that orders one kind of operation only, and so stands in for no other. */
-bool fp_site_is_restricted(const struct fp_site *site);
+static inline bool fp_site_is_restricted(const struct fp_site *site)
+{
+    return site->modifiers & FP_MOD_RESTRICTED;
+}
+
+/* Identifies a line of source by its text, whatever its white space and line ending. Never 0. */
+uint64_t fp_line_hash(const char *text, size_t size);
 bool fp_frame_in_toolkit(const struct fp_frame *frame);
 /* The innermost frame outside the toolkit's headers, else the innermost one. NULL without line information. */
 const struct fp_frame *fp_site_frame(const struct fp_site *site);

@@ -34,6 +34,7 @@ static bool read_file_header(struct fp_trace *trace, struct fp_error *err)
     if (header.version > FP_FORMAT_VERSION)
         return fp_fail(err, "%s: format version %" PRIu32 " is newer than this build reads (%d); upgrade fencepost",
                        trace->name, header.version, FP_FORMAT_VERSION);
+    trace->version = header.version;
     return true;
 }
 
@@ -53,13 +54,15 @@ static void keep_event(struct fp_trace *trace, struct fp_event *event)
 
 static const char *read_events(struct fp_trace *trace, struct fp_cursor *in, struct fp_so_far *so_far)
 {
-    struct fp_event_decoder decoder = {.in = *in, .arena = &trace->arena};
+    struct fp_event_decoder decoder = {.in = *in, .arena = &trace->arena, .version = trace->version};
     uint64_t count = fp_get_varint(&decoder.in);
     const char *cause = count > FP_MAX_CHUNK_EVENTS ? "a chunk is over the limit of 131072 events" : NULL;
     for (uint64_t i = 0; i < count && !cause; i++) {
         struct fp_event event;
         fp_get_event(&decoder, &event);
-        cause = decoder.in.overran ? "an event cannot be decoded" : fp_check_event(&event, so_far);
+        cause = decoder.too_new      ? "an event has a field that this build does not know; upgrade fencepost"
+                : decoder.in.overran ? "an event cannot be decoded"
+                                     : fp_check_event(&event, so_far);
         if (!cause)
             keep_event(trace, &event);
     }

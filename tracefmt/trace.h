@@ -5,7 +5,7 @@
 #include "lib/support/memory.h"
 #include "tracefmt/event.h"
 
-enum { FP_FORMAT_VERSION = 1, FP_MAGIC_SIZE = 8 };
+enum { FP_FORMAT_VERSION = 2, FP_MAGIC_SIZE = 8 };
 extern const uint8_t fp_magic[FP_MAGIC_SIZE];
 
 /* One compressed piece of a launch. */
@@ -33,6 +33,7 @@ struct fp_trace {
     char *name; /* for messages */
     int fd;
     uint64_t file_bytes;
+    uint32_t version; /* of the file's format */
     struct fp_header header;
     FP_VEC(struct fp_event) events; /* all but the sites, in order */
     FP_VEC(struct fp_site) sites;

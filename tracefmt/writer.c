@@ -222,7 +222,7 @@ bool fp_writer_pack(struct fp_writer *writer, unsigned packer, const struct fp_r
     const struct known_site *site = &writer->sites.at[record->site];
     if (!check_threads(launch, record, err))
         return false;
-    const char *cause = site->traits & FP_ADDRESSED ? fp_check_space(site->op, site->traits, record->space) : NULL;
+    const char *cause = site->traits & FP_ADDRESSED ? fp_check_space(site->traits, record->space) : NULL;
     if (!cause && site->traits & FP_RANGED)
         cause = fp_check_range(&record->values, record->mask);
     if (cause)
@@ -237,6 +237,6 @@ bool fp_writer_record(struct fp_writer *writer, const struct fp_record *record, 
         return false;
     /* Only turns keep their numbers, and small steps between those pack best. */
     const struct known_site *site = &writer->sites.at[record->site];
-    writer->next_sequence += fp_is_turn(site->op, site->traits, record->values.value2.present);
+    writer->next_sequence += fp_is_turn(site->traits, record->values.value2.present);
     return !fp_packer_full(writer->packers.at[0]) || fp_writer_flush(writer, FP_FLUSH_SETTLED, err);
 }

@@ -58,7 +58,7 @@ struct fp_race {
     struct fp_access accesses[2];
     enum fp_space space;
     uint64_t address;
-    bool same_instruction; /* lanes of one store */
+    bool same_instruction; /* lanes of one store, or the asynchronous copies that they start */
     bool volatile_data;    /* morally strong, so PTX allows it */
     struct fp_blame blamed[FP_MAX_BLAMED];
     uint32_t blamed_count;
@@ -66,6 +66,44 @@ struct fp_race {
 
 /* Negative if `a` is the better example: by severity, kind, its accesses' launches, then their threads. */
 int fp_race_compare(const struct fp_race *a, const struct fp_race *b);
+
+/* A fault is something that one execution must not do, whatever other threads access. */
+enum fp_fault_kind {
+    /* The region is the nearest allocation, or the block's shared memory; it has size 0 if there is none. */
+    FP_FAULT_OUT_OF_BOUNDS,
+    /* The access follows the region's free; or, with `unordered`, nothing orders it before a stream-ordered one.
+     * accesses[1] is the free. */
+    FP_FAULT_USE_AFTER_FREE,
+    FP_FAULT_MISALIGNED,          /* `address` is no multiple of `alignment` */
+    FP_FAULT_BLOCK_NOT_STARTED,   /* it touches the shared memory of `other_block`, which may not have started */
+    FP_FAULT_BLOCK_EXITED,        /* the same, where that block may have exited */
+    FP_FAULT_COPY_OUTLIVES_BLOCK, /* an asynchronous access to shared memory that no wait ends before its block exits */
+    FP_FAULT_MASK_OMITS_CALLER,   /* a warp barrier or shuffle whose `mask` leaves out the lane that runs it */
+    /* Threads meet at a block barrier by two different instructions, the two accesses. A warning if they are of one
+     * warp, else a note. */
+    FP_FAULT_DIVERGENT_BARRIER,
+    FP_FAULT_UNINITIALIZED_SHARED, /* a note: it reads shared memory that nothing had written */
+    FP_FAULT_KINDS
+};
+
+/* The faults of one kind at one site, or one pair of sites, as run by one kernel. */
+struct fp_fault {
+    enum fp_fault_kind kind;
+    enum fp_severity severity;
+    uint64_t count; /* of lanes */
+    /* The rest is one example, the first by fp_fault_compare. A host's free has the site FP_HOST_COPY. */
+    struct fp_access accesses[2];
+    uint32_t access_count;
+    enum fp_space space; /* NONE for a fault of a barrier */
+    uint64_t address, size;
+    uint64_t region_address, region_size;
+    uint64_t other_block; /* linear */
+    uint32_t alignment, mask;
+    bool unordered;
+};
+
+/* Negative if `a` is the better example: by severity, kind, launch, then thread. */
+int fp_fault_compare(const struct fp_fault *a, const struct fp_fault *b);
 
 /* Why something must keep a scope. */
 enum fp_reason {
@@ -109,10 +147,12 @@ struct fp_launch_result {
 };
 
 typedef FP_VEC(struct fp_race) fp_races;
+typedef FP_VEC(struct fp_fault) fp_faults;
 typedef FP_VEC(struct fp_use) fp_uses;
 
 struct fp_result {
     fp_races races;               /* sorted by fp_race_compare */
+    fp_faults faults;             /* sorted by fp_fault_compare */
     FP_VEC(struct fp_need) needs; /* no two have the same sites and scope */
     fp_uses uses;                 /* by site, then kernel */
     /* `unsupported` sites that ran; `executions` says how often. */

@@ -19,8 +19,7 @@ static bool could_be_used(const struct fp_site *site)
 {
     if (site->op == FP_OP_FENCE)
         return true;
-    bool block_local = (strstr(site->opcode, ".shared") && !strstr(site->opcode, "::cluster")) ||
-                       strncmp(site->opcode, "ATOMS", strlen("ATOMS")) == 0;
+    bool block_local = site->modifiers & FP_MOD_SHARED && !(site->modifiers & FP_MOD_CLUSTER);
     return site->traits & FP_STRONG && site->order != FP_ORDER_VOLATILE && !block_local;
 }
 

@@ -1,7 +1,7 @@
 #include "lib/describe/mbarriers.h"
 
-#include "lib/analysis/scene/mbarrier.h"
 #include "lib/describe/sites.h"
+#include "tracefmt/mbarrier.h"
 #include "tracefmt/walk.h"
 
 struct mbarrier {

@@ -120,8 +120,9 @@ static void count_peers(struct member *members, size_t count)
 /* Not the opcode: widths and scopes change with compilers and with fixes. An exit moves between lines as well. */
 static uint64_t operation_bit(const struct fp_site *site)
 {
-    _Static_assert(FP_OPS <= 32, "further operations need bits of their own, and these must keep theirs");
-    return site->op == FP_OP_EXIT ? 0 : 1ULL << (site->op + (strstr(site->opcode, ".shared") ? 32 : 0));
+    /* Stored fingerprints depend on these bits, so later operations share that of FP_OP_UNSUPPORTED. */
+    unsigned bit = FP_MIN(site->op, FP_OP_UNSUPPORTED) + (strstr(site->opcode, ".shared") ? 32 : 0);
+    return site->op == FP_OP_EXIT ? 0 : 1ULL << bit;
 }
 
 enum grouping { BY_FAMILY, BY_FUNCTION };

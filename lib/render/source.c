@@ -71,7 +71,7 @@ const struct fp_source_file *fp_source_find(struct fp_sources *sources, const ch
         return &sources->files.at[number];
     struct fp_source_file source = {0};
     /* A toolkit header must not be taken for a file of the user's that has its name. */
-    bool whole_only = fp_frame_in_toolkit(&(struct fp_frame){path, 0});
+    bool whole_only = fp_frame_in_toolkit(&(struct fp_frame){.file = path});
     if (sources->root && strlen(path) < PATH_MAX) {
         try_path(sources, *path == '/' ? "" : sources->root, path, &source);
         for (const char *slash = strchr(path, '/'); slash && !source.relative && !whole_only;) {

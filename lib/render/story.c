@@ -42,7 +42,7 @@ static void quote(struct fp_page *page, const cJSON *site)
 
 static bool in_toolkit(const cJSON *frame)
 {
-    return fp_frame_in_toolkit(&(struct fp_frame){fp_json_text(frame, "file"), 0});
+    return fp_frame_in_toolkit(&(struct fp_frame){.file = fp_json_text(frame, "file")});
 }
 
 /* The frames outside the one that is shown, less the toolkit's unless the whole kernel is the toolkit's. */

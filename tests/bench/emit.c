@@ -24,7 +24,7 @@ void emit_event(struct emitter *out, struct fp_event event)
 
 uint32_t define_site(struct emitter *out, struct fp_site site)
 {
-    struct fp_frame frame = {"shape.cu", out->sites + 1};
+    struct fp_frame frame = {.file = "shape.cu", .line = out->sites + 1};
     site.id = out->sites;
     site.opcode = fp_op_names[site.op];
     site.function = "shape";

@@ -53,7 +53,7 @@ static void add_definitions(void)
 {
     static struct fp_frame stack[FP_MAX_FRAMES + 1];
     for (size_t i = 0; i < FP_COUNT(stack); i++)
-        stack[i] = (struct fp_frame){"kernel.cu", 1};
+        stack[i] = (struct fp_frame){.file = "kernel.cu", .line = 1};
     struct fp_site site = {.op = FP_OP_FENCE, .scope = FP_SCOPE_GPU, .opcode = "", .function = "", .stack = stack};
     site.depth = wanted("deep-stack") ? FP_COUNT(stack) : 1;
     struct fp_launch launch = {.kernel = "kernel", .grid = {1U << 31, 1, 1}, .block = {32, 1, 1}, .cluster = {1, 1, 1}};

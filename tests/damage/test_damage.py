@@ -93,7 +93,7 @@ def test_the_forger_can_write_a_good_trace(tmp_path):
 
 
 @pytest.mark.parametrize("kind, cause", [
-    ("newer", "format version 2 is newer"), ("lost-chunk", "chunk is missing"), ("absurd-grid", "a grid must be"),
+    ("newer", "format version 3 is newer"), ("lost-chunk", "chunk is missing"), ("absurd-grid", "a grid must be"),
     ("deep-stack", "limit of 1024 frames"), ("long-name", "cannot be decoded"), ("large-index", "limit of 16 MiB"),
     ("large-part", "limit of 16 MiB"), ("understated-part", "stated size"), ("long-pattern", "limit"),
     ("part-bomb", "cannot be decoded"), ("record-bomb", "limit")])

@@ -28,20 +28,26 @@ def failure(text):
 def test_every_field_of_every_event_comes_back():
     big = "0xfedcba9876543211"
     lines = [
-        {"type": "header", "format": "fencepost", "version": 1, "device": "\u00e9 \"x\"", "sm": 90, "unordered": True},
+        {"type": "header", "format": "fencepost", "version": 2, "device": "\u00e9 \"x\"", "sm": 90, "unordered": True,
+         "emulated": True, "seed": big, "all_allocations": True},
+        {"type": "site", "id": 1, "op": "load", "size": 16, "modifiers": ["global", "collective"], "used_bytes": 0xF0FF,
+         "opcode": "ld.shared", "function": "f",
+         "stack": [{"file": "a.cu", "line": 1, "text_hash": big, "function": "g"}]},
         {"type": "site", "id": big, "op": "atomic", "size": 8, "order": "acq_rel", "scope": "cluster", "rmw": "xor",
          "pending": 3, "counts": True, "polls": True, "opcode": "o", "function": "f",
          "stack": [{"file": "a\\b.cu", "line": 1}, {"file": "c\n.cu", "line": 4294967295}]},
-        {"type": "alloc", "address": "0x1000", "size": 64, "memory": "peer", "name": "table"},
-        {"type": "free", "address": "0x1000", "async": True},
+        {"type": "alloc", "address": "0x1000", "size": 64, "memory": "peer", "name": "table", "ordered": True,
+         "stream": 2},
+        {"type": "free", "address": "0x1000", "async": True, "ordered": True, "stream": 2},
         {"type": "stream", "id": big, "blocking": True, "legacy": True, "device": 3},
         {"type": "launch", "id": big, "kernel": "k", "stream": big, "grid": [4, 2, 2], "block": [8, 4, 2],
-         "cluster": [2, 1, 1], "untraced": "no PTX", "excluded": True, "sampled": True},
+         "cluster": [2, 1, 1], "untraced": "no PTX", "excluded": True, "sampled": True, "dependent": True,
+         "shared_known": True, "shared_start": 1024, "shared_bytes": 48},
         {"type": "gap", "launch": big, "reason": "one"},
         {"type": "launch_end", "id": big, "error": "E", "start_ns": 9007199254740991, "end_ns": big,
          "counters": {"a": 0, "b": big}},
-        {"type": "copy", "stream": 1, "size": 8, "dst": "0x10", "src": "0x20"},
-        {"type": "event_record", "event": 1, "stream": 2},
+        {"type": "copy", "stream": 1, "size": 8, "dst": "0x10", "src": "0x20", "fills": True, "staged": True},
+        {"type": "event_record", "event": 1, "stream": 2, "programmatic": True},
         {"type": "event_wait", "event": 1, "stream": 3},
         {"type": "event_sync", "event": big},
         {"type": "stream_sync", "stream": 3},
@@ -50,6 +56,18 @@ def test_every_field_of_every_event_comes_back():
         {"type": "gap", "reason": "two"},
         {"type": "end", "abnormal": "killed"}]
     assert read("".join(json.dumps(line) + "\n" for line in lines)) == lines
+
+
+@pytest.mark.parametrize("op, opcode, modifiers", [
+    ("bulk_wait", "cp.async.bulk.wait_group.read", ["reads"]),
+    ("proxy_fence", "fence.proxy.async.shared::cluster", ["shared", "cluster"]),
+    ("mbarrier_arrive", "mbarrier.arrive_drop.shared.b64", ["shared", "drop"]),
+    ("barrier", "bar.sync", ["aligned"]), ("barrier", "barrier.sync", None)])
+def test_only_version_1_takes_modifiers_from_the_opcode(op, opcode, modifiers):
+    for version, expected in (1, modifiers), (2, None):
+        t = Trace(version=version)
+        t.site(op, 1, opcode=opcode)
+        assert read(t.text())[1].get("modifiers") == expected
 
 
 def test_every_field_of_a_record_comes_back():
@@ -156,7 +174,7 @@ def test_line_numbers_hold_across_batches():
     (b'{\n  "findings": []\n}\n', "not a trace"),
     (RECORD, "not a trace"),
     (HEADER.replace("fencepost", "other"), "not a fencepost trace"),
-    (HEADER.replace('"version":1', '"version":2'), "format version 2"),
+    (HEADER.replace('"version":1', '"version":3'), "format version 3"),
     ((START + END).encode("utf-16"), "UTF-16"),
     ((START + END).encode("utf-16-le"), "UTF-16"),
     ((START + END).replace("\n", "\r"), "LF or CRLF"),

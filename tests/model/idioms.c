@@ -114,10 +114,9 @@ void locking(struct author *author)
 
 static void proxy_fence(struct author *author, struct team team)
 {
-    static const char *const opcodes[] = {"fence.proxy.async", "fence.proxy.async.global",
-                                          "fence.proxy.async.shared::cta"};
+    static const unsigned spaces[] = {0, FP_MOD_GLOBAL, FP_MOD_SHARED};
     if (!FLAWED)
-        add(author, with_friends(author, team), FP_OP_PROXY_FENCE)->site.opcode = opcodes[FLAWED ? 1 + BELOW(2) : 0];
+        add(author, with_friends(author, team), FP_OP_PROXY_FENCE)->site.modifiers = spaces[FLAWED ? 1 + BELOW(2) : 0];
 }
 
 static void write_for_copy(struct author *author, struct team issuer, struct place place)
@@ -168,7 +167,7 @@ void async_copy(struct author *author)
             continue;
         struct move *wait = add(author, FLAWED ? thread_in(author, issuer) : issuer, commit + 1);
         wait->site.pending = FLAWED;
-        wait->site.opcode = commit == FP_OP_BULK_COMMIT && CHANCE(30) ? "cp.async.bulk.wait_group.read" : NULL;
+        wait->site.modifiers = commit == FP_OP_BULK_COMMIT && CHANCE(30) ? FP_MOD_READS : 0;
     }
     struct team user = thread_in(author, issuer);
     meet(author, issuer, user);

@@ -135,7 +135,7 @@ static uint32_t commits_before(const struct steps *steps, const struct step *ste
 /* A thread waits for its own copies, and for the wgmma reads of its four warps, whose n-th groups are one. */
 static void wait_for_groups(struct steps *steps, const struct step *wait, enum fp_op commit, enum fp_op read)
 {
-    bool reads_only = strstr(wait->site->opcode, ".read");
+    bool reads_only = wait->site->modifiers & FP_MOD_READS;
     uint32_t commits = commits_before(steps, wait, commit);
     for (const struct step *copy = wait; copy-- > steps->steps.at;) {
         bool of_kind = is_op(copy, read) || (copy->async && is_op(copy, read + 1) && !reads_only);

@@ -13,17 +13,17 @@ static bool same_site(const struct fp_site *a, const struct fp_site *b)
 {
     return a->stack == b->stack && a->op == b->op && a->order == b->order && a->scope == b->scope && a->rmw == b->rmw &&
            a->size == b->size && a->pending == b->pending && a->counts == b->counts && a->polls == b->polls &&
-           strcmp(a->opcode, b->opcode) == 0;
+           a->modifiers == b->modifiers;
 }
 
 static uint32_t site_index(struct execution *execution, struct fp_site site)
 {
     static struct fp_frame frames[MAX_LINES];
-    frames[site.id] = (struct fp_frame){"kernel.cu", (uint32_t)site.id};
+    frames[site.id] = (struct fp_frame){.file = "kernel.cu", .line = (uint32_t)site.id};
     site.stack = &frames[site.id];
     site.depth = 1;
     site.function = "kernel";
-    site.opcode = site.opcode ? site.opcode : fp_op_names[site.op];
+    site.opcode = fp_op_names[site.op];
     FP_EACH (known, execution->sites)
         if (same_site(known, &site))
             return (uint32_t)known->id;

@@ -130,9 +130,9 @@ static bool lacks_proxy_fence(const struct pair *pair)
     const struct step *a = pair->a, *b = pair->b;
     if (!a->writes || a->async || !(fp_site_traits(b->site) & FP_RANGED) || a->thread.launch != b->thread.launch)
         return false;
-    const char *other_space = a->line->space == FP_SPACE_SHARED ? ".global" : ".shared";
+    unsigned other_space = a->line->space == FP_SPACE_SHARED ? FP_MOD_GLOBAL : FP_MOD_SHARED;
     for (const struct step *fence = a; fence < b; fence++)
-        if (is_op(fence, FP_OP_PROXY_FENCE) && !strstr(fence->site->opcode, other_space) &&
+        if (is_op(fence, FP_OP_PROXY_FENCE) && !(fence->site->modifiers & other_space) &&
             precedes(pair->orders, 0, number(pair, a), number(pair, fence)) &&
             precedes(pair->orders, 0, number(pair, fence), number(pair, b)))
             return false;

@@ -1,6 +1,6 @@
 /* Asynchronous copies, which end at a wait for their group or at a phase of an mbarrier. */
 #include "lib/analysis/order/state.h"
-#include "lib/analysis/scene/mbarrier.h"
+#include "tracefmt/mbarrier.h"
 
 unsigned fp_async_track(const struct fp_site *site)
 {
@@ -63,7 +63,7 @@ void fp_wait_for_groups(struct fp_world *world)
         return;
     unsigned kind = fp_async_track(world->site);
     wait_on_track(world, &tracks[kind]);
-    if (kind == FP_BULK_READ_TRACK && !strstr(world->site->opcode, ".read"))
+    if (kind == FP_BULK_READ_TRACK && !(world->site->modifiers & FP_MOD_READS))
         wait_on_track(world, &tracks[FP_BULK_WRITE_TRACK]);
 }
 

@@ -273,8 +273,8 @@ void fp_world_teach(struct fp_world *world, unsigned lane, fp_node clock)
 /* fence.proxy.async covers the space that it names, or all; the other proxy fences are not its kind. */
 static bool fences_proxy(const struct fp_site *site, enum fp_space space)
 {
-    bool shared = strstr(site->opcode, ".shared"), global = strstr(site->opcode, ".global");
-    if (strstr(site->opcode, ".alias") || strstr(site->opcode, ".tensormap"))
+    bool shared = site->modifiers & FP_MOD_SHARED, global = site->modifiers & FP_MOD_GLOBAL;
+    if (site->modifiers & (FP_MOD_ALIAS | FP_MOD_TENSORMAP))
         return false;
     return shared == global || shared == (space == FP_SPACE_SHARED);
 }
@@ -334,7 +334,7 @@ void fp_world_perform(struct fp_world *world)
         fp_wgmma(world);
         break;
     default:
-        if (world->move->step->turn)
+        if (world->move->step->turn && world->site->traits & FP_ADDRESSED)
             fp_mbarrier(world);
     }
 }

@@ -3,9 +3,9 @@
  * which of the values there are equal. */
 #include "lib/analysis/scene/likeness.h"
 
-#include "lib/analysis/scene/mbarrier.h"
 #include "lib/support/map.h"
 #include "lib/support/sort.h"
+#include "tracefmt/mbarrier.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,5 +1,7 @@
 #include "lib/input/accelsim/import.h"
 
+#include "tracefmt/version1.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -43,12 +45,13 @@ bool fp_sass_site(struct fp_sass_import *import, const struct fp_sass_site *site
     const char *kernel = import->names.items.at[site->kernel].bytes, *name = import->names.items.at[site->opcode].bytes;
     char *opcode = site->pc == FP_SASS_NO_PC ? fp_copy_string(name) : fp_format("%s at pc 0x%04x", name, site->pc);
     /* The format has line numbers but no file names: the kernel's name keeps two kernels' lines apart. */
-    struct fp_frame frame = {kernel, site->line};
+    struct fp_frame frame = {.file = kernel, .line = site->line};
     struct fp_event event = {FP_EVENT_SITE, .site = {.id = *index,
                                                      .op = site->op,
                                                      .order = site->order,
                                                      .scope = site->scope,
                                                      .rmw = site->rmw,
+                                                     .modifiers = fp_version1_modifiers(site->op, name),
                                                      .size = site->size,
                                                      .pending = site->pending,
                                                      .opcode = opcode,

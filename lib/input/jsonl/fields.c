@@ -6,9 +6,9 @@
     {                                                                                    \
         key, FP_FIELD_##kind, FP_FIELD_##use, offsetof(struct fp_event, member), NULL, 0 \
     }
-#define NAMED(key, use, member, names)                                                                \
-    {                                                                                                 \
-        key, FP_FIELD_NAME, FP_FIELD_##use, offsetof(struct fp_event, member), names, FP_COUNT(names) \
+#define NAMED(key, kind, use, member, names)                                                            \
+    {                                                                                                   \
+        key, FP_FIELD_##kind, FP_FIELD_##use, offsetof(struct fp_event, member), names, FP_COUNT(names) \
     }
 #define FIELDS(...)           \
     (const struct fp_field[]) \
@@ -24,14 +24,19 @@ const struct fp_field *const fp_event_fields[FP_EVENT_TYPES] = {
     [FP_EVENT_HEADER] = FIELDS(
         FIELD("device", TEXT, OPTIONAL, header.device),
         FIELD("sm", SMALL, USUAL, header.sm),
-        FIELD("unordered", FLAG, OPTIONAL, header.unordered)),
+        FIELD("unordered", FLAG, OPTIONAL, header.unordered),
+        FIELD("emulated", FLAG, OPTIONAL, header.emulated),
+        FIELD("seed", NUMBER, OPTIONAL, header.seed),
+        FIELD("all_allocations", FLAG, OPTIONAL, header.all_allocations)),
     [FP_EVENT_SITE] = FIELDS(
         FIELD("id", NUMBER, REQUIRED, site.id),
-        NAMED("op", REQUIRED, site.op, fp_op_names),
+        NAMED("op", NAME, REQUIRED, site.op, fp_op_names),
         FIELD("size", SMALL, OPTIONAL, site.size),
-        NAMED("order", OPTIONAL, site.order, fp_order_names),
-        NAMED("scope", OPTIONAL, site.scope, fp_scope_names),
-        NAMED("rmw", OPTIONAL, site.rmw, fp_rmw_names),
+        NAMED("order", NAME, OPTIONAL, site.order, fp_order_names),
+        NAMED("scope", NAME, OPTIONAL, site.scope, fp_scope_names),
+        NAMED("rmw", NAME, OPTIONAL, site.rmw, fp_rmw_names),
+        NAMED("modifiers", NAMES, OPTIONAL, site.modifiers, fp_modifier_names),
+        FIELD("used_bytes", SMALL, OPTIONAL, site.used_bytes),
         FIELD("pending", SMALL, OPTIONAL, site.pending),
         FIELD("counts", FLAG, OPTIONAL, site.counts),
         FIELD("polls", FLAG, OPTIONAL, site.polls),
@@ -41,11 +46,15 @@ const struct fp_field *const fp_event_fields[FP_EVENT_TYPES] = {
     [FP_EVENT_ALLOC] = FIELDS(
         FIELD("address", ADDRESS, REQUIRED, alloc.address),
         FIELD("size", NUMBER, REQUIRED, alloc.size),
-        NAMED("memory", USUAL, alloc.memory, fp_memory_names),
-        FIELD("name", TEXT, OPTIONAL, alloc.name)),
+        NAMED("memory", NAME, USUAL, alloc.memory, fp_memory_names),
+        FIELD("name", TEXT, OPTIONAL, alloc.name),
+        FIELD("ordered", FLAG, OPTIONAL, alloc.ordered),
+        FIELD("stream", NUMBER, OPTIONAL, alloc.stream)),
     [FP_EVENT_FREE] = FIELDS(
         FIELD("address", ADDRESS, REQUIRED, free.address),
-        FIELD("async", FLAG, OPTIONAL, free.async)),
+        FIELD("async", FLAG, OPTIONAL, free.async),
+        FIELD("ordered", FLAG, OPTIONAL, free.ordered),
+        FIELD("stream", NUMBER, OPTIONAL, free.stream)),
     [FP_EVENT_STREAM] = FIELDS(
         FIELD("id", NUMBER, REQUIRED, stream.id),
         FIELD("blocking", FLAG, USUAL, stream.blocking),
@@ -60,7 +69,11 @@ const struct fp_field *const fp_event_fields[FP_EVENT_TYPES] = {
         FIELD("cluster", SIZES, USUAL, launch.cluster),
         FIELD("untraced", TEXT, OPTIONAL, launch.untraced),
         FIELD("excluded", FLAG, OPTIONAL, launch.excluded),
-        FIELD("sampled", FLAG, OPTIONAL, launch.sampled)),
+        FIELD("sampled", FLAG, OPTIONAL, launch.sampled),
+        FIELD("dependent", FLAG, OPTIONAL, launch.dependent),
+        FIELD("shared_known", FLAG, OPTIONAL, launch.shared_known),
+        FIELD("shared_start", SMALL, OPTIONAL, launch.shared_start),
+        FIELD("shared_bytes", SMALL, OPTIONAL, launch.shared_bytes)),
     [FP_EVENT_LAUNCH_END] = FIELDS(
         FIELD("id", LAUNCH, REQUIRED, launch_end.launch),
         FIELD("error", TEXT, OPTIONAL, launch_end.error),
@@ -71,10 +84,13 @@ const struct fp_field *const fp_event_fields[FP_EVENT_TYPES] = {
         FIELD("stream", NUMBER, USUAL, copy.stream),
         FIELD("size", NUMBER, REQUIRED, copy.size),
         FIELD("dst", ADDRESS, OPTIONAL, copy.dst),
-        FIELD("src", ADDRESS, OPTIONAL, copy.src)),
+        FIELD("src", ADDRESS, OPTIONAL, copy.src),
+        FIELD("fills", FLAG, OPTIONAL, copy.fills),
+        FIELD("staged", FLAG, OPTIONAL, copy.staged)),
     [FP_EVENT_RECORD] = FIELDS(
         FIELD("event", NUMBER, REQUIRED, sync.event),
-        FIELD("stream", NUMBER, USUAL, sync.stream)),
+        FIELD("stream", NUMBER, USUAL, sync.stream),
+        FIELD("programmatic", FLAG, OPTIONAL, sync.programmatic)),
     [FP_EVENT_WAIT] = FIELDS(
         FIELD("event", NUMBER, REQUIRED, sync.event),
         FIELD("stream", NUMBER, USUAL, sync.stream)),

@@ -3,7 +3,7 @@
 #define FP_LIB_INPUT_JSONL_FIELDS_H
 #include "tracefmt/event.h"
 
-enum { FP_JSONL_VERSION = 1 };
+enum { FP_JSONL_VERSION = 2 };
 
 enum fp_field_kind {
     FP_FIELD_NUMBER,   /* uint64_t */
@@ -14,6 +14,7 @@ enum fp_field_kind {
     FP_FIELD_FLAG,     /* bool */
     FP_FIELD_TEXT,     /* const char * */
     FP_FIELD_NAME,     /* an enumeration */
+    FP_FIELD_NAMES,    /* unsigned: a set of bits, written as a list of their names */
     FP_FIELD_SIZES,    /* uint32_t[3]; an absent one is 1 */
     FP_FIELD_STACK,    /* a site's stack and depth */
     FP_FIELD_COUNTERS, /* a launch end's counters and their count */

@@ -4,6 +4,7 @@
 #include "lib/input/jsonl/scan.h"
 #include "lib/io/digits.h"
 #include "lib/text/safe.h"
+#include "tracefmt/version1.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -47,7 +48,8 @@ static bool parse_integer(const struct parse *parse, const cJSON *value, uint64_
     return fp_fail(parse->err, "\"%s\" must be an integer from 0 to %" PRIu64, value->string, most);
 }
 
-static bool parse_name(const cJSON *value, const char *const *names, size_t count, unsigned *out, struct fp_error *err)
+static bool parse_name(const char *key, const cJSON *value, const char *const *names, size_t count, unsigned *out,
+                       struct fp_error *err)
 {
     for (*out = 0; *out < count; ++*out) {
         if (names[*out] && strcasecmp(names[*out], fp_json_as_text(value)) == 0)
@@ -60,9 +62,22 @@ static bool parse_name(const cJSON *value, const char *const *names, size_t coun
             fprintf(list, "%s%s", names[i], i + 1 < count ? ", " : "");
     }
     char *text = fp_builder_close(&known);
-    fp_fail(err, "unknown \"%s\" \"%.60s\"; this version reads %s", value->string, fp_json_as_text(value), text);
+    fp_fail(err, "unknown \"%s\" \"%.60s\"; this version reads %s", key, fp_json_as_text(value), text);
     free(text);
     return false;
+}
+
+static bool parse_names(const struct fp_field *field, const cJSON *value, unsigned *bits, struct fp_error *err)
+{
+    if (!cJSON_IsArray(value))
+        return fp_fail(err, "\"%s\" must be a list", field->key);
+    FP_JSON_EACH (item, value) {
+        unsigned bit;
+        if (!parse_name(field->key, item, field->names, field->name_count, &bit, err))
+            return false;
+        *bits |= 1U << bit;
+    }
+    return true;
 }
 
 static bool parse_sizes(const cJSON *value, uint32_t sizes[3], struct fp_error *err)
@@ -85,10 +100,14 @@ static bool parse_stack(const struct parse *parse, const cJSON *value, struct fp
     site->stack = frames;
     FP_JSON_EACH (item, value) {
         const cJSON *file = fp_json_get(item, "file");
-        uint64_t line;
+        const cJSON *hash = fp_json_get(item, "text_hash");
+        uint64_t line, text_hash = 0;
         if (!cJSON_IsString(file) || !as_integer(fp_json_get(item, "line"), UINT32_MAX, &line))
             return fp_fail(parse->err, "each frame of \"stack\" needs a \"file\" and a \"line\" number");
-        frames[site->depth++] = (struct fp_frame){file->valuestring, (uint32_t)line};
+        if (!absent(hash) && !as_integer(hash, UINT64_MAX, &text_hash))
+            return fp_fail(parse->err, "a frame's \"text_hash\" must be an integer, and a string from 2^53 up");
+        frames[site->depth++] = (struct fp_frame){file->valuestring, (uint32_t)line, text_hash,
+                                                  cJSON_GetStringValue(fp_json_get(item, "function"))};
     }
     return true;
 }
@@ -131,7 +150,9 @@ static bool parse_field(const struct parse *parse, const struct fp_field *field,
         *(const char **)member = value->valuestring;
         return cJSON_IsString(value) || fp_fail(parse->err, "\"%s\" must be a string", field->key);
     case FP_FIELD_NAME:
-        return parse_name(value, field->names, field->name_count, member, parse->err);
+        return parse_name(field->key, value, field->names, field->name_count, member, parse->err);
+    case FP_FIELD_NAMES:
+        return parse_names(field, value, member, parse->err);
     case FP_FIELD_SIZES:
         return parse_sizes(value, member, parse->err);
     case FP_FIELD_STACK:
@@ -152,25 +173,24 @@ static void set_default(const struct fp_field *field, void *member)
         *(const char **)member = "";
 }
 
-static bool check_format(const cJSON *header, struct fp_error *err)
+static bool check_format(const cJSON *header, uint64_t *version, struct fp_error *err)
 {
-    uint64_t version;
     if (!fp_json_is(header, "format", "fencepost"))
         return fp_fail(err, "not a fencepost trace: the header's \"format\" is not \"fencepost\"");
-    if (!as_integer(fp_json_get(header, "version"), UINT64_MAX, &version) || !version)
+    if (!as_integer(fp_json_get(header, "version"), UINT64_MAX, version) || !*version)
         return fp_fail(err, "the header needs \"version\": %d", FP_JSONL_VERSION);
-    return version <= FP_JSONL_VERSION ||
-           fp_fail(err, "the trace has format version %" PRIu64 ", and this build reads %d; upgrade fencepost", version,
-                   FP_JSONL_VERSION);
+    return *version <= FP_JSONL_VERSION ||
+           fp_fail(err, "the trace has format version %" PRIu64 ", and this build reads %d; upgrade fencepost",
+                   *version, FP_JSONL_VERSION);
 }
 
-bool fp_parse_event(const struct fp_line *line, const cJSON *object, const struct fp_map *launches,
+bool fp_parse_event(const struct fp_line *line, const cJSON *object, const struct fp_map *launches, uint64_t *version,
                     struct fp_arena *arena, struct fp_event *event, struct fp_error *err)
 {
     const struct parse parse = {line, launches, arena, err};
     memset(event, 0, sizeof *event);
-    if (!parse_name(fp_json_get(object, "type"), fp_event_names, FP_EVENT_TYPES, &event->type, err) ||
-        (event->type == FP_EVENT_HEADER && !check_format(object, err)))
+    if (!parse_name("type", fp_json_get(object, "type"), fp_event_names, FP_EVENT_TYPES, &event->type, err) ||
+        (event->type == FP_EVENT_HEADER && !check_format(object, version, err)))
         return false;
     for (const struct fp_field *field = fp_event_fields[event->type]; field->key; field++) {
         const cJSON *value = fp_json_get(object, field->key);
@@ -181,5 +201,7 @@ bool fp_parse_event(const struct fp_line *line, const cJSON *object, const struc
         if (!absent(value) && !parse_field(&parse, field, value, member))
             return false;
     }
+    if (event->type == FP_EVENT_SITE && *version == 1)
+        event->site.modifiers |= fp_version1_modifiers(event->site.op, event->site.opcode);
     return true;
 }

@@ -7,8 +7,8 @@
 #include "tracefmt/event.h"
 
 /* `object` is the parsed `line`. `launches` maps a launch's id to its index plus 1. The event borrows from `object` and
- * from `arena`. */
-bool fp_parse_event(const struct fp_line *line, const cJSON *object, const struct fp_map *launches,
+ * from `arena`. A header sets *version, by which later lines are read. */
+bool fp_parse_event(const struct fp_line *line, const cJSON *object, const struct fp_map *launches, uint64_t *version,
                     struct fp_arena *arena, struct fp_event *event, struct fp_error *err);
 
 /* The index of the site or launch (`what`) with that id, in a map of the form above. */

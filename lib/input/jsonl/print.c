@@ -91,6 +91,14 @@ static cJSON *json_sizes(const uint32_t sizes[3])
     return list;
 }
 
+static cJSON *json_names(const char *const *names, uint32_t bits)
+{
+    cJSON *list = cJSON_CreateArray();
+    FP_EACH_LANE (bit, bits)
+        fp_json_append(list, fp_json_string(names[bit]));
+    return list;
+}
+
 static cJSON *json_stack(const struct fp_site *site)
 {
     cJSON *list = cJSON_CreateArray();
@@ -98,6 +106,10 @@ static cJSON *json_stack(const struct fp_site *site)
         cJSON *frame = fp_json_append(list, cJSON_CreateObject());
         fp_json_add_text(frame, "file", site->stack[i].file);
         fp_json_add(frame, "line", json_number(site->stack[i].line, false));
+        if (site->stack[i].text_hash)
+            fp_json_add(frame, "text_hash", json_number(site->stack[i].text_hash, true));
+        if (site->stack[i].function)
+            fp_json_add_text(frame, "function", site->stack[i].function);
     }
     return list;
 }
@@ -120,7 +132,7 @@ static bool always_written(const struct fp_event *event, const struct fp_field *
         return field->use != FP_FIELD_OPTIONAL;
     enum fp_op op = event->site.op;
     if (field->offset == offsetof(struct fp_event, site.pending))
-        return op == FP_OP_COPY_WAIT || op == FP_OP_BULK_WAIT || op == FP_OP_WGMMA_WAIT;
+        return fp_op_traits[op] & FP_GROUP_WAIT;
     return field->offset == offsetof(struct fp_event, site.counts) && op == FP_OP_COPY_ARRIVE;
 }
 
@@ -147,6 +159,8 @@ static cJSON *json_field(const struct fp_trace *trace, const struct fp_event *ev
         return *(const char *const *)member ? fp_json_string(*(const char *const *)member) : NULL;
     case FP_FIELD_NAME:
         return field->names[*small] ? fp_json_string(field->names[*small]) : NULL;
+    case FP_FIELD_NAMES:
+        return *small ? json_names(field->names, *small) : NULL;
     case FP_FIELD_SIZES:
         return json_sizes(member);
     case FP_FIELD_STACK:

@@ -8,6 +8,7 @@
 struct reader {
     struct fp_writer *writer;
     struct fp_map sites, launches; /* from an id to its index plus 1 */
+    uint64_t version;
     bool started, stops_mid_line;
     /* The end event is held back until the file is known to be whole. */
     bool ended;
@@ -52,9 +53,10 @@ static bool take_object(struct reader *reader, const struct fp_line *line, const
     struct fp_arena arena = {0};
     struct fp_event event;
     struct fp_scanned_record bad_record;
-    bool ok = type && !cJSON_IsNull(type) ? fp_parse_event(line, object, &reader->launches, &arena, &event, err) &&
-                                                take_event(reader, &event, err)
-                                          : fp_scan_record(line, &bad_record, &arena, err);
+    bool ok = type && !cJSON_IsNull(type)
+                  ? fp_parse_event(line, object, &reader->launches, &reader->version, &arena, &event, err) &&
+                        take_event(reader, &event, err)
+                  : fp_scan_record(line, &bad_record, &arena, err);
     fp_arena_free(&arena);
     return ok;
 }

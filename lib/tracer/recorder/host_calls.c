@@ -135,7 +135,7 @@ void fp_host_pooled(struct fp_recording *recording, const struct fp_pooled *pool
             recording->pool.at[kept++] = *freed;
     }
     recording->pool.count = kept;
-    add_allocation(recording, (struct fp_alloc){pooled->address, pooled->size, FP_MEMORY_DEVICE, NULL}, "");
+    add_allocation(recording, (struct fp_alloc){.address = pooled->address, .size = pooled->size}, "");
 }
 
 static bool is_dense(const struct fp_copy_end *end, const struct fp_block_copy *copy)
@@ -162,7 +162,10 @@ void fp_host_copy(struct fp_recording *recording, const struct fp_block_copy *co
         fp_recording_gap(recording, FP_NO_LAUNCH, "a pitched copy has more than 1048576 rows");
     for (uint64_t row = 0; row < FP_MIN(rows, MAX_COPY_ROWS); row++) {
         uint64_t y = row % copy->height, z = row / copy->height;
-        struct fp_copy one = {copy->stream, size, row_address(&copy->dst, y, z), row_address(&copy->src, y, z)};
+        struct fp_copy one = {.stream = copy->stream,
+                              .size = size,
+                              .dst = row_address(&copy->dst, y, z),
+                              .src = row_address(&copy->src, y, z)};
         fp_recording_event(recording, &(struct fp_event){FP_EVENT_COPY, .copy = one});
     }
 }

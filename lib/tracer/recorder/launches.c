@@ -1,11 +1,12 @@
 /* Keeps the launches that have not ended, and writes them and their sites to the trace. */
 #include "lib/tracer/recorder/recording.h"
+#include "tracefmt/version1.h"
 
 static uint32_t add_frames(const struct fp_site_table *table, uint32_t number, struct fp_frame *stack, uint32_t depth)
 {
     for (; number && depth < FP_MAX_FRAMES; number = table->frames.at[number - 1].caller) {
         const struct fp_ptx_frame *frame = &table->frames.at[number - 1];
-        stack[depth++] = (struct fp_frame){table->strings.at + frame->file, frame->line};
+        stack[depth++] = (struct fp_frame){.file = table->strings.at + frame->file, .line = frame->line};
     }
     return depth;
 }
@@ -20,6 +21,7 @@ static uint32_t write_site(struct fp_recording *recording, const struct fp_site_
                            .order = from->order,
                            .scope = from->scope,
                            .rmw = from->rmw,
+                           .modifiers = fp_version1_modifiers(from->op, table->strings.at + from->opcode),
                            .size = from->size,
                            .pending = from->pending,
                            .counts = from->counts,

@@ -1,6 +1,6 @@
 /* The counting by which an mbarrier's phases end. */
-#ifndef FP_LIB_ANALYSIS_SCENE_MBARRIER_H
-#define FP_LIB_ANALYSIS_SCENE_MBARRIER_H
+#ifndef FP_TRACEFMT_MBARRIER_H
+#define FP_TRACEFMT_MBARRIER_H
 #include "tracefmt/run.h"
 
 /* All zeros is one that was never initialized. */

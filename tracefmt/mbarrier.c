@@ -1,4 +1,4 @@
-#include "lib/analysis/scene/mbarrier.h"
+#include "tracefmt/mbarrier.h"
 
 static void end_phase(struct fp_mbarrier_count *count)
 {
@@ -14,12 +14,13 @@ static int64_t arrivals_of(const struct fp_site *site, int64_t value)
 {
     if (site->op == FP_OP_MBARRIER_ARRIVE)
         return value;
-    return site->op == FP_OP_MBARRIER_ARRIVE_EXPECT || (site->op == FP_OP_COPY_ARRIVE && site->counts);
+    return site->op == FP_OP_MBARRIER_ARRIVE_EXPECT || site->op == FP_OP_MMA_COMMIT ||
+           (site->op == FP_OP_COPY_ARRIVE && site->counts);
 }
 
 static void take(struct fp_mbarrier_count *count, const struct fp_site *site, int64_t arrivals, int64_t bytes)
 {
-    if (arrivals && strstr(site->opcode, "arrive_drop"))
+    if (arrivals && site->modifiers & FP_MOD_DROP)
         count->expected -= arrivals;
     count->arrivals_left -= arrivals;
     count->bytes_left -= bytes;
@@ -30,7 +31,8 @@ static void take(struct fp_mbarrier_count *count, const struct fp_site *site, in
 void fp_mbarrier_count(struct fp_mbarrier_count *count, const struct fp_site *site, const struct fp_operand *operand,
                        uint32_t mask, unsigned lane)
 {
-    int64_t value = value_at(operand, mask, lane), bytes = site->op == FP_OP_BULK_WRITE ? value : 0;
+    int64_t value = value_at(operand, mask, lane),
+            bytes = site->op == FP_OP_BULK_WRITE || site->op == FP_OP_MBARRIER_COMPLETE ? value : 0;
     if (site->op == FP_OP_MBARRIER_INIT)
         *count = (struct fp_mbarrier_count){.expected = value, .arrivals_left = value};
     if (site->op == FP_OP_MBARRIER_EXPECT || site->op == FP_OP_MBARRIER_ARRIVE_EXPECT)
