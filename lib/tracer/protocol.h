@@ -21,12 +21,12 @@ enum fp_message_type {
     FP_SAY_RING_ENDED, /* its context is gone; then the driver's error, if there was one */
     FP_SAY_IMAGE,      /* then the bytes of one image, for the next FP_ASK_MODULE */
     /* These get a reply. */
-    FP_ASK_HELLO,   /* then FP_VERSION and the device's name. The reply brings a descriptor of a struct fp_session_page.
-                     */
-    FP_ASK_RING,    /* the reply has the ring's number and brings its descriptor */
-    FP_ASK_WANTED,  /* then a kernel's name. The number is 1 if the user wants it. */
-    FP_ASK_MODULE,  /* the number of the module made of the images */
-    FP_ASK_REWRITE, /* then a kernel's name, and without a module the files in which to look for it */
+    FP_ASK_HELLO,  /* then FP_VERSION and the device's name. The reply brings a descriptor of a struct fp_session_page.
+                    */
+    FP_ASK_RING,   /* the reply has the ring's number and brings its descriptor */
+    FP_ASK_WANTED, /* then a kernel's name. The number is 1 if the user wants it. */
+    FP_ASK_MODULE, /* the number of the module made of the images */
+    FP_ASK_KERNEL, /* then a kernel's name, and without a module the files in which to look for it */
 };
 
 /* Rows of `width` bytes. An end that is not in the device's linear memory has the address 0. */
@@ -59,7 +59,11 @@ struct fp_message {
         struct fp_launch_notice launch;
         struct fp_pooled pooled;
         uint64_t address;
-        uint32_t ticket, ring, sm;
+        uint32_t ticket, ring;
+        struct {
+            uint32_t sm;
+            struct fp_emulation emulation;
+        } device;
         struct {
             uint64_t hash;
             uint32_t bytes;
@@ -71,12 +75,12 @@ struct fp_message {
     };
 };
 
-/* Then `size` more bytes. Numbers count from 1; with 0, those bytes say why not. After FP_ASK_REWRITE they are the
- * kernel's parameters as struct fp_portion, then the names of its variables, then its PTX. */
+/* Then `size` more bytes. Numbers count from 1; with 0, those bytes say why not. After FP_ASK_KERNEL they are the
+ * kernel's parameters as struct fp_portion, then the names of its variables, then its code: see struct fp_prepared. */
 struct fp_reply {
     uint64_t size;
     uint32_t number;
-    uint32_t traits, parameter_count, variable_count;
+    uint32_t traits, parameter_count, variable_count, site_count;
 };
 
 /* Memory that a process shares with `record`. */

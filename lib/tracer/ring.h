@@ -26,6 +26,7 @@ enum {
 
 struct fp_ring {
     _Alignas(4096) _Atomic uint64_t limit;
+    _Alignas(64) atomic_bool has_waiters; /* only the emulator can be woken: see direct.h */
     /* The position of the first record that starts in each page, from the warp whose record reaches the page. It lets
      * threads read pages side by side. */
     _Alignas(4096) _Atomic uint64_t page_starts[FP_MAX_RING_PAGES];

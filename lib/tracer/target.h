@@ -1,16 +1,30 @@
-/* How a kernel is described on both sides of the protocol. */
+/* How a kernel and its device are described on both sides of the protocol. */
 #ifndef FP_LIB_TRACER_TARGET_H
 #define FP_LIB_TRACER_TARGET_H
 #include "lib/ptx/target.h"
 
+#include <stdbool.h>
+
 /* The tracer's own empty kernel. */
 #define FP_TIMER_NAME "fencepost_timer"
+
+/* What the emulator's driver says of itself. All zeros for a real GPU. */
+struct fp_emulation {
+    bool emulated, seeded;
+    bool direct; /* it records by itself: see direct.h. Otherwise it runs rewritten kernels, as a GPU does. */
+    uint64_t seed;
+};
 
 enum fp_kernel_trait {
     FP_KERNEL_POLLS = 1,
     FP_KERNEL_WAITS_FIRST = 2, /* it waits for the launch before it, before it touches global memory */
     FP_KERNEL_FILTERED = 4,    /* the choice of source files left out some plain accesses */
     FP_KERNEL_UNWANTED = 8,    /* none of it is in those files */
+};
+
+enum fp_site_flag {
+    FP_SITE_LEFT_OUT = 1,   /* a plain access outside the source files that the user chose */
+    FP_SITE_IN_TOOLKIT = 2, /* none of its frames is the user's, so its records name the call that led there */
 };
 
 #endif

@@ -13,10 +13,10 @@ static void rewrite_kernels(const struct fp_ptx_module *module, bool filtered)
             continue;
         left--;
         char *name = fp_format("%.*s", FP_TOKEN_TEXT(&symbol->name));
-        struct fp_rewritten rewritten;
+        struct fp_prepared prepared;
         struct fp_error err;
-        fp_rewrite_kernel(module, name, &sources, &rewritten, &err);
-        fp_rewritten_free(&rewritten);
+        fp_rewrite_kernel(module, name, &sources, &prepared, &err);
+        fp_prepared_free(&prepared);
         free(name);
     }
 }

@@ -154,7 +154,7 @@ int main(int argc, char **argv)
         sites[site] = (struct fp_ptx_site){site % 2 ? FP_OP_STORE : FP_OP_LOAD, FP_ORDER_WEAK,
                                            .form = FP_FORM_ADDRESSED, .size = 4};
     struct fp_known_module module = {.number = 1, .table = {.sites = {sites, SITES, SITES}, .strings = {"", 1, 1}}};
-    struct fp_known_kernel kernel = {&module, .rewritten.sites = {&(struct fp_portion){0, SITES}, 1, 1}};
+    struct fp_known_kernel kernel = {&module, .prepared.sites = {&(struct fp_portion){0, SITES}, 1, 1}};
     printf("| Records of | M records/s on %u threads | M records/s per core | Bytes per record |\n|---|---|---|---|\n",
            fp_workers());
     for (size_t i = 0; i < FP_COUNT(workloads); i++)

@@ -31,16 +31,16 @@ static void write_kernel(const struct fp_ptx_module *module, const struct fp_sym
 {
     char *name = fp_format("%.*s", FP_TOKEN_TEXT(&kernel->name));
     char *path = fp_format("%s/%td.ptx", folder, kernel - module->program.symbols.at);
-    struct fp_rewritten rewritten;
+    struct fp_prepared prepared;
     struct fp_error err;
-    if (fp_rewrite_kernel(module, name, &(struct fp_source_filter){0}, &rewritten, &err)) {
+    if (fp_rewrite_kernel(module, name, &(struct fp_source_filter){0}, &prepared, &err)) {
         FILE *file = fopen(path, "w");
-        CHECK(file && fputs(rewritten.text.at, file) >= 0 && fclose(file) == 0);
-        printf("{\"kernel\":\"%s\",\"path\":\"%s\",\"traits\":%u}\n", name, path, rewritten.traits);
+        CHECK(file && fputs(prepared.code.at, file) >= 0 && fclose(file) == 0);
+        printf("{\"kernel\":\"%s\",\"path\":\"%s\",\"traits\":%u}\n", name, path, prepared.traits);
     } else {
         printf("{\"kernel\":\"%s\",\"refused\":\"%s\"}\n", name, err.message);
     }
-    fp_rewritten_free(&rewritten);
+    fp_prepared_free(&prepared);
     free(path);
     free(name);
 }

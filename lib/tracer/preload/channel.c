@@ -28,6 +28,7 @@ static struct {
     struct sockaddr_un address;
     int socket;
     pid_t owner;
+    struct fp_emulation emulation;
     struct fp_session_page *page;
 } channel = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_ONCE_INIT, {.sun_family = AF_UNIX}, .socket = -1};
 
@@ -94,7 +95,7 @@ void *fp_map_answer(struct fp_answer *answer, size_t size)
 {
     if (answer->fd < 0)
         return NULL;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, answer->fd, 0);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, answer->fd, 0);
     close(answer->fd);
     answer->fd = -1;
     return memory == MAP_FAILED ? NULL : memory;
@@ -144,8 +145,10 @@ static void connect_to_record(void)
     char name[256] = "";
     CUdevice device = fp_device_of(NULL);
     FP_CU(cuDeviceGetName, name, sizeof name - 1, device);
-    struct fp_answer answer =
-        exchange(&(struct fp_message){FP_ASK_HELLO, .sm = fp_sm_of(device)}, (const char *[]){FP_VERSION, name, NULL});
+    if (fp_driver.emulation)
+        fp_driver.emulation(&channel.emulation);
+    struct fp_message hello = {FP_ASK_HELLO, .device = {fp_sm_of(device), channel.emulation}};
+    struct fp_answer answer = exchange(&hello, (const char *[]){FP_VERSION, name, NULL});
     free(answer.bytes);
     channel.owner = getpid();
     channel.page = fp_map_answer(&answer, sizeof *channel.page);
@@ -162,6 +165,11 @@ const struct fp_session_page *fp_session(void)
 bool fp_is_connected(void)
 {
     return channel.page;
+}
+
+bool fp_is_direct(void)
+{
+    return channel.emulation.direct;
 }
 
 void fp_say(struct fp_message message, const char *first, const char *second)

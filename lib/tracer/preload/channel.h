@@ -6,6 +6,8 @@
 /* Connects at the first call. NULL if nothing is being recorded, or no longer. */
 const struct fp_session_page *fp_session(void);
 bool fp_is_connected(void);
+/* Once connected: whether the driver is the emulator's, and records by itself. */
+bool fp_is_direct(void);
 
 /* These do nothing without a session. Either string may be NULL. */
 void fp_say(struct fp_message message, const char *first, const char *second);

@@ -89,7 +89,7 @@ const char *fp_open_ring(struct fp_gpu_context *context)
     fp_lock();
     context->ring = ring;
     fp_unlock();
-    CUresult result = ring ? register_ring(context) : CUDA_ERROR_OUT_OF_MEMORY;
+    CUresult result = !ring ? CUDA_ERROR_OUT_OF_MEMORY : fp_is_direct() ? CUDA_SUCCESS : register_ring(context);
     if (result)
         context->failure =
             fp_text("the ring cannot be shared with the GPU (%s); try a smaller --ring-size", fp_error_name(result));

@@ -12,8 +12,9 @@ struct fp_gpu_context {
     uint32_t ring_number; /* 0 until a kernel needs the ring */
     struct fp_ring *ring;
     uint64_t counters, ring_address, slots;
-    CUstream stream; /* the tracer's own, which waits for no other */
-    char *failure;   /* why it can have no ring */
+    _Atomic uint64_t next_position; /* in direct recording, in place of the counters */
+    CUstream stream;                /* the tracer's own, which waits for no other */
+    char *failure;                  /* why it can have no ring */
     struct fp_gpu_context *older;
 };
 

@@ -50,6 +50,8 @@ void fp_find_driver(void)
         return;
     for (const struct function *function = functions; function->name; function++)
         __atomic_store_n(function->real, fp_real_dlsym(driver, function->name), __ATOMIC_RELAXED);
+    __atomic_store_n(&fp_driver.emulation, fp_real_dlsym(driver, FP_EMULATION_FUNCTION), __ATOMIC_RELAXED);
+    __atomic_store_n(&fp_driver.direct_function, fp_real_dlsym(driver, FP_DIRECT_FUNCTION), __ATOMIC_RELAXED);
     dlerror();
     done = true;
 }

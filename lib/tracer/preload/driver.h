@@ -1,6 +1,7 @@
 /* The driver's own functions. */
 #ifndef FP_LIB_TRACER_PRELOAD_DRIVER_H
 #define FP_LIB_TRACER_PRELOAD_DRIVER_H
+#include "lib/tracer/direct.h"
 #include "lib/tracer/preload/cuda_types.h"
 
 #include <stdbool.h>
@@ -13,6 +14,9 @@ struct fp_driver {
 #define AROUND(name, parameters, ...) CUresult(*name) parameters;
 #define AFTER(name, parameters, ...) CUresult(*name) parameters;
 #include "lib/tracer/preload/calls.h"
+    /* The emulator's own. */
+    fp_emulation_function *emulation;
+    fp_direct_function *direct_function;
 };
 
 extern struct fp_driver fp_driver;

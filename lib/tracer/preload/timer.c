@@ -7,7 +7,7 @@ static struct fp_kernel kernel = {.module = &module, .name = FP_TIMER_NAME};
 
 const struct fp_traced *fp_timer(void)
 {
-    const struct fp_traced *timer = fp_traced_of(&kernel, NULL);
+    const struct fp_traced *timer = fp_is_direct() ? NULL : fp_traced_of(&kernel, NULL);
     return timer && !timer->failure && !timer->context->faulted ? timer : NULL;
 }
 

@@ -16,7 +16,7 @@ static char *file_holding(const void *address)
     return address && dladdr(address, &info) && info.dli_fname ? realpath(info.dli_fname, NULL) : NULL;
 }
 
-static struct fp_answer ask_rewrite(const struct fp_kernel *kernel, struct fp_gpu_target target)
+static struct fp_answer ask_kernel(const struct fp_kernel *kernel, struct fp_gpu_target target)
 {
     struct fp_module *module = kernel->module;
     if (module->image_count && (!module->number || memcmp(&module->target, &target, sizeof target) != 0)) {
@@ -28,7 +28,7 @@ static struct fp_answer ask_rewrite(const struct fp_kernel *kernel, struct fp_gp
     for (size_t i = 0, count = 1; i < 3 && !module->image_count; i++)
         if (files[i])
             strings[count++] = files[i];
-    struct fp_answer answer = fp_ask((struct fp_message){FP_ASK_REWRITE, .code = {target, module->number}}, strings);
+    struct fp_answer answer = fp_ask((struct fp_message){FP_ASK_KERNEL, .code = {target, module->number}}, strings);
     for (size_t i = 0; i < 3; i++)
         free(files[i]);
     return answer;
@@ -108,8 +108,32 @@ static char *install(struct fp_traced *traced, const struct fp_kernel *kernel, c
     return failure;
 }
 
-static char *take_rewritten(struct fp_traced *traced, const struct fp_kernel *kernel, struct fp_gpu_context *context,
+/* `names` are those of its variables, and the tables of its plan follow them up to the end of the answer. */
+static char *install_direct(struct fp_traced *traced, const struct fp_kernel *kernel, CUfunction original, char *names,
                             const struct fp_answer *answer)
+{
+    struct fp_gpu_context *context = traced->context;
+    const struct fp_session_page *session = fp_session();
+    if (!session)
+        return fp_text("the recording has stopped");
+    for (uint32_t i = 0; i < answer->reply.variable_count; i++, names += strlen(names) + 1)
+        find_variable(kernel->module, names, &(uint64_t){0});
+    /* At the start of the answer's bytes the tables are aligned. */
+    size_t size = (size_t)(answer->bytes + answer->reply.size - names), table_bytes = size - answer->reply.site_count;
+    struct fp_direct_plan plan = {.ring = context->ring,
+                                  .next_position = &context->next_position,
+                                  .slot_mask = context->slots - 1,
+                                  .sample_limit = session->sample_limit,
+                                  .sites_of = memmove(answer->bytes, names, size),
+                                  .site_flags = (uint8_t *)answer->bytes + table_bytes,
+                                  .symbol_count = (uint32_t)(table_bytes / sizeof *plan.sites_of),
+                                  .site_count = answer->reply.site_count};
+    CUresult result = (CUresult)fp_driver.direct_function(original, &plan, (void **)&traced->function);
+    return result ? fp_text("the emulator cannot record it (%s)", fp_error_name(result)) : NULL;
+}
+
+static char *take_answer(struct fp_traced *traced, const struct fp_kernel *kernel, CUfunction original,
+                         const struct fp_answer *answer)
 {
     const struct fp_reply *reply = &answer->reply;
     if (!reply->number)
@@ -120,12 +144,14 @@ static char *take_rewritten(struct fp_traced *traced, const struct fp_kernel *ke
     traced->parameter_count = reply->parameter_count;
     traced->parameters = malloc(parameter_bytes + 1);
     const char *obstacle = traced->traits & FP_KERNEL_UNWANTED ? "it is in none of the source files"
-                           : traced->parameters                ? fp_open_ring(context)
+                           : traced->parameters                ? fp_open_ring(traced->context)
                                                                : "there was no memory left";
     if (obstacle)
         return fp_text("%s", obstacle);
     memcpy(traced->parameters, answer->bytes, parameter_bytes);
-    return install(traced, kernel, answer->bytes + parameter_bytes, reply->variable_count);
+    char *names = answer->bytes + parameter_bytes;
+    return fp_is_direct() ? install_direct(traced, kernel, original, names, answer)
+                          : install(traced, kernel, names, reply->variable_count);
 }
 
 static char *prepare(struct fp_traced *traced, const struct fp_kernel *kernel, struct fp_gpu_context *context,
@@ -137,11 +163,11 @@ static char *prepare(struct fp_traced *traced, const struct fp_kernel *kernel, s
         return fp_text("its GPU is sm_%u, and recording needs sm_%d or later", sm, LOWEST_SM);
     if (original)
         FP_CU(cuFuncGetAttribute, &virtual_sm, CU_FUNC_ATTRIBUTE_PTX_VERSION, original);
-    struct fp_answer answer = ask_rewrite(kernel, (struct fp_gpu_target){virtual_sm ? (uint32_t)virtual_sm : sm, sm});
+    struct fp_answer answer = ask_kernel(kernel, (struct fp_gpu_target){virtual_sm ? (uint32_t)virtual_sm : sm, sm});
     /* Otherwise these calls would break a capture that another thread has under way. */
     unsigned mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     FP_CU(cuThreadExchangeStreamCaptureMode, &mode);
-    char *failure = take_rewritten(traced, kernel, context, &answer);
+    char *failure = take_answer(traced, kernel, original, &answer);
     FP_CU(cuThreadExchangeStreamCaptureMode, &mode);
     free(answer.bytes);
     return failure;

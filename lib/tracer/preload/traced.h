@@ -1,10 +1,11 @@
-/* The rewritten form of a kernel, loaded beside the program's own in one context. */
+/* The form of a kernel that records, beside the program's own in one context: rewritten and loaded, or the emulator's.
+ */
 #ifndef FP_LIB_TRACER_PRELOAD_TRACED_H
 #define FP_LIB_TRACER_PRELOAD_TRACED_H
 #include "lib/tracer/preload/modules.h"
 
 struct fp_traced {
-    const struct fp_gpu_context *context;
+    struct fp_gpu_context *context;
     char *failure; /* why the program's own must run instead, or NULL */
     CUmodule module;
     CUfunction function;
@@ -13,7 +14,7 @@ struct fp_traced {
     struct fp_traced *next;
 };
 
-/* Rewrites and loads it at the first call in the current context. `original` is the kernel as a function there, if
+/* Prepares it at the first call in the current context. `original` is the kernel as a function there, if
  * it is the program's. Returns NULL if there is no context or no memory. */
 const struct fp_traced *fp_traced_of(struct fp_kernel *kernel, CUfunction original);
 

@@ -174,23 +174,23 @@ void fp_cache_save_sites(const struct fp_cache *cache, struct fp_cache_key key, 
     save(cache, key, &(struct entry){0, {ARRAY_OF(table->sites), ARRAY_OF(table->frames), ARRAY_OF(table->strings)}});
 }
 
-bool fp_cache_load_kernel(const struct fp_cache *cache, struct fp_cache_key key, struct fp_rewritten *kernel)
+bool fp_cache_load_kernel(const struct fp_cache *cache, struct fp_cache_key key, struct fp_prepared *kernel)
 {
     struct entry entry;
     if (!load(cache, key, &entry))
         return false;
     kernel->traits = (uint32_t)entry.extra;
-    TAKE_ARRAY(kernel->text, entry.arrays[0]);
+    TAKE_ARRAY(kernel->code, entry.arrays[0]);
     TAKE_ARRAY(kernel->variables, entry.arrays[1]);
     TAKE_ARRAY(kernel->parameters, entry.arrays[2]);
     TAKE_ARRAY(kernel->sites, entry.arrays[3]);
     return true;
 }
 
-void fp_cache_save_kernel(const struct fp_cache *cache, struct fp_cache_key key, const struct fp_rewritten *kernel)
+void fp_cache_save_kernel(const struct fp_cache *cache, struct fp_cache_key key, const struct fp_prepared *kernel)
 {
     struct entry entry = {
         kernel->traits,
-        {ARRAY_OF(kernel->text), ARRAY_OF(kernel->variables), ARRAY_OF(kernel->parameters), ARRAY_OF(kernel->sites)}};
+        {ARRAY_OF(kernel->code), ARRAY_OF(kernel->variables), ARRAY_OF(kernel->parameters), ARRAY_OF(kernel->sites)}};
     save(cache, key, &entry);
 }

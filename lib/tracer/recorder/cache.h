@@ -21,7 +21,7 @@ void fp_cache_close(struct fp_cache *cache);
 /* What is loaded must be empty beforehand. */
 bool fp_cache_load_sites(const struct fp_cache *cache, struct fp_cache_key key, struct fp_site_table *table);
 void fp_cache_save_sites(const struct fp_cache *cache, struct fp_cache_key key, const struct fp_site_table *table);
-bool fp_cache_load_kernel(const struct fp_cache *cache, struct fp_cache_key key, struct fp_rewritten *kernel);
-void fp_cache_save_kernel(const struct fp_cache *cache, struct fp_cache_key key, const struct fp_rewritten *kernel);
+bool fp_cache_load_kernel(const struct fp_cache *cache, struct fp_cache_key key, struct fp_prepared *kernel);
+void fp_cache_save_kernel(const struct fp_cache *cache, struct fp_cache_key key, const struct fp_prepared *kernel);
 
 #endif

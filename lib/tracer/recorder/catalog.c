@@ -70,23 +70,23 @@ static bool lacks_ptx(struct fp_gpu_target target, struct fp_error *err)
                    target.virtual_sm, target.virtual_sm);
 }
 
-static bool rewrite(const struct fp_catalog *catalog, struct fp_known_module *module, const char *name,
-                    struct fp_rewritten *out, struct fp_error *err)
+static bool prepare(const struct fp_catalog *catalog, struct fp_known_module *module, const char *name, bool direct,
+                    struct fp_prepared *out, struct fp_error *err)
 {
     if (read_module(module) && !fp_program_kernel(&module->parsed.program, name))
         return lacks_ptx(module->target, err);
     if (module->failure || !survey_module(catalog, module))
         return fp_fail(err, "its module cannot be read: %s", module->failure);
-    return fp_rewrite_kernel(&module->parsed, name, &catalog->sources, out, err);
+    return (direct ? fp_describe_kernel : fp_rewrite_kernel)(&module->parsed, name, &catalog->sources, out, err);
 }
 
 static bool obtain(const struct fp_catalog *catalog, struct fp_known_module *module, struct fp_cache_key key,
-                   const char *name, struct fp_rewritten *out, struct fp_error *err)
+                   const char *name, bool direct, struct fp_prepared *out, struct fp_error *err)
 {
     bool has_sites = module->table.sites.count || fp_cache_load_sites(&catalog->cache, module->key, &module->table);
     if (has_sites && fp_cache_load_kernel(&catalog->cache, key, out))
         return true;
-    if (!rewrite(catalog, module, name, out, err))
+    if (!prepare(catalog, module, name, direct, out, err))
         return false;
     fp_cache_save_kernel(&catalog->cache, key, out);
     if (!has_sites)
@@ -95,25 +95,26 @@ static bool obtain(const struct fp_catalog *catalog, struct fp_known_module *mod
 }
 
 uint32_t fp_catalog_kernel(struct fp_catalog *catalog, uint32_t module_number, const char *name,
-                           struct fp_gpu_target target, struct fp_error *err)
+                           struct fp_gpu_target target, bool direct, struct fp_error *err)
 {
     if (module_number - 1 >= catalog->modules.count)
         return lacks_ptx(target, err);
     struct fp_known_module *module = catalog->modules.at[module_number - 1];
     struct fp_cache_key key = module->key;
     fp_key_add(&key, name, strlen(name));
+    fp_key_add(&key, &direct, sizeof direct);
     for (size_t i = 0; i < catalog->sources.count; i++)
         fp_key_add(&key, catalog->sources.globs[i], strlen(catalog->sources.globs[i]));
     uint32_t number = fp_map_get(&catalog->kernel_numbers, key.low, (uint32_t)key.high);
     if (number)
         return number;
-    struct fp_rewritten rewritten = {0};
-    if (!obtain(catalog, module, key, name, &rewritten, err)) {
-        fp_rewritten_free(&rewritten);
+    struct fp_prepared prepared = {0};
+    if (!obtain(catalog, module, key, name, direct, &prepared, err)) {
+        fp_prepared_free(&prepared);
         return 0;
     }
     struct fp_known_kernel *kernel = FP_NEW(kernel, 1);
-    *kernel = (struct fp_known_kernel){module, rewritten};
+    *kernel = (struct fp_known_kernel){module, prepared};
     FP_PUSH(catalog->kernels) = kernel;
     return *fp_map_slot(&catalog->kernel_numbers, key.low, (uint32_t)key.high) = (uint32_t)catalog->kernels.count;
 }
@@ -184,7 +185,7 @@ void fp_catalog_free(struct fp_catalog *catalog)
     FP_EACH (module, catalog->modules)
         free_module(*module);
     FP_EACH (kernel, catalog->kernels) {
-        fp_rewritten_free(&(*kernel)->rewritten);
+        fp_prepared_free(&(*kernel)->prepared);
         free(*kernel);
     }
     free(catalog->modules.at);

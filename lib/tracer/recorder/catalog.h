@@ -1,4 +1,4 @@
-/* The modules that the recorded processes have loaded, and the kernels rewritten from them. */
+/* The modules that the recorded processes have loaded, and the kernels prepared from them. */
 #ifndef FP_LIB_TRACER_RECORDER_CATALOG_H
 #define FP_LIB_TRACER_RECORDER_CATALOG_H
 #include "lib/image/image.h"
@@ -13,7 +13,7 @@ struct fp_known_module {
     uint32_t number;
     struct fp_cache_key key;
     struct fp_gpu_target target;
-    struct fp_site_table table; /* empty until a kernel has been rewritten */
+    struct fp_site_table table; /* empty until a kernel has been prepared */
     /* The PTX is read only if something is not in the cache. */
     fp_images images;
     fp_texts texts;
@@ -24,7 +24,7 @@ struct fp_known_module {
 
 struct fp_known_kernel {
     const struct fp_known_module *module;
-    struct fp_rewritten rewritten;
+    struct fp_prepared prepared;
 };
 
 struct fp_catalog {
@@ -45,9 +45,10 @@ uint32_t fp_catalog_module(struct fp_catalog *catalog, fp_images *images, struct
 /* Looks through the fatbins of an executable or a library. 0 if none has the kernel, or if it is unclear which. */
 uint32_t fp_catalog_search(struct fp_catalog *catalog, const char *path, const char *kernel,
                            struct fp_gpu_target target);
-/* Without a module, or on failure, 0 and why: phrased to follow the kernel's name. */
+/* Without a module, or on failure, 0 and why: phrased to follow the kernel's name. A `direct` kernel is
+ * not rewritten. */
 uint32_t fp_catalog_kernel(struct fp_catalog *catalog, uint32_t module, const char *name, struct fp_gpu_target target,
-                           struct fp_error *err);
+                           bool direct, struct fp_error *err);
 void fp_catalog_free(struct fp_catalog *catalog);
 
 #endif

@@ -1,6 +1,7 @@
 #include "lib/tracer/recorder/drain.h"
 
 #include "lib/support/parallel.h"
+#include "lib/tracer/direct.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -328,7 +329,7 @@ void fp_drain_pack(struct fp_drain *drain)
     drain->tail = stop;
     drain->page_count = 0;
     if (!drain->salvaging)
-        drain->ring->limit = drain->limit = drain->tail + drain->slots;
+        fp_ring_give_room(drain->ring, drain->limit = drain->tail + drain->slots);
     for (unsigned i = 0; i < recording->packers; i++) {
         recording->records += drain->expanders[i].records;
         if (drain->expanders[i].loss)

@@ -54,7 +54,7 @@ static const uint32_t *define_sites(struct fp_recording *recording, const struct
     if (is_new_module)
         FP_NEW(*indexes, table->sites.count);
     uint32_t *defined = fp_map_slot(&recording->defined_kernels, (uintptr_t)kernel, 0);
-    FP_EACH (range, kernel->rewritten.sites)
+    FP_EACH (range, kernel->prepared.sites)
         for (size_t i = 0; i < range->count && !*defined; i++)
             define_site(recording, table, *indexes, range->first + i);
     *defined = 1;
@@ -110,7 +110,7 @@ void fp_launch_confirm(struct fp_recording *recording, struct fp_open_launch *la
         launch->site_indexes = define_sites(recording, launch->kernel);
     launch->index = write_launch(recording, *described);
     recording->traced_count += !described->untraced;
-    if (launch->notice.overlaps && !described->untraced && !(launch->kernel->rewritten.traits & FP_KERNEL_WAITS_FIRST))
+    if (launch->notice.overlaps && !described->untraced && !(launch->kernel->prepared.traits & FP_KERNEL_WAITS_FIRST))
         fp_recording_gap(recording, launch->index, "it may overlap the launch before it, which the trace cannot show");
 }
 
@@ -184,7 +184,7 @@ void fp_launch_add(struct fp_recording *recording, const struct fp_launch_notice
     launch->notice.launch.kernel = launch->name;
     if (notice->launch.untraced)
         launch->notice.launch.untraced = launch->why_not = fp_copy_string(notice->launch.untraced);
-    launch->notice.launch.sampled |= kernel->rewritten.traits & FP_KERNEL_FILTERED;
+    launch->notice.launch.sampled |= kernel->prepared.traits & FP_KERNEL_FILTERED;
     enqueue(recording, launch);
     recording->tentative_count++;
     if (!notice->tentative)

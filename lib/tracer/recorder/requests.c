@@ -51,10 +51,14 @@ static const char *second_string(const char *bytes)
     return bytes + strlen(bytes) + 1;
 }
 
-static uint64_t ring_slots(const struct fp_record_options *options)
+/* The emulator can be woken when there is room, and a ring that fits the processor's cache is faster to set up and to
+ * use. */
+static uint64_t ring_slots(const struct fp_session *session)
 {
-    uint64_t slots = 4 * FP_PAGE_SLOTS;
-    while (slots < (uint64_t)FP_MAX_RING_PAGES * FP_PAGE_SLOTS && 2 * slots * FP_SLOT_WORDS * 8 <= options->ring_bytes)
+    enum { MOST_DIRECT_BYTES = 2 << 20 };
+    uint64_t slots = 4 * FP_PAGE_SLOTS, bytes = session->options->ring_bytes;
+    bytes = session->emulation.direct ? FP_MIN(bytes, MOST_DIRECT_BYTES) : bytes;
+    while (slots < (uint64_t)FP_MAX_RING_PAGES * FP_PAGE_SLOTS && 2 * slots * FP_SLOT_WORDS * 8 <= bytes)
         slots *= 2;
     return slots;
 }
@@ -64,17 +68,18 @@ static void greet(struct fp_session *session, const struct fp_message *message, 
     const struct fp_record_options *options = session->options;
     struct fp_recording *recording = &session->recording;
     int fd = -1;
+    session->emulation = message->device.emulation;
     if (strcmp(bytes, FP_VERSION) != 0)
         recording->failed = !fp_fail(&recording->err, "the tracer library is not of version " FP_VERSION);
     else if (!recording->failed && !(session->page = fp_shared_memory(sizeof *session->page, &fd)))
         recording->failed = !fp_fail(&recording->err, "cannot share memory with the program: %s", strerror(errno));
     if (session->page) {
-        session->page->ring_slots = ring_slots(options);
+        session->page->ring_slots = ring_slots(session);
         session->page->launch_skip = options->launch_skip;
         session->page->launch_count = options->launch_count;
         session->page->sample_limit = UINT32_MAX / options->sample;
         fp_recording_event(recording, &(struct fp_event){FP_EVENT_HEADER, .header = {.device = second_string(bytes),
-                                                                                     .sm = message->sm}});
+                                                                                     .sm = message->device.sm}});
     }
     send_number(session, session->page != NULL, fd);
 }
@@ -83,7 +88,7 @@ static void make_ring(struct fp_session *session)
 {
     int fd;
     uint32_t number = (uint32_t)session->rings.count + 1;
-    struct fp_drain *drain = fp_drain_new(&session->recording, number, ring_slots(session->options), &fd);
+    struct fp_drain *drain = fp_drain_new(&session->recording, number, ring_slots(session), &fd);
     if (!drain) {
         send_refusal(session, "there is no memory for the ring; try a smaller --ring-size");
         return;
@@ -102,27 +107,33 @@ static bool is_wanted(const struct fp_record_options *options, const char *kerne
     return wanted;
 }
 
-static void rewrite(struct fp_session *session, const struct fp_message *message, const char *name)
+static void send_kernel(struct fp_session *session, const struct fp_message *message, const char *name)
 {
     uint32_t module = message->code.module;
     for (const char *path = second_string(name); !module && path < name + message->size; path = second_string(path))
         module = fp_catalog_search(session->catalog, path, name, message->code.target);
     struct fp_error err;
-    uint32_t number = fp_catalog_kernel(session->catalog, module, name, message->code.target, &err);
+    uint32_t number =
+        fp_catalog_kernel(session->catalog, module, name, message->code.target, session->emulation.direct, &err);
     if (!number) {
         send_refusal(session, err.message);
         return;
     }
-    const struct fp_rewritten *kernel = &session->catalog->kernels.at[number - 1]->rewritten;
+    const struct fp_known_kernel *known = session->catalog->kernels.at[number - 1];
+    const struct fp_prepared *kernel = &known->prepared;
     size_t parameter_bytes = kernel->parameters.count * sizeof *kernel->parameters.at;
-    struct fp_reply reply = {parameter_bytes + kernel->variables.count + kernel->text.count, number, kernel->traits,
-                             (uint32_t)kernel->parameters.count, 0};
+    struct fp_reply reply = {parameter_bytes + kernel->variables.count + kernel->code.count,
+                             number,
+                             kernel->traits,
+                             (uint32_t)kernel->parameters.count,
+                             0,
+                             (uint32_t)known->module->table.sites.count};
     FP_EACH (letter, kernel->variables)
         reply.variable_count += !*letter;
     send_reply(session, reply, -1);
     send_bytes(session, kernel->parameters.at, parameter_bytes);
     send_bytes(session, kernel->variables.at, kernel->variables.count);
-    send_bytes(session, kernel->text.at, kernel->text.count);
+    send_bytes(session, kernel->code.at, kernel->code.count);
 }
 
 static void add_launch(struct fp_session *session, struct fp_launch_notice notice, const char *bytes)
@@ -189,8 +200,8 @@ void fp_session_handle(struct fp_session *session, const struct fp_message *mess
         send_number(session, is_wanted(session->options, bytes), -1);
     } else if (message->type == FP_ASK_MODULE) {
         send_number(session, fp_catalog_module(session->catalog, &session->images, message->code.target), -1);
-    } else if (message->type == FP_ASK_REWRITE) {
-        rewrite(session, message, bytes);
+    } else if (message->type == FP_ASK_KERNEL) {
+        send_kernel(session, message, bytes);
     } else {
         take_note(session, message, bytes);
     }

@@ -15,6 +15,7 @@ struct fp_session {
     struct fp_output output;
     struct fp_recording recording;
     struct fp_session_page *page; /* NULL until it has said hello */
+    struct fp_emulation emulation;
     FP_VEC(struct fp_session_ring {
         struct fp_drain *drain; /* NULL once finished */
         char *ending;           /* set when its context is gone: the driver's error, or empty */

@@ -2,6 +2,8 @@
 #include "lib/tracer/rewriter/rewriter.h"
 #include "lib/tracer/ring.h"
 
+#include <inttypes.h>
+
 enum { REGISTERS_BESIDE_OPERANDS = 24 };
 
 static void put_token(struct fp_rewriter *rewriter, const struct fp_token *token, bool is_callee)
@@ -42,7 +44,7 @@ void fp_put_tokens(struct fp_rewriter *rewriter, struct fp_span span)
 static const struct fp_symbol *borrowed_at(const struct fp_rewriter *rewriter, uint32_t index)
 {
     const struct fp_symbol *symbol = fp_symbol_named(rewriter, &rewriter->plan->body.tokens.at[index]);
-    return symbol && fp_is_borrowed(symbol) ? symbol : NULL;
+    return symbol && fp_is_program_variable(symbol) ? symbol : NULL;
 }
 
 /* Outside brackets only a variable may have an offset, so that goes into the register with it. */
@@ -109,17 +111,14 @@ static void put_opcode(struct fp_rewriter *rewriter, const struct fp_statement *
     }
 }
 
-/* The callee gets the ticket, the innermost call that was made from the user's code, whether a loop waits for its
- * result, and the memo. */
+/* The callee gets a context, and the memo. */
 static void put_context_argument(struct fp_rewriter *rewriter, const struct fp_probe *call)
 {
-    const struct fp_body *body = &rewriter->plan->body;
-    const struct fp_statement *statement = &body->statements.at[call->statement];
-    bool by_user = fp_site_in_user_code(&rewriter->module->table, fp_site_of(rewriter, call));
-    bool has_result = fp_token_is(fp_first_token(body, fp_operand_of(body, statement, 0)), "(");
-    fprintf(rewriter->out, "and.b64 %%fp_t64, %%fp_context, 0x%llx;\nor.b64 %%fp_t64, %%fp_t64, 0x%llx;\n",
-            FP_CONTEXT_TICKET | (by_user ? 0 : FP_CONTEXT_CALLER) | (has_result || !by_user ? FP_CONTEXT_POLLS : 0),
-            (by_user ? (fp_site_number(rewriter, call) + 1ULL) << 32 : 0) | (call->site.polls ? FP_CONTEXT_POLLS : 0));
+    struct fp_context_change change =
+        fp_call_context(rewriter->plan, call, fp_site_number(rewriter, call), fp_flags_of(rewriter, call));
+    fprintf(rewriter->out,
+            "and.b64 %%fp_t64, %%fp_context, 0x%" PRIx64 ";\nor.b64 %%fp_t64, %%fp_t64, 0x%" PRIx64 ";\n", change.keep,
+            change.set);
     fputs("{\n.param .b64 __fp_0, __fp_1;\nst.param.b64 [__fp_0], %fp_t64;\nst.param.b64 [__fp_1], %fp_memo;\n",
           rewriter->out);
 }

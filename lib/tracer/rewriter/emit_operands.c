@@ -122,7 +122,7 @@ static void put_address(struct fp_rewriter *rewriter, struct fp_span operand, un
         offset.end++;
     const struct fp_symbol *symbol = fp_symbol_named(rewriter, fp_first_token(body, base));
     const struct fp_local *local = fp_local_of(body, fp_first_token(body, base));
-    if (symbol && fp_is_borrowed(symbol))
+    if (symbol && fp_is_program_variable(symbol))
         fprintf(rewriter->out, "ld.const.u64 %s, [" FP_CONTROL_NAME "+%u];\n", to, fp_use_symbol(rewriter, symbol));
     else if (local && local->kind == FP_LOCAL_PARAMETER)
         put_move(rewriter, "cvta.param.u64", to, base);

@@ -17,31 +17,10 @@ static bool is_kernel(const struct fp_plan *plan)
     return plan->body.function->kind == FP_SYMBOL_KERNEL;
 }
 
-bool fp_may_poll(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
-{
-    const struct fp_body *body = &rewriter->plan->body;
-    bool reads = probe->site.op == FP_OP_ATOMIC || (probe->site.op == FP_OP_LOAD && probe->site.scope);
-    /* The toolkit's atomics hand their results back through pointers. */
-    bool hands_back = body->result.end - body->result.first > 1 ||
-                      !fp_site_in_user_code(&rewriter->module->table, fp_site_of(rewriter, probe));
-    return reads && (probe->site.polls || (hands_back && !is_kernel(rewriter->plan)));
-}
-
-bool fp_may_repeat(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
-{
-    enum fp_op op = probe->site.op;
-    return rewriter->has_memo &&
-           (op == FP_OP_FENCE || op == FP_OP_PROXY_FENCE || op == FP_OP_WARP_SYNC || op == FP_OP_WARP_COLLECTIVE);
-}
-
 void fp_put_memo(struct fp_rewriter *rewriter)
 {
     FILE *out = rewriter->out;
-    rewriter->has_memo = !is_kernel(rewriter->plan);
-    FP_EACH (probe, rewriter->plan->probes) {
-        rewriter->has_memo |= probe->site.polls || probe->site.form == FP_FORM_CALL;
-        rewriter->result->traits |= probe->site.polls ? FP_KERNEL_POLLS : 0;
-    }
+    rewriter->has_memo = fp_plan_may_spin(rewriter->plan);
     if (!rewriter->has_memo)
         return;
     fputs(".reg .pred %fp_same, %fp_skip, %fp_aside;\n.reg .b32 %fp_quiet, %fp_seen, %fp_pause;\n"

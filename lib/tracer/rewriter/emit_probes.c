@@ -3,60 +3,24 @@
 #include "lib/tracer/ring.h"
 #include "tracefmt/record.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
-static bool is_plain(const struct fp_probe *probe)
+static bool may_repeat(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {
-    return (probe->site.op == FP_OP_LOAD || probe->site.op == FP_OP_STORE) && probe->site.scope == FP_SCOPE_NONE;
-}
-
-/* A glob may match the whole path, or its end from any slash. */
-static bool matches_source(const struct fp_source_filter *sources, const char *path)
-{
-    for (const char *tail = path; tail; tail = strchr(tail, '/') ? strchr(tail, '/') + 1 : NULL)
-        for (size_t i = 0; i < sources->count; i++)
-            if (fnmatch(sources->globs[i], tail, 0) == 0)
-                return true;
-    return false;
-}
-
-static bool is_wanted(struct fp_rewriter *rewriter, const struct fp_probe *probe)
-{
-    const struct fp_site_table *table = &rewriter->module->table;
-    bool matches = !rewriter->sources->count;
-    for (uint32_t frame = fp_site_of(rewriter, probe)->frame; frame && !matches;
-         frame = table->frames.at[frame - 1].caller)
-        matches = matches_source(rewriter->sources, table->strings.at + table->frames.at[frame - 1].file);
-    rewriter->in_sources |= matches;
-    if (!matches && is_plain(probe))
-        rewriter->result->traits |= FP_KERNEL_FILTERED;
-    return matches || !is_plain(probe);
-}
-
-static uint64_t fields_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe, bool after)
-{
-    bool compares = probe->b.kind == FP_FROM_ALL;
-    uint64_t extras = compares ? 0 : !!probe->b.kind + (probe->c.kind && !after);
-    return fp_site_number(rewriter, probe) | (uint64_t)probe->a.space << FP_HEAD_SPACE | extras << FP_HEAD_EXTRAS |
-           (uint64_t)after << FP_HEAD_AFTER | (uint64_t)is_plain(probe) << FP_HEAD_PLAIN |
-           (uint64_t)compares << FP_HEAD_COMPARE | (uint64_t)(probe->a.kind == FP_FROM_CLOCK) << FP_HEAD_MILESTONE;
+    return rewriter->has_memo && fp_probe_may_repeat(probe);
 }
 
 /* Records %fp_a, %fp_b and %fp_c, in the lanes where %fp_go holds if `guarded`. */
 static void put_log(struct fp_rewriter *rewriter, const struct fp_probe *probe, bool after, bool guarded)
 {
-    bool needs_caller =
-        probe->a.kind != FP_FROM_CLOCK && !fp_site_in_user_code(&rewriter->module->table, fp_site_of(rewriter, probe));
-    bool polls_for_caller = fp_may_poll(rewriter, probe) && !probe->site.polls;
-    fprintf(rewriter->out, "and.b64 %%fp_t64, %%fp_context, 0x%llx;\n",
-            FP_CONTEXT_TICKET | (needs_caller ? FP_CONTEXT_CALLER : 0) | (polls_for_caller ? FP_CONTEXT_POLLS : 0));
+    fprintf(rewriter->out, "and.b64 %%fp_t64, %%fp_context, 0x%" PRIx64 ";\n",
+            fp_probe_context_mask(rewriter->plan, probe, fp_flags_of(rewriter, probe)));
     fprintf(rewriter->out,
             "{\n.param .b64 __fp_0, __fp_1, __fp_2, __fp_3, __fp_4;\n"
             "st.param.b64 [__fp_0], 0x%" PRIx64 ";\nst.param.b64 [__fp_1], %%fp_t64;\nst.param.b64 [__fp_2], %%fp_a;\n"
             "st.param.b64 [__fp_3], %%fp_b;\nst.param.b64 [__fp_4], %%fp_c;\n"
             "%scall __fp_log, (__fp_0, __fp_1, __fp_2, __fp_3, __fp_4);\n}\n",
-            fields_of(rewriter, probe, after), guarded ? "@%fp_go " : "");
+            fp_probe_fields(probe, fp_site_number(rewriter, probe), after), guarded ? "@%fp_go " : "");
 }
 
 /* Copies the guard, which the instruction may change. Returns whether there is one. */
@@ -96,9 +60,9 @@ static void put_before(struct fp_rewriter *rewriter, const struct fp_probe *prob
     if (probe->lanes)
         fprintf(rewriter->out, "mov.u32 %%fp_t32, %%laneid;\nsetp.lt.and.u32 %%fp_go, %%fp_t32, %u, %%fp_go;\n",
                 probe->lanes);
-    if (fp_may_repeat(rewriter, probe))
+    if (may_repeat(rewriter, probe))
         fp_put_repeat(rewriter, probe);
-    put_log(rewriter, probe, false, guarded || probe->lanes || fp_may_repeat(rewriter, probe));
+    put_log(rewriter, probe, false, guarded || probe->lanes || may_repeat(rewriter, probe));
 }
 
 static struct fp_origin result_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
@@ -125,7 +89,6 @@ static void put_polling(struct fp_rewriter *rewriter, const struct fp_statement 
                         const struct fp_probe *probe)
 {
     bool guarded = put_guard(rewriter, statement);
-    is_wanted(rewriter, probe);
     put_operands(rewriter, probe);
     fp_put_recall(rewriter, probe);
     bool stands_in = probe->timing == FP_AROUND && fp_put_stand_in(rewriter, probe);
@@ -145,14 +108,14 @@ static void put_probed(struct fp_rewriter *rewriter, const struct fp_statement *
     const struct fp_probe *last = end - 1;
     bool guarded = put_guard(rewriter, statement);
     for (const struct fp_probe *probe = first; probe < end; probe++) {
-        bool wanted = is_wanted(rewriter, probe);
+        bool wanted = !(fp_flags_of(rewriter, probe) & FP_SITE_LEFT_OUT);
         if (probe->timing == FP_NEVER)
             continue;
         if (wanted && (probe->timing == FP_BEFORE || probe->timing == FP_AROUND))
             put_before(rewriter, probe, guarded);
         else
             put_operands(rewriter, probe);
-        if (!fp_may_repeat(rewriter, probe))
+        if (!may_repeat(rewriter, probe))
             fp_put_forget(rewriter, probe->a.space == FP_SPACE_GENERIC ? FP_NEW_UNLESS_LOCAL
                                     : probe->a.space                   ? FP_NEW_ACCESS
                                                                        : FP_NEW_RECORD);
@@ -196,7 +159,7 @@ void fp_put_body(struct fp_rewriter *rewriter)
             next++;
         if (next == first)
             fp_put_statement(rewriter, statement, NULL);
-        else if (fp_may_poll(rewriter, &plan->probes.at[first]))
+        else if (fp_probe_may_poll(plan, &plan->probes.at[first], fp_flags_of(rewriter, &plan->probes.at[first])))
             put_polling(rewriter, statement, &plan->probes.at[first]);
         else
             put_probed(rewriter, statement, &plan->probes.at[first], plan->probes.at + next);

@@ -1,6 +1,5 @@
 /* Gathers a kernel, the functions that it reaches and the probe into one PTX module. */
 #include "lib/text/safe.h"
-#include "lib/tracer/rewriter/dependency.h"
 #include "lib/tracer/rewriter/probe.h"
 #include "lib/tracer/rewriter/rewriter.h"
 #include "lib/tracer/ring.h"
@@ -17,9 +16,10 @@ void fp_refuse(struct fp_rewriter *rewriter, const char *format, ...)
 {
     if (rewriter->refused)
         return;
+    struct fp_error *err = rewriter->preparation.err;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(rewriter->err->message, sizeof rewriter->err->message, format, arguments);
+    vsnprintf(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
     rewriter->refused = true;
 }
@@ -31,15 +31,10 @@ const struct fp_symbol *fp_symbol_named(const struct fp_rewriter *rewriter, cons
     return fp_program_find(&rewriter->module->program, rewriter->plan->body.function->unit, token);
 }
 
-bool fp_is_borrowed(const struct fp_symbol *symbol)
-{
-    return (symbol->kind == FP_SYMBOL_GLOBAL || symbol->kind == FP_SYMBOL_CONSTANT) && !symbol->literal;
-}
-
 static bool keeps_name(const struct fp_symbol *symbol)
 {
     /* The assembler gives the names of reserved shared memory a meaning of their own. */
-    return symbol->kind == FP_SYMBOL_KERNEL || fp_is_borrowed(symbol) ||
+    return symbol->kind == FP_SYMBOL_KERNEL || fp_is_program_variable(symbol) ||
            (symbol->kind == FP_SYMBOL_SHARED && fp_token_starts(&symbol->name, "__nv_reservedSMEM")) ||
            (symbol->kind == FP_SYMBOL_FUNCTION && !symbol->defined);
 }
@@ -65,7 +60,7 @@ uint32_t fp_use_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *sym
     uint64_t key = keeps_name(symbol) ? fp_hash(symbol->name.at, symbol->name.size) : index_of(rewriter, symbol);
     uint32_t *number = fp_map_slot(&rewriter->numbers, key, keeps_name(symbol));
     if (!*number) {
-        *number = fp_is_borrowed(symbol) ? ++rewriter->variable_count : 1;
+        *number = fp_is_program_variable(symbol) ? ++rewriter->variable_count : 1;
         FP_PUSH(rewriter->used) = symbol;
         check_usable(rewriter, symbol);
     }
@@ -97,21 +92,6 @@ static void put_declaration(struct fp_rewriter *rewriter, const struct fp_symbol
     fputs(";\n", rewriter->out);
 }
 
-static void describe_kernel(struct fp_rewriter *rewriter, const struct fp_plan *plan)
-{
-    uint32_t offset = 0;
-    FP_EACH (number, plan->body.parameter_locals) {
-        const struct fp_local *parameter = &plan->body.locals.at[*number - 1];
-        offset = (offset + parameter->alignment - 1) / parameter->alignment * parameter->alignment;
-        FP_PUSH(rewriter->result->parameters) = (struct fp_portion){offset, parameter->bytes};
-        offset += parameter->bytes;
-        if (!parameter->bytes)
-            fp_refuse(rewriter, "it has a parameter of unknown size");
-    }
-    if (fp_waits_first(plan))
-        rewriter->result->traits |= FP_KERNEL_WAITS_FIRST;
-}
-
 /* The pieces of the text, which are made in another order than they stand in. */
 struct pieces {
     struct fp_builder declarations, functions, kernel_header, kernel_body;
@@ -121,19 +101,12 @@ struct pieces {
 static void put_function(struct fp_rewriter *rewriter, const struct fp_plan *plan, struct pieces *pieces)
 {
     const struct fp_body *body = &plan->body;
-    struct fp_portion sites = rewriter->module->sites_of[index_of(rewriter, body->function)];
     bool is_kernel = body->function->kind == FP_SYMBOL_KERNEL;
-    if (sites.count != plan->probes.count) {
-        fp_refuse(rewriter, "%.*s is defined twice", FP_TOKEN_TEXT(&body->function->name));
-        return;
-    }
-    FP_PUSH(rewriter->result->sites) = sites;
     rewriter->plan = plan;
-    rewriter->first_site = sites.first;
+    rewriter->first_site = rewriter->module->sites_of[index_of(rewriter, body->function)].first;
     rewriter->out = is_kernel ? pieces->kernel_header.file : pieces->declarations.file;
     fp_put_header(rewriter);
     if (is_kernel) {
-        describe_kernel(rewriter, plan);
         for (uint32_t i = body->attributes.first; i < body->attributes.end; i++)
             pieces->has_launch_bounds |= fp_token_among(&body->tokens.at[i], ".maxntid .reqntid");
         rewriter->out = pieces->kernel_body.file;
@@ -147,16 +120,15 @@ static void put_function(struct fp_rewriter *rewriter, const struct fp_plan *pla
 
 static void put_used(struct fp_rewriter *rewriter, const struct fp_symbol *symbol, struct pieces *pieces)
 {
-    if (fp_is_borrowed(symbol)) {
-        for (uint32_t i = 0; i < symbol->name.size; i++)
-            FP_PUSH(rewriter->result->variables) = symbol->name.at[i];
-        FP_PUSH(rewriter->result->variables) = 0;
+    if (fp_is_program_variable(symbol)) {
+        fp_preparation_add_variable(&rewriter->preparation, symbol);
     } else if (symbol->kind > FP_SYMBOL_FUNCTION || !symbol->defined) {
         rewriter->out = pieces->declarations.file;
         put_declaration(rewriter, symbol);
     } else {
         struct fp_plan plan;
-        if (fp_plan_function(&rewriter->module->program, symbol, &plan, rewriter->err))
+        if (fp_plan_function(&rewriter->module->program, symbol, &plan, rewriter->preparation.err) &&
+            fp_preparation_add(&rewriter->preparation, &plan))
             put_function(rewriter, &plan, pieces);
         else
             rewriter->refused = true;
@@ -224,19 +196,19 @@ static void assemble(struct fp_rewriter *rewriter, struct pieces *pieces)
     put_piece(out, &pieces->kernel_header);
     put_register_limit(out, rewriter->registers_needed, pieces->has_launch_bounds);
     put_piece(out, &pieces->kernel_body);
-    struct fp_rewritten *result = rewriter->result;
-    result->text.at = fp_builder_close(&whole);
-    result->text.count = result->text.capacity = strlen(result->text.at) + 1;
+    struct fp_prepared *result = rewriter->preparation.result;
+    result->code.at = fp_builder_close(&whole);
+    result->code.count = result->code.capacity = strlen(result->code.at) + 1;
 }
 
 bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, const struct fp_source_filter *sources,
-                       struct fp_rewritten *out, struct fp_error *err)
+                       struct fp_prepared *out, struct fp_error *err)
 {
-    *out = (struct fp_rewritten){0};
-    const struct fp_symbol *kernel = fp_program_kernel(&module->program, name);
+    struct fp_rewriter rewriter = {.module = module, .preparation = {module, sources, out, .err = err}};
+    const struct fp_symbol *kernel = fp_preparation_start(&rewriter.preparation, name);
     if (!kernel)
-        return fp_fail(err, "its module's PTX does not have it");
-    struct fp_rewriter rewriter = {.module = module, .sources = sources, .result = out, .err = err};
+        return false;
+    FP_NEW(rewriter.preparation.site_flags, module->table.sites.count);
     struct pieces pieces = {0};
     fp_builder_open(&pieces.declarations);
     fp_builder_open(&pieces.functions);
@@ -247,20 +219,10 @@ bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, con
         put_used(&rewriter, rewriter.used.at[i], &pieces);
     if (!rewriter.refused && is_recursive(&rewriter, index_of(&rewriter, kernel)))
         fp_refuse(&rewriter, "it is recursive, and rewritten it might overflow its stack");
-    if (sources->count && !rewriter.in_sources && strcmp(name, FP_TIMER_NAME) != 0)
-        out->traits |= FP_KERNEL_UNWANTED;
     assemble(&rewriter, &pieces);
+    free(rewriter.preparation.site_flags);
     free(rewriter.used.at);
     free(rewriter.calls.at);
     fp_map_free(&rewriter.numbers);
     return !rewriter.refused;
-}
-
-void fp_rewritten_free(struct fp_rewritten *rewritten)
-{
-    free(rewritten->text.at);
-    free(rewritten->variables.at);
-    free(rewritten->parameters.at);
-    free(rewritten->sites.at);
-    *rewritten = (struct fp_rewritten){0};
 }

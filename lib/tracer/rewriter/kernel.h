@@ -5,20 +5,10 @@
  * program's module is never replaced, and can always run instead. */
 #ifndef FP_LIB_TRACER_REWRITER_KERNEL_H
 #define FP_LIB_TRACER_REWRITER_KERNEL_H
-#include "lib/ptx/module.h"
-#include "lib/tracer/target.h"
-
-struct fp_rewritten {
-    FP_VEC(char) text;                    /* with its NUL */
-    FP_VEC(char) variables;               /* the name of each in the control block, with its NUL */
-    FP_VEC(struct fp_portion) parameters; /* the offset and bytes of the original ones */
-    FP_VEC(struct fp_portion) sites;
-    uint32_t traits; /* enum fp_kernel_trait */
-};
+#include "lib/tracer/rewriter/prepared.h"
 
 /* A failure is phrased to follow the kernel's name. The caller frees *out even then. */
 bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, const struct fp_source_filter *sources,
-                       struct fp_rewritten *out, struct fp_error *err);
-void fp_rewritten_free(struct fp_rewritten *rewritten);
+                       struct fp_prepared *out, struct fp_error *err);
 
 #endif

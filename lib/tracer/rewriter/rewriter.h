@@ -2,26 +2,23 @@
  * the probes, emit_operands.c works out what those record, and emit_polls.c what they leave out. */
 #ifndef FP_LIB_TRACER_REWRITER_REWRITER_H
 #define FP_LIB_TRACER_REWRITER_REWRITER_H
-#include "lib/ptx/plan.h"
 #include "lib/support/sort.h"
+#include "lib/tracer/probes.h"
 #include "lib/tracer/rewriter/kernel.h"
 
 #include <stdio.h>
 
 struct fp_rewriter {
     const struct fp_ptx_module *module;
-    const struct fp_source_filter *sources;
-    struct fp_rewritten *result;
+    struct fp_preparation preparation;
     FILE *out;
     FP_VEC(const struct fp_symbol *) used; /* in the order of discovery; the kernel first */
     struct fp_map numbers;                 /* by symbol: 1 + its place in the control block, or just 1 */
     uint32_t variable_count;
     FP_VEC(struct fp_keyed) calls; /* from a function to one that it names, by their symbols' indexes */
     bool refused;
-    struct fp_error *err;
     unsigned registers_needed; /* by its widest instruction */
-    bool in_sources;
-    unsigned slots_taken; /* of the memo */
+    unsigned slots_taken;      /* of the memo */
 
     /* Of the function at hand. */
     const struct fp_plan *plan;
@@ -33,9 +30,7 @@ struct fp_rewriter {
 void fp_refuse(struct fp_rewriter *rewriter, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The module's symbol that a token names, or NULL. */
 const struct fp_symbol *fp_symbol_named(const struct fp_rewriter *rewriter, const struct fp_token *token);
-/* Whether its address comes from the control block. */
-bool fp_is_borrowed(const struct fp_symbol *symbol);
-/* Notes that the kernel needs it. Of a borrowed variable, returns its offset in the control block. */
+/* Notes that the kernel needs it. Of one of the program's variables, returns its offset in the control block. */
 uint32_t fp_use_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *symbol);
 void fp_put_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *symbol);
 
@@ -50,10 +45,6 @@ void fp_put_body(struct fp_rewriter *rewriter);
 /* Each sets the 64-bit register `to`, and may change the scratch registers %fp_t16, %fp_t32, %fp_t64 and %fp_u64. */
 void fp_put_origin(struct fp_rewriter *rewriter, const struct fp_origin *source, const char *to);
 
-/* Whether it is a strong read that polls, or that does when a caller's loop waits for this function's result. */
-bool fp_may_poll(const struct fp_rewriter *rewriter, const struct fp_probe *probe);
-/* Whether it is a fence or a vote that a polling loop might run at each turn. */
-bool fp_may_repeat(const struct fp_rewriter *rewriter, const struct fp_probe *probe);
 /* In a function's prologue. It sets `has_memo`. */
 void fp_put_memo(struct fp_rewriter *rewriter);
 /* The rest follow a probe's operands. This one is for any that neither may poll nor may repeat. */
@@ -72,9 +63,9 @@ static inline uint32_t fp_site_number(const struct fp_rewriter *rewriter, const 
     return rewriter->first_site + (uint32_t)(probe - rewriter->plan->probes.at);
 }
 
-static inline const struct fp_ptx_site *fp_site_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
+static inline unsigned fp_flags_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {
-    return &rewriter->module->table.sites.at[fp_site_number(rewriter, probe)];
+    return rewriter->preparation.site_flags[fp_site_number(rewriter, probe)];
 }
 
 #endif
