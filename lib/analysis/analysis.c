@@ -2,7 +2,7 @@
 
 #include "lib/analysis/advice/advice.h"
 #include "lib/analysis/launch.h"
-#include "lib/analysis/streams/era.h"
+#include "lib/analysis/streams/region.h"
 
 #include <pthread.h>
 
@@ -12,11 +12,11 @@ struct analysis {
     struct fp_launch_result *launches;
     fp_ranges outside;
     struct fp_host_order order;
-    struct fp_era_launch *in_eras; /* for each launch; NULL if no two may overlap */
-    bool *eras_done;
+    struct fp_region_launch *in_regions; /* for each launch; NULL if no two may overlap */
+    bool *regions_done;
     FP_VEC(uint32_t) small;
     size_t batches;
-    struct fp_findings findings[FP_MAX_WORKERS];
+    struct fp_collector findings[FP_MAX_WORKERS];
     uint64_t total_records;
 
     pthread_mutex_t lock; /* for the rest */
@@ -38,9 +38,9 @@ static bool is_wanted(const struct analysis *analysis, uint32_t launch)
 
 static bool analyze_launch(struct analysis *analysis, uint32_t launch, unsigned worker)
 {
-    struct fp_subject subject;
+    struct fp_loaded_launch loaded;
     struct fp_error err;
-    if (!fp_subject_load(analysis->trace, launch, &subject, &err)) {
+    if (!fp_launch_load(analysis->trace, launch, &loaded, &err)) {
         pthread_mutex_lock(&analysis->lock);
         if (launch < analysis->first_failure) {
             analysis->first_failure = launch;
@@ -49,16 +49,16 @@ static bool analyze_launch(struct analysis *analysis, uint32_t launch, unsigned 
         pthread_mutex_unlock(&analysis->lock);
         return false;
     }
-    struct fp_era_launch *in_era =
-        analysis->in_eras && analysis->in_eras[launch].era ? &analysis->in_eras[launch] : NULL;
-    fp_races *held = in_era && fp_may_communicate(&subject) ? &in_era->held : NULL;
-    fp_analyze_launch(&subject, analysis->options, &analysis->outside, &analysis->findings[worker], held);
-    if (in_era) {
-        in_era->clean = held && !held->count;
-        FP_NEW(in_era->hulls.at, in_era->hulls.capacity = subject.global_sites.count);
-        fp_claim_hulls(&in_era->hulls, &subject);
+    struct fp_region_launch *in_region =
+        analysis->in_regions && analysis->in_regions[launch].region ? &analysis->in_regions[launch] : NULL;
+    fp_races *held = in_region && fp_may_communicate(&loaded) ? &in_region->held : NULL;
+    fp_analyze_launch(&loaded, analysis->options, &analysis->outside, &analysis->findings[worker], held);
+    if (in_region) {
+        in_region->clean = held && !held->count;
+        FP_NEW(in_region->hulls.at, in_region->hulls.capacity = loaded.global_sites.count);
+        fp_add_hull_footprints(&in_region->hulls, &loaded);
     }
-    fp_subject_free(&subject);
+    fp_launch_unload(&loaded);
     analysis->launches[launch].analyzed = true;
     if (analysis->options->progress) {
         pthread_mutex_lock(&analysis->lock);
@@ -84,15 +84,15 @@ static bool must_stop(const struct analysis *analysis)
            (analysis->options->first && fp_has_race(analysis->findings, FP_WARNING));
 }
 
-/* Another shard's era is studied only as far as the races that are held here depend on it. */
-static bool analyze_era(struct analysis *analysis, size_t index, bool has_held)
+/* A region of another shard is analyzed only as far as needed to tell whether the races held here stand. */
+static bool analyze_region(struct analysis *analysis, size_t index, bool has_held)
 {
     bool is_own = in_shard(analysis->options, index);
-    if (analysis->eras_done[index] || !(is_own || has_held))
+    if (analysis->regions_done[index] || !(is_own || has_held))
         return true;
-    analysis->eras_done[index] = true;
-    if (fp_analyze_era(analysis->trace, &analysis->order, analysis->order.eras.at[index], analysis->in_eras,
-                       analysis->options, is_own ? analysis->findings : NULL, analysis->err))
+    analysis->regions_done[index] = true;
+    if (fp_analyze_region(analysis->trace, &analysis->order, analysis->order.regions.at[index], analysis->in_regions,
+                          analysis->options, is_own ? analysis->findings : NULL, analysis->err))
         return true;
     analysis->first_failure = 0;
     return false;
@@ -100,12 +100,12 @@ static bool analyze_era(struct analysis *analysis, size_t index, bool has_held)
 
 static void release_races(struct analysis *analysis, uint32_t launch)
 {
-    struct fp_era_launch *in_era = analysis->in_eras ? &analysis->in_eras[launch] : NULL;
-    if (!in_era || !in_era->held.count || !analyze_era(analysis, in_era->era - 1, true))
+    struct fp_region_launch *in_region = analysis->in_regions ? &analysis->in_regions[launch] : NULL;
+    if (!in_region || !in_region->held.count || !analyze_region(analysis, in_region->region - 1, true))
         return;
-    for (size_t i = 0; i < in_era->held.count && !in_era->communicates; i++)
-        fp_findings_add_race(analysis->findings, &in_era->held.at[i]);
-    in_era->held.count = 0;
+    for (size_t i = 0; i < in_region->held.count && !in_region->communicates; i++)
+        fp_collect_race(analysis->findings, &in_region->held.at[i]);
+    in_region->held.count = 0;
 }
 
 /* A launch that is most of the work gets all the threads; the others get one each. */
@@ -136,29 +136,29 @@ static void analyze_launches(struct analysis *analysis)
     fp_parallel(analysis->small.count ? analysis->batches : 0, analyze_batch, analysis);
 }
 
-static bool analyze_eras(struct analysis *analysis)
+static bool analyze_regions(struct analysis *analysis)
 {
-    for (size_t i = 0; i < analysis->order.eras.count && !must_stop(analysis); i++) {
-        struct fp_era era = analysis->order.eras.at[i];
-        const struct fp_host_op *end = analysis->order.ops.at + era.end;
-        for (const struct fp_host_op *op = analysis->order.ops.at + era.first; op < end; op++)
-            if (op->launch != FP_NO_LAUNCH && is_wanted(analysis, op->launch) && analyze_era(analysis, i, false))
+    for (size_t i = 0; i < analysis->order.regions.count && !must_stop(analysis); i++) {
+        struct fp_concurrent_region region = analysis->order.regions.at[i];
+        const struct fp_host_op *end = analysis->order.ops.at + region.end;
+        for (const struct fp_host_op *op = analysis->order.ops.at + region.first; op < end; op++)
+            if (op->launch != FP_NO_LAUNCH && is_wanted(analysis, op->launch) && analyze_region(analysis, i, false))
                 release_races(analysis, op->launch);
     }
     return analysis->first_failure == FP_NO_LAUNCH;
 }
 
-static void list_eras(struct analysis *analysis)
+static void list_regions(struct analysis *analysis)
 {
     const struct fp_host_order *order = &analysis->order;
-    if (!order->eras.count)
+    if (!order->regions.count)
         return;
-    FP_NEW(analysis->in_eras, analysis->trace->launches.count);
-    FP_NEW(analysis->eras_done, order->eras.count);
-    FP_EACH (era, order->eras)
-        for (const struct fp_host_op *op = order->ops.at + era->first; op < order->ops.at + era->end; op++)
+    FP_NEW(analysis->in_regions, analysis->trace->launches.count);
+    FP_NEW(analysis->regions_done, order->regions.count);
+    FP_EACH (region, order->regions)
+        for (const struct fp_host_op *op = order->ops.at + region->first; op < order->ops.at + region->end; op++)
             if (op->launch != FP_NO_LAUNCH)
-                analysis->in_eras[op->launch].era = (uint32_t)(era - order->eras.at) + 1;
+                analysis->in_regions[op->launch].region = (uint32_t)(region - order->regions.at) + 1;
 }
 
 bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *options, struct fp_result *result,
@@ -174,26 +174,26 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
         analysis.findings[i].trace = trace;
     FP_NEW(analysis.launches, trace->launches.count);
     fp_host_order_init(&analysis.order, trace);
-    list_eras(&analysis);
+    list_regions(&analysis);
 
     analyze_launches(&analysis);
-    bool ok = analyze_eras(&analysis);
+    bool ok = analyze_regions(&analysis);
     for (unsigned i = 1; i < FP_MAX_WORKERS; i++)
-        fp_findings_merge(analysis.findings, &analysis.findings[i], 1);
-    *result = fp_findings_take(analysis.findings);
+        fp_collector_merge(analysis.findings, &analysis.findings[i], 1);
+    *result = fp_collector_take(analysis.findings);
     result->launches = analysis.launches;
     if (!ok)
         fp_result_free(result);
 
     for (unsigned i = 0; i < FP_MAX_WORKERS; i++)
-        fp_findings_free(&analysis.findings[i]);
-    for (size_t i = 0; analysis.in_eras && i < trace->launches.count; i++) {
-        free(analysis.in_eras[i].hulls.at);
-        free(analysis.in_eras[i].held.at);
+        fp_collector_free(&analysis.findings[i]);
+    for (size_t i = 0; analysis.in_regions && i < trace->launches.count; i++) {
+        free(analysis.in_regions[i].hulls.at);
+        free(analysis.in_regions[i].held.at);
     }
     fp_host_order_free(&analysis.order);
-    free(analysis.in_eras);
-    free(analysis.eras_done);
+    free(analysis.in_regions);
+    free(analysis.regions_done);
     free(analysis.outside.at);
     free(analysis.small.at);
     return ok;

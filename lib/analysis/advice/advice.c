@@ -1,7 +1,7 @@
 #include "lib/analysis/advice/advice.h"
 
 #include "lib/analysis/advice/needs.h"
-#include "lib/analysis/check/check.h"
+#include "lib/analysis/races/races.h"
 
 fp_ranges fp_outside_memory(const struct fp_trace *trace)
 {
@@ -13,34 +13,34 @@ fp_ranges fp_outside_memory(const struct fp_trace *trace)
     return outside;
 }
 
-void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope least, enum fp_scope most,
-            enum fp_reason reason, struct fp_findings *findings)
+void fp_pin(const struct fp_loaded_launch *loaded, const fp_uses *uses, enum fp_scope least, enum fp_scope most,
+            enum fp_reason reason, struct fp_collector *findings)
 {
     FP_EACH (use, *uses) {
         uint32_t site = use->site;
-        enum fp_scope scope = FP_MIN(subject->sites[site].scope, most);
+        enum fp_scope scope = FP_MIN(loaded->sites[site].scope, most);
         if (scope >= least)
-            fp_findings_add_need(findings, &(struct fp_need){.sites = &site,
-                                                             .site_count = 1,
-                                                             .scope = scope,
-                                                             .reason = reason,
-                                                             .pair = {{.launch = subject->run.index}}});
+            fp_collect_need(findings, &(struct fp_need){.sites = &site,
+                                                        .site_count = 1,
+                                                        .scope = scope,
+                                                        .reason = reason,
+                                                        .pair = {{.launch = loaded->run.index}}});
     }
 }
 
-static bool touches(const struct fp_subject *subject, const fp_ranges *memory)
+static bool touches(const struct fp_loaded_launch *loaded, const fp_ranges *memory)
 {
     bool near = false;
-    FP_EACH (site, subject->global_sites)
+    FP_EACH (site, loaded->global_sites)
         near |= fp_ranges_hit(memory, site->hull);
-    for (size_t i = 0; near && i < subject->run.segment_count; i++) {
-        const struct fp_segment *segment = &subject->run.segments[i];
-        const struct fp_digest *digest = fp_digest_of(subject, segment);
-        FP_EACH_GLOBAL_ACCESS (step, subject, segment) {
+    for (size_t i = 0; near && i < loaded->run.segment_count; i++) {
+        const struct fp_segment *segment = &loaded->run.segments[i];
+        const struct fp_digest *digest = fp_digest_of(loaded, segment);
+        FP_EACH_GLOBAL_ACCESS (step, loaded, segment) {
             struct fp_range bytes[32];
             if (!fp_ranges_hit(memory, fp_slot_bytes(&digest->extents[step->slot], segment->bases[step->slot])))
                 continue;
-            fp_lane_bytes(segment, step, &subject->sites[step->site], bytes);
+            fp_lane_bytes(segment, step, &loaded->sites[step->site], bytes);
             FP_EACH_LANE (lane, step->mask)
                 if (fp_ranges_hit(memory, bytes[lane]))
                     return true;
@@ -49,35 +49,35 @@ static bool touches(const struct fp_subject *subject, const fp_ranges *memory)
     return false;
 }
 
-static void add_clauses(const struct fp_clauses *clauses, bool with_unfirm, struct fp_findings *findings)
+static void add_clauses(const struct fp_clauses *clauses, bool with_unfirm, struct fp_collector *findings)
 {
     FP_EACH (clause, clauses->all) {
         if (!fp_clause_is_firm(clauses, clause) && (!with_unfirm || fp_clause_is_moot(clauses, clause)))
             continue;
         struct fp_need need = clause->example;
         need.sites = (uint32_t *)fp_set_members(clauses, clause->sites, &need.site_count);
-        fp_findings_add_need(findings, &need);
+        fp_collect_need(findings, &need);
     }
 }
 
 /* The first two clusters that run each of the sites. */
-static void add_first_users(struct fp_scene *scene, const struct fp_subject *subject, size_t sites)
+static void add_first_users(struct fp_block_set *block_set, const struct fp_loaded_launch *loaded, size_t sites)
 {
     enum { USERS = 2 };
     struct fp_map users = {0};
-    uint8_t *pattern_users = FP_NEW(pattern_users, subject->run.pattern_count);
-    for (size_t cluster = 0; sites && cluster < subject->cluster_count; cluster++) {
-        const struct fp_block *block = &subject->run.blocks[subject->by_cluster[subject->cluster_starts[cluster]]];
+    uint8_t *pattern_users = FP_NEW(pattern_users, loaded->run.pattern_count);
+    for (size_t cluster = 0; sites && cluster < loaded->cluster_count; cluster++) {
+        const struct fp_block *block = &loaded->run.blocks[loaded->by_cluster[loaded->cluster_starts[cluster]]];
         bool wanted = false;
         for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
              segment++) {
             const struct fp_pattern *pattern = segment->pattern;
-            if (!fp_has_uses(subject->digests[pattern->index].contents) || pattern_users[pattern->index] == USERS)
+            if (!fp_has_uses(loaded->digests[pattern->index].contents) || pattern_users[pattern->index] == USERS)
                 continue;
             pattern_users[pattern->index]++;
             for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
                 uint32_t *last =
-                    fp_is_advisable(step, &subject->sites[step->site]) ? fp_map_slot(&users, step->site, 0) : NULL;
+                    fp_is_advisable(step, &loaded->sites[step->site]) ? fp_map_slot(&users, step->site, 0) : NULL;
                 /* The first user's number plus 1, and UINT32_MAX after the second. */
                 if (last && *last != UINT32_MAX && *last != cluster + 1) {
                     sites -= *last != 0;
@@ -87,7 +87,7 @@ static void add_first_users(struct fp_scene *scene, const struct fp_subject *sub
             }
         }
         if (wanted)
-            fp_scene_add_cluster(scene, cluster, NULL);
+            fp_block_set_add_cluster(block_set, cluster, NULL);
     }
     fp_map_free(&users);
     free(pattern_users);
@@ -95,34 +95,34 @@ static void add_first_users(struct fp_scene *scene, const struct fp_subject *sub
 
 /* More blocks can only add needs, so if a few already hold every site at the most that the device can ask of it,
  * the others need not be read. */
-static bool settle_on_few(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside,
-                          struct fp_findings *findings)
+static bool settle_on_few(struct fp_prefiltered *prefiltered, const fp_uses *uses, const fp_ranges *outside,
+                          struct fp_collector *findings)
 {
-    const struct fp_subject *subject = stage->subject;
-    struct fp_scene scene;
-    struct fp_survey survey;
+    const struct fp_loaded_launch *loaded = prefiltered->loaded;
+    struct fp_block_set block_set;
+    struct fp_prepass prepass;
     struct fp_clauses clauses = {0};
-    fp_stage_scene(stage, &scene);
-    add_first_users(&scene, subject, uses->count);
-    fp_survey_scene(&survey, &scene);
-    fp_find_clauses(&survey, outside, &clauses);
+    fp_prefiltered_start_set(prefiltered, &block_set);
+    add_first_users(&block_set, loaded, uses->count);
+    fp_prepass_run(&prepass, &block_set);
+    fp_find_clauses(&prepass, outside, &clauses);
     bool settled = true;
     FP_EACH (use, *uses)
-        settled &= subject->sites[use->site].op == FP_OP_UNSUPPORTED ||
+        settled &= loaded->sites[use->site].op == FP_OP_UNSUPPORTED ||
                    fp_clause_implied(&clauses, fp_set_with(&clauses, 0, use->site),
-                                     FP_MIN(subject->sites[use->site].scope, FP_SCOPE_GPU));
+                                     FP_MIN(loaded->sites[use->site].scope, FP_SCOPE_GPU));
     if (settled)
         add_clauses(&clauses, false, findings);
     fp_clauses_free(&clauses);
-    fp_survey_free(&survey);
-    fp_scene_free(&scene);
+    fp_prepass_free(&prepass);
+    fp_block_set_free(&block_set);
     return settled;
 }
 
-static bool bare_order_suffices(const struct fp_survey *survey, const struct fp_clauses *clauses)
+static bool bare_order_suffices(const struct fp_prepass *prepass, const struct fp_clauses *clauses)
 {
     struct fp_map writes = {0};
-    struct fp_rules rules = {.bare_writes = &writes};
+    struct fp_variant_rules rules = {.bare_writes = &writes};
     FP_EACH (clause, clauses->all) {
         if (fp_clause_is_moot(clauses, clause) || fp_clause_implied(clauses, clause->sites, clause->scope))
             continue;
@@ -132,31 +132,32 @@ static bool bare_order_suffices(const struct fp_survey *survey, const struct fp_
             *fp_map_slot(&writes, clause->example.pair[0].site, 0) = 1;
     }
     bool suffices = !rules.bare_reads && !writes.count;
-    /* A trial does not follow the path of a proxy fence. */
-    if (!suffices && !(survey->scene->contents & FP_HAS_RANGED)) {
-        struct fp_script script;
-        fp_script_write(&script, survey, FP_CHECK_STRONG_TOO);
-        suffices = fp_keeps_order(&script, &rules, FP_ANY_LOSS);
-        fp_script_free(&script);
+    /* Trying an edit does not follow the path of a proxy fence. */
+    if (!suffices && !(prepass->block_set->contents & FP_HAS_RANGED)) {
+        struct fp_schedule schedule;
+        fp_schedule_build(&schedule, prepass, FP_CHECK_STRONG_TOO);
+        suffices = fp_keeps_order(&schedule, &rules, FP_ANY_LOSS);
+        fp_schedule_free(&schedule);
     }
     fp_map_free(&writes);
     return suffices;
 }
 
-void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, bool has_races,
-                   struct fp_findings *findings)
+void fp_find_needs(struct fp_prefiltered *prefiltered, const fp_uses *uses, const fp_ranges *outside, bool has_races,
+                   struct fp_collector *findings)
 {
     enum { MANY_CLUSTERS = 64 };
-    const struct fp_subject *subject = stage->subject;
-    if (touches(subject, outside))
-        fp_pin(subject, uses, FP_SCOPE_SYS, FP_SCOPE_SYS, FP_REASON_HOST_MEMORY, findings);
-    if (subject->cluster_count > MANY_CLUSTERS && settle_on_few(stage, uses, outside, findings))
+    const struct fp_loaded_launch *loaded = prefiltered->loaded;
+    if (touches(loaded, outside))
+        fp_pin(loaded, uses, FP_SCOPE_SYS, FP_SCOPE_SYS, FP_REASON_HOST_MEMORY, findings);
+    if (loaded->cluster_count > MANY_CLUSTERS && settle_on_few(prefiltered, uses, outside, findings))
         return;
-    const struct fp_survey *survey = fp_stage_whole(stage, NULL);
+    const struct fp_prepass *prepass = fp_prefiltered_whole(prefiltered, NULL);
     struct fp_clauses clauses = {0};
-    fp_find_clauses(survey, outside, &clauses);
-    /* A trial does not follow order that passes through a shuffle, which only a launch with races can rely on. */
-    bool through_shuffles = has_races && subject->contents & FP_HAS_COLLECTIVE;
-    add_clauses(&clauses, through_shuffles || !bare_order_suffices(survey, &clauses), findings);
+    fp_find_clauses(prepass, outside, &clauses);
+    /* Trying an edit does not follow order that passes through a shuffle, which only a launch with races can rely on.
+     */
+    bool through_shuffles = has_races && loaded->contents & FP_HAS_COLLECTIVE;
+    add_clauses(&clauses, through_shuffles || !bare_order_suffices(prepass, &clauses), findings);
     fp_clauses_free(&clauses);
 }

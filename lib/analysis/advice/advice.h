@@ -1,8 +1,8 @@
 /* The evidence for advice: which sites a launch uses, and what it needs of them. */
 #ifndef FP_LIB_ANALYSIS_ADVICE_ADVICE_H
 #define FP_LIB_ANALYSIS_ADVICE_ADVICE_H
-#include "lib/analysis/base/findings.h"
-#include "lib/analysis/scene/stage.h"
+#include "lib/analysis/base/collector.h"
+#include "lib/analysis/schedule/prefiltered.h"
 
 /* The memory that the host or another device may use, normalized. */
 fp_ranges fp_outside_memory(const struct fp_trace *trace);
@@ -13,14 +13,14 @@ static inline bool fp_has_uses(unsigned contents)
 }
 
 /* The launch's advisable and unsupported sites, ascending, each needing all the scope that it has. */
-fp_uses fp_find_uses(const struct fp_subject *subject);
-void fp_find_needs(struct fp_stage *stage, const fp_uses *uses, const fp_ranges *outside, bool has_races,
-                   struct fp_findings *findings);
+fp_uses fp_find_uses(const struct fp_loaded_launch *loaded);
+void fp_find_needs(struct fp_prefiltered *prefiltered, const fp_uses *uses, const fp_ranges *outside, bool has_races,
+                   struct fp_collector *findings);
 /* Holds each of the sites whose scope is `least` or wider at its scope, up to `most`. */
-void fp_pin(const struct fp_subject *subject, const fp_uses *uses, enum fp_scope least, enum fp_scope most,
-            enum fp_reason reason, struct fp_findings *findings);
+void fp_pin(const struct fp_loaded_launch *loaded, const fp_uses *uses, enum fp_scope least, enum fp_scope most,
+            enum fp_reason reason, struct fp_collector *findings);
 
 /* Lowers `this_run` and `plain_reader`. It costs a replay for each line and scope. */
-void fp_speculate(struct fp_stage *stage, fp_uses *uses);
+void fp_speculate(struct fp_prefiltered *prefiltered, fp_uses *uses);
 
 #endif

@@ -35,26 +35,26 @@ fp_set fp_set_union(struct fp_clauses *clauses, fp_set a, fp_set b)
     return merge(clauses, a, members, count);
 }
 
-static struct fp_access access_at(const struct fp_scene *scene, struct fp_place place)
+static struct fp_access access_at(const struct fp_block_set *block_set, struct fp_place place)
 {
-    return fp_access_at(scene->blocks.at[place.block].subject, place);
+    return fp_access_at(block_set->blocks.at[place.block].loaded, place);
 }
 
 static struct fp_need example_of(const struct fp_occasion *occasion)
 {
-    const struct fp_scene *scene = occasion->survey->scene;
+    const struct fp_block_set *block_set = occasion->prepass->block_set;
     const struct fp_step *step = fp_place_step(occasion->place);
     struct fp_operand address = fp_step_address(occasion->place.segment, step);
-    struct fp_need need = {.pair = {access_at(scene, occasion->place)},
+    struct fp_need need = {.pair = {access_at(block_set, occasion->place)},
                            .pair_count = 1,
                            .space = step->space,
                            .address = fp_operand_at(&address, step->mask, occasion->place.lane)};
-    const struct fp_cell *cell = occasion->cell;
-    if (cell && cell->spread != FP_SCOPE_NONE) {
-        struct fp_access first = access_at(scene, cell->first);
-        bool is_far = fp_scope_between(scene, cell->first.block, occasion->place.block) == cell->spread &&
+    const struct fp_sync_var *sync_var = occasion->sync_var;
+    if (sync_var && sync_var->spread != FP_SCOPE_NONE) {
+        struct fp_access first = access_at(block_set, sync_var->first);
+        bool is_far = fp_scope_between(block_set, sync_var->first.block, occasion->place.block) == sync_var->spread &&
                       (first.block != need.pair[0].block || first.thread != need.pair[0].thread);
-        need.pair[need.pair_count++] = is_far ? first : access_at(scene, cell->farthest);
+        need.pair[need.pair_count++] = is_far ? first : access_at(block_set, sync_var->farthest);
     }
     return need;
 }

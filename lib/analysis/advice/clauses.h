@@ -1,7 +1,7 @@
 /* Sets of fence sites, and the conditions on advice that are made of them. */
 #ifndef FP_LIB_ANALYSIS_ADVICE_CLAUSES_H
 #define FP_LIB_ANALYSIS_ADVICE_CLAUSES_H
-#include "lib/analysis/scene/survey.h"
+#include "lib/analysis/schedule/prepass.h"
 
 /* Names an ascending list of numbers: sites, or other sets. Equal sets have one name, and 0 is the empty one. */
 typedef uint32_t fp_set;
@@ -35,9 +35,9 @@ fp_set fp_set_union(struct fp_clauses *clauses, fp_set a, fp_set b);
 
 /* The strong access that a clause is for. */
 struct fp_occasion {
-    const struct fp_survey *survey;
+    const struct fp_prepass *prepass;
     struct fp_place place;
-    const struct fp_cell *cell; /* NULL for an mbarrier or a cluster barrier */
+    const struct fp_sync_var *sync_var; /* NULL for an mbarrier or a cluster barrier */
 };
 
 /* Does nothing for an empty set, or a clause that is known. */

@@ -1,31 +1,31 @@
 #include "lib/analysis/advice/needs.h"
 
-#include "lib/analysis/advice/duties.h"
+#include "lib/analysis/advice/fence_states.h"
 #include "lib/analysis/base/lanes.h"
 #include "tracefmt/walk.h"
 
-/* The address of all the strong accesses that a thread knows of: 0 for none yet, a cell plus 1, or this. */
-enum { MANY_CELLS = UINT32_MAX };
+/* The address of all the strong accesses that a thread knows of: 0 for none yet, a sync variable plus 1, or this. */
+enum { MANY_SYNC_VARS = UINT32_MAX };
 
 struct gathering {
-    fp_duty duty;
-    uint32_t cell;
+    fp_fence_state fence_state;
+    uint32_t sync_var;
 };
 
 /* Barriers of a warp, of a block, and all others. The last kind are not told apart, which can only add clauses. */
 enum { WARP_BARRIER, BLOCK_BARRIER, OTHER_BARRIER, BARRIER_KINDS };
 
 struct warp {
-    struct fp_lanes duties, cells;
+    struct fp_lanes fence_states, sync_vars;
     uint32_t waiting[BARRIER_KINDS];
     struct gathering gathering;
 };
 
 struct finder {
-    const struct fp_survey *survey;
-    const struct fp_scene *scene;
+    const struct fp_prepass *prepass;
+    const struct fp_block_set *block_set;
     const fp_ranges *outside;
-    struct fp_duties duties;
+    struct fp_fence_states fence_states;
     struct fp_map atomic_scopes; /* from a site to the widest scope that it has a clause for */
     /* Of the cluster being read. */
     uint32_t first_warp;
@@ -48,34 +48,35 @@ struct visit {
     struct warp *warp;
 };
 
-static uint32_t merge_cells(uint32_t a, uint32_t b)
+static uint32_t merge_sync_vars(uint32_t a, uint32_t b)
 {
-    return !a || !b || a == b ? FP_MAX(a, b) : MANY_CELLS;
+    return !a || !b || a == b ? FP_MAX(a, b) : MANY_SYNC_VARS;
 }
 
-static void advance(const struct visit *visit, fp_duty (*next)(struct fp_duties *, fp_duty))
+static void advance(const struct visit *visit, fp_fence_state (*next)(struct fp_fence_states *, fp_fence_state))
 {
-    struct fp_lanes *duties = &visit->warp->duties;
-    FP_EACH_ALIKE (group, duties, visit->step->mask)
-        fp_lanes_fill(duties, group, visit->existing, next(&visit->finder->duties, fp_lanes_first(duties, group)),
-                      &visit->finder->arena);
+    struct fp_lanes *fence_states = &visit->warp->fence_states;
+    FP_EACH_ALIKE (group, fence_states, visit->step->mask)
+        fp_lanes_fill(fence_states, group, visit->existing,
+                      next(&visit->finder->fence_states, fp_lanes_first(fence_states, group)), &visit->finder->arena);
 }
 
 static void release_lanes(struct finder *finder, struct warp *warp, uint32_t mask, uint32_t existing,
                           struct gathering gathering)
 {
-    FP_EACH_ALIKE (group, &warp->duties, mask)
-        fp_lanes_fill(&warp->duties, group, existing,
-                      fp_after_barrier(&finder->duties, fp_lanes_first(&warp->duties, group), gathering.duty),
-                      &finder->arena);
-    fp_lanes_fill(&warp->cells, mask, existing, gathering.cell, &finder->arena);
+    FP_EACH_ALIKE (group, &warp->fence_states, mask)
+        fp_lanes_fill(
+            &warp->fence_states, group, existing,
+            fp_after_barrier(&finder->fence_states, fp_lanes_first(&warp->fence_states, group), gathering.fence_state),
+            &finder->arena);
+    fp_lanes_fill(&warp->sync_vars, mask, existing, gathering.sync_var, &finder->arena);
 }
 
 /* A lane that moves has passed its barrier. */
 static void leave_barriers(const struct visit *visit)
 {
     struct finder *finder = visit->finder;
-    const struct fp_scene_block *block = &finder->scene->blocks.at[visit->block];
+    const struct fp_block_member *block = &finder->block_set->blocks.at[visit->block];
     struct warp *warp = visit->warp;
     uint32_t mask = visit->step->mask;
     if (warp->waiting[WARP_BARRIER] & mask) {
@@ -85,9 +86,9 @@ static void leave_barriers(const struct visit *visit)
     }
     if (warp->waiting[BLOCK_BARRIER] & mask) {
         struct gathering *gathering = &finder->of_blocks[visit->block - finder->first_block];
-        for (unsigned i = 0; i < block->subject->warps; i++) {
+        for (unsigned i = 0; i < block->loaded->warps; i++) {
             struct warp *each = &finder->warps.at[block->first_warp - finder->first_warp + i];
-            release_lanes(finder, each, each->waiting[BLOCK_BARRIER], block->subject->lanes[i], *gathering);
+            release_lanes(finder, each, each->waiting[BLOCK_BARRIER], block->loaded->lanes[i], *gathering);
             each->waiting[BLOCK_BARRIER] = 0;
         }
         *gathering = (struct gathering){0};
@@ -99,29 +100,31 @@ static void leave_barriers(const struct visit *visit)
 static void arrive(const struct visit *visit, struct gathering *gathering)
 {
     advance(visit, fp_after_leaving);
-    FP_EACH_ALIKE (group, &visit->warp->duties, visit->step->mask)
-        gathering->duty =
-            fp_gather_duty(&visit->finder->duties, gathering->duty, fp_lanes_first(&visit->warp->duties, group));
-    FP_EACH_ALIKE (group, &visit->warp->cells, visit->step->mask)
-        gathering->cell = merge_cells(gathering->cell, fp_lanes_first(&visit->warp->cells, group));
+    FP_EACH_ALIKE (group, &visit->warp->fence_states, visit->step->mask)
+        gathering->fence_state = fp_gather_fence_state(&visit->finder->fence_states, gathering->fence_state,
+                                                       fp_lanes_first(&visit->warp->fence_states, group));
+    FP_EACH_ALIKE (group, &visit->warp->sync_vars, visit->step->mask)
+        gathering->sync_var = merge_sync_vars(gathering->sync_var, fp_lanes_first(&visit->warp->sync_vars, group));
 }
 
-/* `cell` is that of the first of the lanes. */
-static void signal_lanes(const struct visit *visit, uint32_t lanes, struct fp_signal signal, const struct fp_cell *cell)
+/* `sync variable` is that of the first of the lanes. */
+static void signal_lanes(const struct visit *visit, uint32_t lanes, struct fp_signal signal,
+                         const struct fp_sync_var *sync_var)
 {
     struct finder *finder = visit->finder;
     struct fp_occasion occasion = {
-        finder->survey, fp_place_of(visit->block, visit->segment, visit->step, (unsigned)__builtin_ctz(lanes)), cell};
-    struct fp_lanes *duties = &visit->warp->duties;
-    FP_EACH_ALIKE (group, duties, finder->scene->contents & FP_HAS_FENCE ? lanes : 0)
-        fp_lanes_fill(duties, group, visit->existing,
-                      fp_after_signal(&finder->duties, fp_lanes_first(duties, group), signal, &occasion),
+        finder->prepass, fp_place_of(visit->block, visit->segment, visit->step, (unsigned)__builtin_ctz(lanes)),
+        sync_var};
+    struct fp_lanes *fence_states = &visit->warp->fence_states;
+    FP_EACH_ALIKE (group, fence_states, finder->block_set->contents & FP_HAS_FENCE ? lanes : 0)
+        fp_lanes_fill(fence_states, group, visit->existing,
+                      fp_after_signal(&finder->fence_states, fp_lanes_first(fence_states, group), signal, &occasion),
                       &finder->arena);
-    if (!cell || !fp_is_advisable(visit->step, visit->site) ||
+    if (!sync_var || !fp_is_advisable(visit->step, visit->site) ||
         fp_map_get(&finder->atomic_scopes, visit->step->site, 0) >= signal.scope)
         return;
     *fp_map_slot(&finder->atomic_scopes, visit->step->site, 0) = signal.scope;
-    struct fp_clauses *clauses = finder->duties.clauses;
+    struct fp_clauses *clauses = finder->fence_states.clauses;
     fp_clauses_add(clauses, fp_set_with(clauses, 0, visit->step->site), signal.scope, FP_FIRM, FP_REASON_ATOMIC,
                    &occasion);
 }
@@ -134,56 +137,56 @@ static bool is_outside(const struct visit *visit, unsigned lane)
     return fp_ranges_hit(visit->finder->outside, fp_range_at(fp_operand_at(&addresses, visit->step->mask, lane), 1));
 }
 
-/* Also notes the cell as one that the lane knows of. */
-static struct fp_signal signal_of(const struct visit *visit, const struct fp_note *note, const struct fp_operand *value,
-                                  unsigned lane, uint32_t index)
+/* Also notes the sync variable as one that the lane knows of. */
+static struct fp_signal signal_of(const struct visit *visit, const struct fp_access_facts *facts,
+                                  const struct fp_operand *value, unsigned lane, uint32_t index)
 {
-    const struct fp_survey *survey = visit->finder->survey;
-    const struct fp_cell *cell = &survey->cells.at[index];
-    enum fp_scope shared_at = is_outside(visit, lane) ? FP_SCOPE_GPU : fp_shared_at(cell);
+    const struct fp_prepass *prepass = visit->finder->prepass;
+    const struct fp_sync_var *sync_var = &prepass->sync_vars.at[index];
+    enum fp_scope shared_at = is_outside(visit, lane) ? FP_SCOPE_GPU : fp_shared_at(sync_var);
     /* Even a flag within one block may then carry the forced order of another block's fence. */
     bool widened = shared_at == FP_SCOPE_CTA && visit->finder->sc_crosses_blocks;
     shared_at = widened ? FP_SCOPE_CLUSTER : shared_at;
-    uint32_t known = fp_lanes_get(&visit->warp->cells, lane);
+    uint32_t known = fp_lanes_get(&visit->warp->sync_vars, lane);
     unsigned flags = (visit->site->traits & FP_READS ? FP_SIGNAL_READS : 0) |
-                     (cell->lock || widened ? FP_SIGNAL_EVERY_SCOPE : 0) |
+                     (sync_var->lock || widened ? FP_SIGNAL_EVERY_SCOPE : 0) |
                      (known == index + 1 ? FP_SIGNAL_SAME_ADDRESS : 0);
-    if (note->failed >> lane & 1)
+    if (facts->failed >> lane & 1)
         flags |= FP_SIGNAL_FAILED;
     else if (visit->site->traits & FP_WRITES)
         flags |=
             FP_SIGNAL_WRITES |
-            (fp_write_is_idle(survey, visit->step->site, index, value, visit->step->mask, lane) ? FP_SIGNAL_IDLE : 0);
-    if (note->publishes >> lane & 1 && cell->has_volatile && cell->spread != FP_SCOPE_NONE && !cell->spun &&
-        !cell->lock)
+            (fp_write_is_idle(prepass, visit->step->site, index, value, visit->step->mask, lane) ? FP_SIGNAL_IDLE : 0);
+    if (facts->publishes >> lane & 1 && sync_var->has_volatile && sync_var->spread != FP_SCOPE_NONE &&
+        !sync_var->spun && !sync_var->lock)
         flags |= FP_SIGNAL_MARKS_FLAG;
-    if (shared_at && !cell->lock && known != MANY_CELLS)
-        fp_lanes_set(&visit->warp->cells, lane, merge_cells(known, index + 1), &visit->finder->arena);
+    if (shared_at && !sync_var->lock && known != MANY_SYNC_VARS)
+        fp_lanes_set(&visit->warp->sync_vars, lane, merge_sync_vars(known, index + 1), &visit->finder->arena);
     return (struct fp_signal){(uint8_t)FP_MIN(visit->site->scope, shared_at),
-                              (uint8_t)(cell->lock ? FP_SCOPE_NONE : shared_at), (uint16_t)flags};
+                              (uint8_t)(sync_var->lock ? FP_SCOPE_NONE : shared_at), (uint16_t)flags};
 }
 
 static void strong_access(const struct visit *visit)
 {
-    const struct fp_survey *survey = visit->finder->survey;
-    const struct fp_note *note = fp_note_of(survey, visit->block, visit->segment, visit->step);
+    const struct fp_prepass *prepass = visit->finder->prepass;
+    const struct fp_access_facts *facts = fp_facts_of(prepass, visit->block, visit->segment, visit->step);
     struct fp_values values;
     fp_step_values(visit->segment, visit->step, &values);
     /* The run of lanes so far that have one signal. */
-    uint32_t lanes = 0, first_cell = 0;
+    uint32_t lanes = 0, first_sync_var = 0;
     struct fp_signal last = {0};
     FP_EACH_LANE (lane, visit->step->mask) {
-        uint32_t cell = fp_cell_at(survey, visit->block, note, visit->step->mask, lane);
-        struct fp_signal signal = signal_of(visit, note, &values.value, lane, cell);
+        uint32_t sync_var = fp_sync_var_at(prepass, visit->block, facts, visit->step->mask, lane);
+        struct fp_signal signal = signal_of(visit, facts, &values.value, lane, sync_var);
         if (lanes && memcmp(&signal, &last, sizeof signal) != 0) {
-            signal_lanes(visit, lanes, last, &survey->cells.at[first_cell]);
+            signal_lanes(visit, lanes, last, &prepass->sync_vars.at[first_sync_var]);
             lanes = 0;
         }
-        first_cell = lanes ? first_cell : cell;
+        first_sync_var = lanes ? first_sync_var : sync_var;
         lanes |= 1U << lane;
         last = signal;
     }
-    signal_lanes(visit, lanes, last, &survey->cells.at[first_cell]);
+    signal_lanes(visit, lanes, last, &prepass->sync_vars.at[first_sync_var]);
 }
 
 /* An arrival is a strong write and a wait a strong read, which need fences if they are relaxed. */
@@ -207,13 +210,13 @@ static void wait_at(const struct visit *visit, unsigned kind, struct gathering *
 static void visit_sync(const struct visit *visit)
 {
     struct finder *finder = visit->finder;
-    struct fp_lanes *duties = &visit->warp->duties;
+    struct fp_lanes *fence_states = &visit->warp->fence_states;
     switch (visit->site->op) {
     case FP_OP_FENCE:
         finder->has_sc_fence |= visit->site->order == FP_ORDER_SC;
-        FP_EACH_ALIKE (group, duties, visit->step->mask)
-            fp_lanes_fill(duties, group, visit->existing,
-                          fp_after_fence(&finder->duties, fp_lanes_first(duties, group), visit->step->site),
+        FP_EACH_ALIKE (group, fence_states, visit->step->mask)
+            fp_lanes_fill(fence_states, group, visit->existing,
+                          fp_after_fence(&finder->fence_states, fp_lanes_first(fence_states, group), visit->step->site),
                           &finder->arena);
         break;
     case FP_OP_WARP_COLLECTIVE: /* code relies on it, though it orders nothing */
@@ -253,7 +256,7 @@ static void visit_sync(const struct visit *visit)
 /* Shuffles and votes come in runs, of which only the first can change anything. */
 static bool repeats_meeting(const struct finder *finder, const struct fp_step *step)
 {
-    const struct fp_site *sites = finder->scene->sites;
+    const struct fp_site *sites = finder->block_set->sites;
     return sites[step->site].op == FP_OP_WARP_COLLECTIVE && sites[step[-1].site].op == FP_OP_WARP_COLLECTIVE &&
            step->warp == step[-1].warp && step->mask == step[-1].mask;
 }
@@ -262,14 +265,14 @@ static void visit_steps(void *context, size_t index, uint32_t first, uint32_t en
 {
     struct finder *finder = context;
     struct visit visit = {.finder = finder, .segment = finder->segments.at[index], .block = finder->blocks.at[index]};
-    const struct fp_scene_block *block = &finder->scene->blocks.at[visit.block];
+    const struct fp_block_member *block = &finder->block_set->blocks.at[visit.block];
     for (uint32_t i = first; i < end; i++) {
         visit.step = &visit.segment->pattern->steps[i];
-        visit.site = &finder->scene->sites[visit.step->site];
+        visit.site = &finder->block_set->sites[visit.step->site];
         if (i > first && repeats_meeting(finder, visit.step))
             continue;
         visit.warp = &finder->warps.at[block->first_warp - finder->first_warp + visit.step->warp];
-        visit.existing = block->subject->lanes[visit.step->warp];
+        visit.existing = block->loaded->lanes[visit.step->warp];
         leave_barriers(&visit);
         if (!fp_is_access(visit.step, visit.site)) {
             if (visit.step->space != FP_SPACE_LOCAL)
@@ -284,51 +287,54 @@ static void visit_steps(void *context, size_t index, uint32_t first, uint32_t en
 
 static bool segment_matters(const void *context, const struct fp_segment *segment)
 {
-    const struct fp_subject *subject = context;
+    const struct fp_loaded_launch *loaded = context;
     unsigned with_fences = FP_HAS_STRONG | FP_HAS_FENCE | FP_HAS_ORDERED_BARRIER;
-    return fp_digest_of(subject, segment)->contents &
-           (subject->contents & FP_HAS_FENCE ? with_fences : FP_HAS_GLOBAL_STRONG);
+    return fp_digest_of(loaded, segment)->contents &
+           (loaded->contents & FP_HAS_FENCE ? with_fences : FP_HAS_GLOBAL_STRONG);
 }
 
 static void read_cluster(struct finder *finder, uint32_t first_block, uint32_t end_block)
 {
     finder->first_block = first_block;
-    finder->first_warp = finder->scene->blocks.at[first_block].first_warp;
+    finder->first_warp = finder->block_set->blocks.at[first_block].first_warp;
     finder->segments.count = finder->blocks.count = finder->warps.count = 0;
     finder->other = (struct gathering){0};
     finder->has_sc_fence = finder->sc_crosses_blocks = false;
     for (uint32_t i = first_block; i < end_block; i++) {
-        const struct fp_scene_block *block = &finder->scene->blocks.at[i];
-        fp_select_segments(block, segment_matters, block->subject, &finder->segments);
+        const struct fp_block_member *block = &finder->block_set->blocks.at[i];
+        fp_select_segments(block, segment_matters, block->loaded, &finder->segments);
         bool skips_start = finder->segments.count > finder->blocks.count &&
                            finder->segments.at[finder->blocks.count] != block->block->segments;
         while (finder->blocks.count < finder->segments.count)
             FP_PUSH(finder->blocks) = i;
-        for (unsigned warp = 0; warp < block->subject->warps; warp++)
+        for (unsigned warp = 0; warp < block->loaded->warps; warp++)
             FP_PUSH(finder->warps) =
-                (struct warp){.duties.most = skips_start ? fp_after_access(&finder->duties, 0) : 0};
+                (struct warp){.fence_states.most = skips_start ? fp_after_access(&finder->fence_states, 0) : 0};
         finder->of_blocks[i - first_block] = (struct gathering){0};
     }
     if (!finder->segments.count)
         return;
     fp_walk(finder->segments.at, finder->segments.count, visit_steps, finder);
     FP_EACH (warp, finder->warps)
-        FP_EACH_ALIKE (group, &warp->duties, UINT32_MAX)
-            fp_after_leaving(&finder->duties, fp_lanes_first(&warp->duties, group));
+        FP_EACH_ALIKE (group, &warp->fence_states, UINT32_MAX)
+            fp_after_leaving(&finder->fence_states, fp_lanes_first(&warp->fence_states, group));
     fp_arena_free(&finder->arena);
 }
 
-void fp_find_clauses(const struct fp_survey *survey, const fp_ranges *outside, struct fp_clauses *clauses)
+void fp_find_clauses(const struct fp_prepass *prepass, const fp_ranges *outside, struct fp_clauses *clauses)
 {
-    const struct fp_scene *scene = survey->scene;
-    struct finder finder = {
-        .survey = survey, .scene = scene, .outside = outside, .duties = {.sites = scene->sites, .clauses = clauses}};
-    for (uint32_t first = 0, end = 0; first < scene->blocks.count; first = end) {
-        while (end < scene->blocks.count && scene->blocks.at[end].cluster == scene->blocks.at[first].cluster)
+    const struct fp_block_set *block_set = prepass->block_set;
+    struct finder finder = {.prepass = prepass,
+                            .block_set = block_set,
+                            .outside = outside,
+                            .fence_states = {.sites = block_set->sites, .clauses = clauses}};
+    for (uint32_t first = 0, end = 0; first < block_set->blocks.count; first = end) {
+        while (end < block_set->blocks.count &&
+               block_set->blocks.at[end].cluster == block_set->blocks.at[first].cluster)
             end++;
         read_cluster(&finder, first, end);
     }
-    fp_duties_free(&finder.duties);
+    fp_fence_states_free(&finder.fence_states);
     fp_map_free(&finder.atomic_scopes);
     free(finder.segments.at);
     free(finder.blocks.at);

@@ -1,6 +1,6 @@
 /* Advice that the rules do not vouch for. */
 #include "lib/analysis/advice/advice.h"
-#include "lib/analysis/check/check.h"
+#include "lib/analysis/races/races.h"
 
 static void set_line(const struct fp_site *sites, const fp_uses *uses, const struct fp_site *line, enum fp_scope scope,
                      struct fp_map *scopes)
@@ -11,9 +11,9 @@ static void set_line(const struct fp_site *sites, const fp_uses *uses, const str
 }
 
 /* Takes the fences line by line, and leaves each at the least scope that loses nothing. */
-static void narrow_greedily(const struct fp_script *script, fp_uses *uses, enum fp_loss loss)
+static void narrow_greedily(const struct fp_schedule *schedule, fp_uses *uses, enum fp_loss loss)
 {
-    const struct fp_site *sites = script->scene->sites;
+    const struct fp_site *sites = schedule->block_set->sites;
     struct fp_map scopes = {0};
     FP_EACH (use, *uses) {
         if (sites[use->site].op != FP_OP_FENCE)
@@ -21,7 +21,8 @@ static void narrow_greedily(const struct fp_script *script, fp_uses *uses, enum 
         bool decided = fp_map_get(&scopes, use->site, 0);
         for (enum fp_scope scope = FP_SCOPE_NONE; !decided; scope++) {
             set_line(sites, uses, &sites[use->site], scope, &scopes);
-            decided = scope == FP_SCOPE_GPU || fp_keeps_order(script, &(struct fp_rules){.scopes = &scopes}, loss);
+            decided =
+                scope == FP_SCOPE_GPU || fp_keeps_order(schedule, &(struct fp_variant_rules){.scopes = &scopes}, loss);
         }
         *(loss == FP_ANY_LOSS ? &use->this_run : &use->plain_reader) = fp_map_get(&scopes, use->site, 0) - 1;
         use->plain_reader = FP_MIN(use->plain_reader, use->this_run);
@@ -30,19 +31,19 @@ static void narrow_greedily(const struct fp_script *script, fp_uses *uses, enum 
 }
 
 /* The words that one block writes and another touches. */
-static void find_crossing(const struct fp_subject *subject, struct fp_wordset *crossing)
+static void find_crossing(const struct fp_loaded_launch *loaded, struct fp_wordset *crossing)
 {
     struct fp_wordset touched = {.shift = crossing->shift}, shared = touched, written = touched;
-    for (const struct fp_block *block = subject->run.blocks; block < subject->run.blocks + subject->run.block_count;
+    for (const struct fp_block *block = loaded->run.blocks; block < loaded->run.blocks + loaded->run.block_count;
          block++) {
         struct fp_wordset own = {.shift = crossing->shift};
         for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
              segment++)
-            FP_EACH_GLOBAL_ACCESS (step, subject, segment) {
+            FP_EACH_GLOBAL_ACCESS (step, loaded, segment) {
                 struct fp_range bytes[32];
-                fp_lane_bytes(segment, step, &subject->sites[step->site], bytes);
+                fp_lane_bytes(segment, step, &loaded->sites[step->site], bytes);
                 fp_wordset_add_lanes(&own, step->mask, bytes, NULL);
-                if (subject->sites[step->site].traits & FP_WRITES)
+                if (loaded->sites[step->site].traits & FP_WRITES)
                     fp_wordset_add_lanes(&written, step->mask, bytes, NULL);
             }
         fp_wordset_unite(&touched, &own, &shared);
@@ -60,10 +61,11 @@ struct stretch {
     bool crosses, has_access;
 };
 
-static void follow_warp(const struct fp_subject *subject, const struct fp_segment *segment, const struct fp_step *step,
-                        const struct fp_wordset *crossing, struct stretch *stretch, struct fp_map *needed)
+static void follow_warp(const struct fp_loaded_launch *loaded, const struct fp_segment *segment,
+                        const struct fp_step *step, const struct fp_wordset *crossing, struct stretch *stretch,
+                        struct fp_map *needed)
 {
-    const struct fp_site *site = &subject->sites[step->site];
+    const struct fp_site *site = &loaded->sites[step->site];
     if (site->op == FP_OP_FENCE) {
         if (stretch->crosses)
             *fp_map_slot(needed, step->site, 0) = 1;
@@ -82,40 +84,40 @@ static void follow_warp(const struct fp_subject *subject, const struct fp_segmen
 }
 
 /* The rule that needs no order: a fence may keep to its block if no access around it meets another block. */
-static void narrow_without_order(const struct fp_subject *subject, fp_uses *uses)
+static void narrow_without_order(const struct fp_loaded_launch *loaded, fp_uses *uses)
 {
     struct fp_wordset crossing = {.shift = 0};
     struct fp_map needed = {0};
-    find_crossing(subject, &crossing);
-    for (const struct fp_block *block = subject->run.blocks; block < subject->run.blocks + subject->run.block_count;
+    find_crossing(loaded, &crossing);
+    for (const struct fp_block *block = loaded->run.blocks; block < loaded->run.blocks + loaded->run.block_count;
          block++) {
         struct stretch stretches[FP_MAX_WARPS] = {0};
         for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
              segment++)
             for (uint32_t i = 0; i < segment->pattern->step_count; i++)
-                follow_warp(subject, segment, &segment->pattern->steps[i], &crossing,
+                follow_warp(loaded, segment, &segment->pattern->steps[i], &crossing,
                             &stretches[segment->pattern->steps[i].warp], &needed);
         for (unsigned warp = 0; warp < FP_MAX_WARPS; warp++)
             free(stretches[warp].fences.at);
     }
     FP_EACH (use, *uses)
-        if (subject->sites[use->site].op == FP_OP_FENCE && !fp_map_get(&needed, use->site, 0))
+        if (loaded->sites[use->site].op == FP_OP_FENCE && !fp_map_get(&needed, use->site, 0))
             use->this_run = use->plain_reader = FP_SCOPE_CTA;
     fp_map_free(&needed);
     fp_wordset_free(&crossing);
 }
 
-void fp_speculate(struct fp_stage *stage, fp_uses *uses)
+void fp_speculate(struct fp_prefiltered *prefiltered, fp_uses *uses)
 {
-    if (!(stage->subject->contents & FP_HAS_FENCE))
+    if (!(prefiltered->loaded->contents & FP_HAS_FENCE))
         return;
-    if (stage->subject->run.trace->header.unordered) {
-        narrow_without_order(stage->subject, uses);
+    if (prefiltered->loaded->run.trace->header.unordered) {
+        narrow_without_order(prefiltered->loaded, uses);
         return;
     }
-    struct fp_script script;
-    fp_script_write(&script, fp_stage_whole(stage, NULL), FP_CHECK_STRONG_TOO);
-    narrow_greedily(&script, uses, FP_ANY_LOSS);
-    narrow_greedily(&script, uses, FP_LOSS_FOR_PLAIN);
-    fp_script_free(&script);
+    struct fp_schedule schedule;
+    fp_schedule_build(&schedule, fp_prefiltered_whole(prefiltered, NULL), FP_CHECK_STRONG_TOO);
+    narrow_greedily(&schedule, uses, FP_ANY_LOSS);
+    narrow_greedily(&schedule, uses, FP_LOSS_FOR_PLAIN);
+    fp_schedule_free(&schedule);
 }

@@ -6,7 +6,7 @@ struct stream {
     fp_node tip;
     uint32_t device; /* index in `devices` */
     bool blocking, legacy;
-    size_t busy_in; /* the era in which it has work that the host has not waited for; 0 for none */
+    size_t busy_in; /* the region in which it has work that the host has not waited for; 0 for none */
 };
 
 /* Joins of the tips of its streams. */
@@ -21,8 +21,8 @@ struct host {
     FP_VEC(struct device) devices;
     struct fp_map stream_numbers, device_numbers, events;
     fp_node known, everything;
-    size_t era, era_start, busy_streams;
-    bool era_has_streams;
+    size_t region, region_start, busy_streams;
+    bool region_has_streams;
 };
 
 static uint32_t device_index(struct host *host, uint32_t id)
@@ -66,14 +66,14 @@ static fp_node enqueue(struct host *host, struct stream *stream)
     return join(host, join(host, stream->tip, implied), host->known);
 }
 
-static void end_era(struct host *host)
+static void end_region(struct host *host)
 {
-    if (host->era_has_streams)
-        FP_PUSH(host->order->eras) = (struct fp_era){host->era_start, host->order->ops.count};
-    host->era++;
-    host->era_start = host->order->ops.count;
+    if (host->region_has_streams)
+        FP_PUSH(host->order->regions) = (struct fp_concurrent_region){host->region_start, host->order->ops.count};
+    host->region++;
+    host->region_start = host->order->ops.count;
     host->busy_streams = 0;
-    host->era_has_streams = false;
+    host->region_has_streams = false;
 }
 
 static void add_op(struct host *host, size_t event, uint64_t stream_id, uint32_t launch)
@@ -83,19 +83,20 @@ static void add_op(struct host *host, size_t event, uint64_t stream_id, uint32_t
     uint32_t index = (uint32_t)(stream - host->streams.at);
     order->nodes[event] = fp_graph_add(&order->graph, enqueue(host, stream), 0);
     advance(host, stream, order->nodes[event]);
-    host->era_has_streams |= order->ops.count > host->era_start && order->ops.at[host->era_start].stream != index;
+    host->region_has_streams |=
+        order->ops.count > host->region_start && order->ops.at[host->region_start].stream != index;
     FP_PUSH(order->ops) = (struct fp_host_op){event, launch, index, host->devices.at[stream->device].id};
-    host->busy_streams += stream->busy_in != host->era;
-    stream->busy_in = host->era;
+    host->busy_streams += stream->busy_in != host->region;
+    stream->busy_in = host->region;
 }
 
 static void wait_for_stream(struct host *host, struct stream *stream)
 {
     host->known = enqueue(host, stream);
-    host->busy_streams -= stream->busy_in == host->era;
+    host->busy_streams -= stream->busy_in == host->region;
     stream->busy_in = 0;
     if (!host->busy_streams)
-        end_era(host);
+        end_region(host);
 }
 
 static void wait_for_device(struct host *host, uint32_t id)
@@ -104,7 +105,7 @@ static void wait_for_device(struct host *host, uint32_t id)
     bool everything = id == FP_ALL_DEVICES || host->devices.count == 1;
     host->known = join(host, host->known, everything ? host->everything : host->devices.at[index].all);
     if (everything)
-        end_era(host);
+        end_region(host);
 }
 
 static void follow_sync(struct host *host, const struct fp_event *event)
@@ -137,7 +138,7 @@ void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trac
 {
     *order = (struct fp_host_order){0};
     FP_NEW(order->nodes, trace->events.count);
-    struct host host = {.order = order, .era = 1};
+    struct host host = {.order = order, .region = 1};
     uint32_t launches = 0;
     for (size_t i = 0; i < trace->events.count; i++) {
         const struct fp_event *event = &trace->events.at[i];
@@ -154,7 +155,7 @@ void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trac
         else if (event->type >= FP_EVENT_RECORD && event->type <= FP_EVENT_STREAM_SYNC)
             follow_sync(&host, event);
     }
-    end_era(&host);
+    end_region(&host);
     free(host.streams.at);
     free(host.devices.at);
     fp_map_free(&host.stream_numbers);
@@ -167,5 +168,5 @@ void fp_host_order_free(struct fp_host_order *order)
     fp_graph_free(&order->graph);
     free(order->nodes);
     free(order->ops.at);
-    free(order->eras.at);
+    free(order->regions.at);
 }

@@ -11,8 +11,9 @@ struct fp_host_op {
     uint32_t stream, device; /* streams are numbered from 0 */
 };
 
-/* Operations that may overlap, as a range of `ops`: the host waited for all that came before it. */
-struct fp_era {
+/* A concurrent region: a range of `ops` that may overlap in time. The host waited for all that came before it, so
+ * nothing in one region can race with anything in another. */
+struct fp_concurrent_region {
     size_t first, end;
 };
 
@@ -20,7 +21,7 @@ struct fp_host_order {
     struct fp_graph graph;
     fp_node *nodes; /* for each event of the trace */
     FP_VEC(struct fp_host_op) ops;
-    FP_VEC(struct fp_era) eras; /* those with more than one stream */
+    FP_VEC(struct fp_concurrent_region) regions; /* those with more than one stream */
 };
 
 void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trace);

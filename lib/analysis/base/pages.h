@@ -3,14 +3,14 @@
 #define FP_LIB_ANALYSIS_BASE_PAGES_H
 #include "lib/support/map.h"
 
-struct fp_page {
+struct fp_shadow_page {
     uint64_t number;
     void *bytes;
 };
 
 struct fp_pages {
     struct fp_map numbers;
-    FP_VEC(struct fp_page) pages;
+    FP_VEC(struct fp_shadow_page) pages;
     struct fp_arena arena;
 };
 
@@ -25,7 +25,7 @@ static inline void *fp_page_make(struct fp_pages *pages, uint64_t number, uint32
 {
     uint32_t *index = fp_map_slot(&pages->numbers, number, tag);
     if (!*index) {
-        FP_PUSH(pages->pages) = (struct fp_page){number, fp_arena_zeroed(&pages->arena, 1, size)};
+        FP_PUSH(pages->pages) = (struct fp_shadow_page){number, fp_arena_zeroed(&pages->arena, 1, size)};
         *index = (uint32_t)pages->pages.count;
     }
     return pages->pages.at[*index - 1].bytes;

@@ -13,7 +13,8 @@ static inline uint64_t row_in_page(const struct fp_wordset *set, uint64_t row)
 
 static __attribute__((noinline)) void turn_to(struct fp_wordset *set, uint64_t page)
 {
-    set->recent = (struct fp_page){page, fp_page_make(&set->pages, page, 0, sizeof(uint64_t) << page_shift(set))};
+    set->recent =
+        (struct fp_shadow_page){page, fp_page_make(&set->pages, page, 0, sizeof(uint64_t) << page_shift(set))};
 }
 
 static inline uint64_t *row_at(struct fp_wordset *set, uint64_t row)
@@ -66,17 +67,17 @@ void fp_wordset_add_lanes(struct fp_wordset *set, uint32_t lanes, const struct f
 }
 
 /* `recent` is the page that the last call looked up. */
-static inline uint64_t row_in(const struct fp_wordset *set, uint64_t row, struct fp_page *recent)
+static inline uint64_t row_in(const struct fp_wordset *set, uint64_t row, struct fp_shadow_page *recent)
 {
     if (recent->number != row >> page_shift(set))
-        *recent = (struct fp_page){row >> page_shift(set), fp_page_find(&set->pages, row >> page_shift(set), 0)};
+        *recent = (struct fp_shadow_page){row >> page_shift(set), fp_page_find(&set->pages, row >> page_shift(set), 0)};
     return recent->bytes ? ((uint64_t *)recent->bytes)[row_in_page(set, row)] : 0;
 }
 
 /* How many of some words are in a set. */
 enum share { NO_WORD, SOME_WORDS, ALL_WORDS };
 
-static enum share share_of(const struct fp_wordset *set, struct fp_range bytes, struct fp_page *recent)
+static enum share share_of(const struct fp_wordset *set, struct fp_range bytes, struct fp_shadow_page *recent)
 {
     uint64_t first = bytes.first >> set->shift, last = bytes.last >> set->shift, in = 0, out = 0;
     for (uint64_t row = first / 64; bytes.first <= bytes.last && row <= last / 64 && !(in && out); row++) {
@@ -89,7 +90,7 @@ static enum share share_of(const struct fp_wordset *set, struct fp_range bytes, 
 
 uint32_t fp_wordset_hits(const struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32])
 {
-    struct fp_page recent = {.number = UINT64_MAX};
+    struct fp_shadow_page recent = {.number = UINT64_MAX};
     uint32_t hits = 0;
     FP_EACH_LANE (lane, lanes) {
         uint64_t word = bytes[lane].first >> set->shift;
@@ -103,7 +104,7 @@ uint32_t fp_wordset_hits(const struct fp_wordset *set, uint32_t lanes, const str
 uint32_t fp_wordset_lanes(const struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
                           const struct fp_site *site)
 {
-    struct fp_page recent = {.number = UINT64_MAX};
+    struct fp_shadow_page recent = {.number = UINT64_MAX};
     struct fp_range bytes[32];
     uint64_t word;
     if (fp_step_is_row(segment, step, site, set->shift, &word)) {

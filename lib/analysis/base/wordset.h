@@ -8,7 +8,7 @@ struct fp_wordset {
     unsigned shift;
     bool dense; /* large pages, which are quicker but waste memory on words that lie far apart */
     struct fp_pages pages;
-    struct fp_page recent;
+    struct fp_shadow_page recent;
 };
 
 /* Words that were in already also go into `again`, if that is not NULL. Sets used together agree in the first two

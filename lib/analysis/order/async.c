@@ -16,60 +16,60 @@ unsigned fp_async_track(const struct fp_site *site)
     }
 }
 
-static struct fp_track *tracks_of(struct fp_world *world)
+static struct fp_track *tracks_of(struct fp_hb *hb)
 {
-    if (!world->warp->async)
-        world->warp->async = fp_arena_zeroed(&world->arena, FP_ASYNC_TRACKS, sizeof(struct fp_track));
-    return world->warp->async;
+    if (!hb->warp->async)
+        hb->warp->async = fp_arena_zeroed(&hb->arena, FP_ASYNC_TRACKS, sizeof(struct fp_track));
+    return hb->warp->async;
 }
 
-static void commit_track(struct fp_world *world, struct fp_track *track)
+static void commit_track(struct fp_hb *hb, struct fp_track *track)
 {
-    fp_end_epochs(world, track, world->move->step->mask, world->time);
+    fp_end_epochs(hb, track, hb->action->step->mask, hb->time);
     track->ends[track->count - 1].commit = true;
 }
 
-void fp_commit(struct fp_world *world)
+void fp_commit(struct fp_hb *hb)
 {
-    if (world->rules.proxy_of)
+    if (hb->rules.proxy_of)
         return;
-    unsigned kind = fp_async_track(world->site);
-    commit_track(world, &tracks_of(world)[kind]);
+    unsigned kind = fp_async_track(hb->site);
+    commit_track(hb, &tracks_of(hb)[kind]);
     if (kind == FP_BULK_READ_TRACK)
-        commit_track(world, &tracks_of(world)[FP_BULK_WRITE_TRACK]);
+        commit_track(hb, &tracks_of(hb)[FP_BULK_WRITE_TRACK]);
 }
 
 /* Each lane learns the end of its newest group but `pending`, which follows the ends of its older ones. */
-static void wait_on_track(struct fp_world *world, const struct fp_track *track)
+static void wait_on_track(struct fp_hb *hb, const struct fp_track *track)
 {
-    uint32_t left = world->move->step->mask, passed[32] = {0};
+    uint32_t left = hb->action->step->mask, passed[32] = {0};
     FP_EACH_ALIKE (group, &track->clock, left)
         left &= fp_lanes_first(&track->clock, group) ? UINT32_MAX : ~group;
     for (uint32_t i = track->count; left && i--;) {
         const struct fp_epoch_end *end = &track->ends[i];
         uint32_t done = 0;
         FP_EACH_LANE (lane, end->commit ? end->mask & left : 0)
-            done |= (uint32_t)(passed[lane]++ == world->site->pending) << lane;
+            done |= (uint32_t)(passed[lane]++ == hb->site->pending) << lane;
         left &= ~done;
         FP_EACH_LANE (lane, done)
-            fp_world_teach(world, lane, end->node + fp_lane_rank(end->mask, lane));
+            fp_hb_acquire(hb, lane, end->node + fp_lane_rank(end->mask, lane));
     }
 }
 
-void fp_wait_for_groups(struct fp_world *world)
+void fp_wait_for_groups(struct fp_hb *hb)
 {
-    const struct fp_track *tracks = world->warp->async;
+    const struct fp_track *tracks = hb->warp->async;
     if (!tracks)
         return;
-    unsigned kind = fp_async_track(world->site);
-    wait_on_track(world, &tracks[kind]);
-    if (kind == FP_BULK_READ_TRACK && !(world->site->modifiers & FP_MOD_READS))
-        wait_on_track(world, &tracks[FP_BULK_WRITE_TRACK]);
+    unsigned kind = fp_async_track(hb->site);
+    wait_on_track(hb, &tracks[kind]);
+    if (kind == FP_BULK_READ_TRACK && !(hb->site->modifiers & FP_MOD_READS))
+        wait_on_track(hb, &tracks[FP_BULK_WRITE_TRACK]);
 }
 
 /* What an mbarrier's phases have gathered. Only its own block can wait on it, so each level has one instance. */
 struct mbarrier_phase {
-    fp_node offers[FP_LEVELS], copies;
+    fp_node released[FP_LEVELS], copies;
 };
 
 struct mbarrier {
@@ -95,36 +95,36 @@ void fp_mbarriers_free(struct fp_mbarriers *mbarriers)
     free(mbarriers);
 }
 
-static struct mbarrier *mbarrier_at(struct fp_world *world, uint64_t address)
+static struct mbarrier *mbarrier_at(struct fp_hb *hb, uint64_t address)
 {
-    if (!world->mbarriers)
-        FP_NEW(world->mbarriers, 1);
-    struct fp_mbarriers *mbarriers = world->mbarriers;
+    if (!hb->mbarriers)
+        FP_NEW(hb->mbarriers, 1);
+    struct fp_mbarriers *mbarriers = hb->mbarriers;
     return FP_ITEM_FOR(mbarriers->all, &mbarriers->numbers, address,
-                       world->scene->blocks.at[world->move->block].cluster, {0});
+                       hb->block_set->blocks.at[hb->action->block].cluster, {0});
 }
 
-static uint32_t *odd_lanes(struct fp_world *world, const struct mbarrier *mbarrier)
+static uint32_t *odd_lanes(struct fp_hb *hb, const struct mbarrier *mbarrier)
 {
-    struct fp_mbarriers *mbarriers = world->mbarriers;
+    struct fp_mbarriers *mbarriers = hb->mbarriers;
     return FP_ITEM_FOR(mbarriers->odd_lanes, &mbarriers->parities, (uint64_t)(mbarrier - mbarriers->all.at),
-                       fp_move_warp(world->script, world->move), 0);
+                       fp_action_warp(hb->schedule, hb->action), 0);
 }
 
 /* `mask` is one lane, or the whole warp with what it hands on `as_one`. */
-static void offer_arrival(struct fp_world *world, struct mbarrier *mbarrier, uint64_t address, uint32_t mask,
-                          const fp_node *as_one)
+static void release_arrival(struct fp_hb *hb, struct mbarrier *mbarrier, uint64_t address, uint32_t mask,
+                            const fp_node *as_one)
 {
-    const struct fp_scene_block *block = &world->scene->blocks.at[world->move->block];
-    uint32_t rank, *odd = odd_lanes(world, mbarrier);
-    fp_cluster_of(block->subject->run.launch, block->block->index, &rank);
-    bool remote = fp_volume(block->subject->run.launch->cluster) > 1 && address >> FP_RANK_SHIFT != rank;
+    const struct fp_block_member *block = &hb->block_set->blocks.at[hb->action->block];
+    uint32_t rank, *odd = odd_lanes(hb, mbarrier);
+    fp_cluster_of(block->loaded->run.launch, block->block->index, &rank);
+    bool remote = fp_volume(block->loaded->run.launch->cluster) > 1 && address >> FP_RANK_SHIFT != rank;
     *odd = mbarrier->count.phase % 2 ? *odd | mask : *odd & ~mask;
-    FP_EACH_LEVEL (level, world, fp_scope_here(world))
+    FP_EACH_LEVEL (level, hb, fp_scope_here(hb))
         if (level != FP_CTA_LEVEL || !remote)
-            mbarrier->open.offers[level] =
-                fp_join(world, mbarrier->open.offers[level],
-                        as_one ? *as_one : fp_offer(world, (unsigned)__builtin_ctz(mask), FP_PLAIN, level));
+            mbarrier->open.released[level] =
+                fp_join(hb, mbarrier->open.released[level],
+                        as_one ? *as_one : fp_released_by(hb, (unsigned)__builtin_ctz(mask), FP_PLAIN, level));
 }
 
 /* Given the phase that it was in before the last count. */
@@ -135,97 +135,94 @@ static void keep_if_ended(struct mbarrier *mbarrier, uint64_t phase)
 }
 
 /* For lanes that wait for one parity. */
-static void wait_for_phase(struct fp_world *world, struct mbarrier *mbarrier, const struct fp_operand *result,
-                           uint32_t mask)
+static void wait_for_phase(struct fp_hb *hb, struct mbarrier *mbarrier, const struct fp_operand *result, uint32_t mask)
 {
     uint64_t phase = mbarrier->count.phase;
     unsigned lane = (unsigned)__builtin_ctz(mask);
     unsigned parity =
-        (result->present ? fp_operand_at(result, world->move->step->mask, lane) : *odd_lanes(world, mbarrier) >> lane) %
-        2;
+        (result->present ? fp_operand_at(result, hb->action->step->mask, lane) : *odd_lanes(hb, mbarrier) >> lane) % 2;
     fp_mbarrier_count_wait(&mbarrier->count, parity);
     keep_if_ended(mbarrier, phase);
-    fp_join_lanes(world, &world->warp->threads.clock, mask, mbarrier->done[parity].copies);
-    FP_EACH_LEVEL (level, world, fp_scope_here(world))
-        fp_receive(world, mask, FP_PLAIN, level, mbarrier->done[parity].offers[level]);
+    fp_join_lanes(hb, &hb->warp->threads.clock, mask, mbarrier->done[parity].copies);
+    FP_EACH_LEVEL (level, hb, fp_scope_here(hb))
+        fp_receive(hb, mask, FP_PLAIN, level, mbarrier->done[parity].released[level]);
 }
 
-static void mbarrier_lane(struct fp_world *world, const struct fp_values *values, uint64_t address, unsigned lane)
+static void mbarrier_lane(struct fp_hb *hb, const struct fp_values *values, uint64_t address, unsigned lane)
 {
-    struct mbarrier *mbarrier = mbarrier_at(world, address);
-    switch (world->site->op) {
+    struct mbarrier *mbarrier = mbarrier_at(hb, address);
+    switch (hb->site->op) {
     case FP_OP_MBARRIER_WAIT:
-        wait_for_phase(world, mbarrier, &values->result, 1U << lane);
+        wait_for_phase(hb, mbarrier, &values->result, 1U << lane);
         return;
     case FP_OP_MBARRIER_INIT:
         *mbarrier = (struct mbarrier){0};
         break;
     case FP_OP_MBARRIER_ARRIVE:
     case FP_OP_MBARRIER_ARRIVE_EXPECT:
-        offer_arrival(world, mbarrier, address, 1U << lane, NULL);
+        release_arrival(hb, mbarrier, address, 1U << lane, NULL);
         break;
     case FP_OP_COPY_ARRIVE:
         mbarrier->open.copies =
-            fp_join(world, mbarrier->open.copies, fp_lanes_get(&tracks_of(world)[FP_COPY_TRACK].clock, lane));
+            fp_join(hb, mbarrier->open.copies, fp_lanes_get(&tracks_of(hb)[FP_COPY_TRACK].clock, lane));
         break;
     case FP_OP_BULK_READ:
     case FP_OP_BULK_WRITE:
-        if (fp_needs_token(world, lane))
-            mbarrier->open.copies = fp_make_token(world, world->time, lane, 0, mbarrier->open.copies);
+        if (fp_needs_token(hb, lane))
+            mbarrier->open.copies = fp_make_token(hb, hb->time, lane, 0, mbarrier->open.copies);
         break;
     default:
         break;
     }
     uint64_t phase = mbarrier->count.phase;
-    fp_mbarrier_count(&mbarrier->count, world->site, &values->value, world->move->step->mask, lane);
+    fp_mbarrier_count(&mbarrier->count, hb->site, &values->value, hb->action->step->mask, lane);
     keep_if_ended(mbarrier, phase);
 }
 
-static bool wait_as_one(struct fp_world *world, struct mbarrier *mbarrier, const struct fp_operand *result)
+static bool wait_as_one(struct fp_hb *hb, struct mbarrier *mbarrier, const struct fp_operand *result)
 {
-    uint32_t mask = world->move->step->mask, odd = result->present ? 0 : *odd_lanes(world, mbarrier) & mask;
+    uint32_t mask = hb->action->step->mask, odd = result->present ? 0 : *odd_lanes(hb, mbarrier) & mask;
     if (result->list || result->stride || (odd && odd != mask))
         return false;
-    wait_for_phase(world, mbarrier, result, mask);
+    wait_for_phase(hb, mbarrier, result, mask);
     return true;
 }
 
 /* Whoever waits for the phase learns of all the lanes, so one node can stand for them. */
-static bool arrive_as_one(struct fp_world *world, struct mbarrier *mbarrier, uint64_t address,
-                          const struct fp_operand *value)
+static bool arrive_as_one(struct fp_hb *hb, struct mbarrier *mbarrier, uint64_t address, const struct fp_operand *value)
 {
-    uint32_t mask = world->move->step->mask;
-    bool copies = world->site->op == FP_OP_COPY_ARRIVE;
+    uint32_t mask = hb->action->step->mask;
+    bool copies = hb->site->op == FP_OP_COPY_ARRIVE;
     struct fp_mbarrier_count count = mbarrier->count;
-    if (mask != world->warp->existing || !(copies || fp_releases_here(world)) ||
-        !fp_mbarrier_count_all(&count, world->site, value, mask))
+    if (mask != hb->warp->existing || !(copies || fp_releases_here(hb)) ||
+        !fp_mbarrier_count_all(&count, hb->site, value, mask))
         return false;
-    fp_node node = fp_end_epoch_as_one(world, copies ? &tracks_of(world)[FP_COPY_TRACK] : &world->warp->threads);
+    fp_node node = fp_end_epoch_as_one(hb, copies ? &tracks_of(hb)[FP_COPY_TRACK] : &hb->warp->threads);
     if (copies)
-        mbarrier->open.copies = fp_join(world, mbarrier->open.copies, node);
+        mbarrier->open.copies = fp_join(hb, mbarrier->open.copies, node);
     else
-        offer_arrival(world, mbarrier, address, mask, &node);
+        release_arrival(hb, mbarrier, address, mask, &node);
     uint64_t phase = mbarrier->count.phase;
     mbarrier->count = count;
     keep_if_ended(mbarrier, phase);
     return true;
 }
 
-void fp_mbarrier(struct fp_world *world)
+void fp_mbarrier(struct fp_hb *hb)
 {
-    const struct fp_step *step = world->move->step;
-    enum fp_op op = world->site->op;
+    const struct fp_step *step = hb->action->step;
+    enum fp_op op = hb->site->op;
     struct fp_values values;
-    fp_step_values(world->move->segment, step, &values);
-    struct fp_operand addresses = fp_mbarrier_addresses(world->move->segment, step, world->site, &values);
-    struct mbarrier *only = addresses.list || addresses.stride ? NULL : mbarrier_at(world, addresses.base);
-    if (only && (op == FP_OP_MBARRIER_WAIT ? wait_as_one(world, only, &values.result)
-                                           : arrive_as_one(world, only, addresses.base, &values.value)))
+    fp_step_values(hb->action->segment, step, &values);
+    struct fp_operand addresses = fp_mbarrier_addresses(hb->action->segment, step, hb->site, &values);
+    struct mbarrier *only = addresses.list || addresses.stride ? NULL : mbarrier_at(hb, addresses.base);
+    if (only && (op == FP_OP_MBARRIER_WAIT ? wait_as_one(hb, only, &values.result)
+                                           : arrive_as_one(hb, only, addresses.base, &values.value)))
         return;
     if (op == FP_OP_MBARRIER_ARRIVE || op == FP_OP_MBARRIER_ARRIVE_EXPECT)
-        fp_release_here(world, step->mask);
+        fp_release_here(hb, step->mask);
     if (op == FP_OP_COPY_ARRIVE)
-        fp_end_epochs(world, &tracks_of(world)[FP_COPY_TRACK], step->mask, world->time);
+        fp_end_epochs(hb, &tracks_of(hb)[FP_COPY_TRACK], step->mask, hb->time);
     FP_EACH_LANE (lane, step->mask)
-        mbarrier_lane(world, &values, fp_operand_at(&addresses, step->mask, lane), lane);
+        mbarrier_lane(hb, &values, fp_operand_at(&addresses, step->mask, lane), lane);
 }

@@ -22,13 +22,13 @@ void fp_warpgroups_free(struct fp_warpgroups *warpgroups)
 }
 
 /* Those of the current warp's warpgroup, of which there are then at least `count`. */
-static group_ends *groups_here(struct fp_world *world, uint64_t count)
+static group_ends *groups_here(struct fp_hb *hb, uint64_t count)
 {
-    if (!world->warpgroups)
-        FP_NEW(world->warpgroups, 1);
-    struct fp_warpgroups *warpgroups = world->warpgroups;
+    if (!hb->warpgroups)
+        FP_NEW(hb->warpgroups, 1);
+    struct fp_warpgroups *warpgroups = hb->warpgroups;
     group_ends *groups =
-        FP_ITEM_FOR(warpgroups->all, &warpgroups->numbers, world->move->block, world->move->step->warp / 4U, {0});
+        FP_ITEM_FOR(warpgroups->all, &warpgroups->numbers, hb->action->block, hb->action->step->warp / 4U, {0});
     while (groups->count < count) {
         fp_node before = groups->count ? groups->at[groups->count - 1] : 0;
         FP_PUSH(*groups) = before;
@@ -36,26 +36,26 @@ static group_ends *groups_here(struct fp_world *world, uint64_t count)
     return groups;
 }
 
-static void start_reads(struct fp_world *world, uint32_t lanes, uint32_t group)
+static void start_reads(struct fp_hb *hb, uint32_t lanes, uint32_t group)
 {
     fp_node reads = 0;
     FP_EACH_LANE (lane, lanes)
-        reads = fp_needs_token(world, lane) ? fp_make_token(world, world->time, lane, 0, reads) : reads;
-    group_ends *groups = groups_here(world, group + 1ULL);
+        reads = fp_needs_token(hb, lane) ? fp_make_token(hb, hb->time, lane, 0, reads) : reads;
+    group_ends *groups = groups_here(hb, group + 1ULL);
     for (size_t i = group; i < groups->count; i++)
-        groups->at[i] = fp_join(world, groups->at[i], reads);
+        groups->at[i] = fp_join(hb, groups->at[i], reads);
 }
 
-void fp_wgmma(struct fp_world *world)
+void fp_wgmma(struct fp_hb *hb)
 {
-    struct fp_warp *warp = world->warp;
-    FP_EACH_ALIKE (lanes, &warp->wgmma_commits, world->move->step->mask) {
-        uint32_t commits = fp_lanes_first(&warp->wgmma_commits, lanes), pending = world->site->pending;
-        if (world->site->op == FP_OP_WGMMA_READ)
-            start_reads(world, lanes, commits);
-        else if (world->site->op == FP_OP_WGMMA_COMMIT)
-            fp_lanes_fill(&warp->wgmma_commits, lanes, warp->existing, commits + 1, &world->arena);
+    struct fp_warp *warp = hb->warp;
+    FP_EACH_ALIKE (lanes, &warp->wgmma_commits, hb->action->step->mask) {
+        uint32_t commits = fp_lanes_first(&warp->wgmma_commits, lanes), pending = hb->site->pending;
+        if (hb->site->op == FP_OP_WGMMA_READ)
+            start_reads(hb, lanes, commits);
+        else if (hb->site->op == FP_OP_WGMMA_COMMIT)
+            fp_lanes_fill(&warp->wgmma_commits, lanes, warp->existing, commits + 1, &hb->arena);
         else if (commits > pending)
-            fp_join_lanes(world, &warp->threads.clock, lanes, groups_here(world, commits)->at[commits - pending - 1]);
+            fp_join_lanes(hb, &warp->threads.clock, lanes, groups_here(hb, commits)->at[commits - pending - 1]);
     }
 }

@@ -11,9 +11,9 @@ static int compare_collisions(const void *first, const void *second)
     return a->site != b->site ? FP_COMPARE(a->site, b->site) : FP_COMPARE(a->bytes.first, b->bytes.first);
 }
 
-/* A copy's claim, and the last byte of all those up to it. */
+/* A copy's footprint, and the last byte of all those up to it. */
 struct copy {
-    const struct fp_claim *claim;
+    const struct fp_footprint_range *footprint;
     uint64_t reach;
 };
 
@@ -26,39 +26,39 @@ static size_t first_reaching(const copy_list *copies, uint64_t address)
     return i;
 }
 
-/* Gives each byte of the claim to the first copy that races on it. */
-static void collide(const struct fp_claim *claim, const copy_list *copies, struct fp_host_order *order,
+/* Gives each byte of the footprint to the first copy that races on it. */
+static void collide(const struct fp_footprint_range *footprint, const copy_list *copies, struct fp_host_order *order,
                     fp_collisions *found)
 {
-    struct fp_range left = claim->bytes;
+    struct fp_range left = footprint->bytes;
     for (size_t i = first_reaching(copies, left.first);
-         i < copies->count && copies->at[i].claim->bytes.first <= left.last; i++) {
-        const struct fp_claim *copy = copies->at[i].claim;
+         i < copies->count && copies->at[i].footprint->bytes.first <= left.last; i++) {
+        const struct fp_footprint_range *copy = copies->at[i].footprint;
         size_t event = order->ops.at[copy->op].event;
-        if (!(claim->writes || copy->writes) || !fp_ranges_meet(left, copy->bytes) ||
-            fp_host_ordered(order, event, order->ops.at[claim->op].event))
+        if (!(footprint->writes || copy->writes) || !fp_ranges_meet(left, copy->bytes) ||
+            fp_host_ordered(order, event, order->ops.at[footprint->op].event))
             continue;
         struct fp_range bytes = {FP_MAX(left.first, copy->bytes.first), FP_MIN(left.last, copy->bytes.last)};
-        FP_PUSH(*found) = (struct fp_collision){bytes, claim->op, claim->site, copy->op};
+        FP_PUSH(*found) = (struct fp_collision){bytes, footprint->op, footprint->site, copy->op};
         if (bytes.last == left.last)
             return;
         left.first = bytes.last + 1;
     }
 }
 
-fp_collisions fp_find_collisions(const fp_claims *claims, struct fp_host_order *order)
+fp_collisions fp_find_collisions(const fp_footprints *footprints, struct fp_host_order *order)
 {
     fp_collisions found = {0};
     copy_list copies = {0};
     uint64_t reach = 0;
-    FP_EACH (claim, *claims)
-        if (claim->site == FP_HOST_COPY) {
-            reach = FP_MAX(reach, claim->bytes.last);
-            FP_PUSH(copies) = (struct copy){claim, reach};
+    FP_EACH (footprint, *footprints)
+        if (footprint->site == FP_HOST_COPY) {
+            reach = FP_MAX(reach, footprint->bytes.last);
+            FP_PUSH(copies) = (struct copy){footprint, reach};
         }
-    FP_EACH (claim, *claims)
-        if (claim->site != FP_HOST_COPY)
-            collide(claim, &copies, order, &found);
+    FP_EACH (footprint, *footprints)
+        if (footprint->site != FP_HOST_COPY)
+            collide(footprint, &copies, order, &found);
     free(copies.at);
     FP_SORT(found, compare_collisions);
     return found;

@@ -1,7 +1,7 @@
 /* Where launches meet host copies that streams, events and the host leave unordered. */
 #ifndef FP_LIB_ANALYSIS_STREAMS_COLLISIONS_H
 #define FP_LIB_ANALYSIS_STREAMS_COLLISIONS_H
-#include "lib/analysis/streams/claims.h"
+#include "lib/analysis/streams/footprints.h"
 
 /* Bytes of a launch's site, with the first such copy that conflicts with it there. */
 struct fp_collision {
@@ -12,8 +12,8 @@ struct fp_collision {
 
 typedef FP_VEC(struct fp_collision) fp_collisions;
 
-/* From exact claims that are sifted. */
-fp_collisions fp_find_collisions(const fp_claims *claims, struct fp_host_order *order);
+/* From exact footprints that are sifted. */
+fp_collisions fp_find_collisions(const fp_footprints *footprints, struct fp_host_order *order);
 /* The first that touches the bytes, or NULL. */
 const struct fp_collision *fp_collision_at(const fp_collisions *collisions, uint32_t op, uint32_t site,
                                            struct fp_range bytes);

@@ -1,0 +1,132 @@
+#include "lib/analysis/races/checker.h"
+
+static struct fp_access access_of(const struct fp_schedule *schedule, const struct fp_shadow_access *shadow,
+                                  bool writes)
+{
+    const struct fp_action *action = fp_action_at(schedule, shadow->time);
+    struct fp_access access = fp_access_at(schedule->block_set->blocks.at[action->block].loaded,
+                                           fp_place_of(action->block, action->segment, action->step, shadow->lane));
+    access.writes = writes;
+    return access;
+}
+
+static void describe(const struct fp_checker *checker, const struct fp_shadow_access *earlier,
+                     struct fp_access accesses[2])
+{
+    const struct fp_replay *replay = &checker->judge.replay;
+    accesses[0] = access_of(replay->schedule, earlier, checker->group->writes);
+    accesses[1] = access_of(replay->schedule, &replay->visit.access, replay->visit.writes);
+}
+
+static uint32_t race_number(struct fp_checker *checker, const struct fp_shadow_access *earlier)
+{
+    const struct fp_replay *replay = &checker->judge.replay;
+    const struct fp_action *action = replay->visit.action;
+    const struct fp_block_member *blocks = replay->block_set->blocks.at;
+    struct fp_recent_race key = {{checker->group->site, action->step->site},
+                                 {blocks[checker->group->block].launch, blocks[action->block].launch},
+                                 action->step->space,
+                                 0};
+    struct fp_recent_race *recent = &checker->recent[(key.sites[0] * 5 + key.sites[1]) % FP_COUNT(checker->recent)];
+    if (memcmp(recent, &key, offsetof(struct fp_recent_race, race)) == 0)
+        return recent->race;
+    struct fp_access accesses[2];
+    describe(checker, earlier, accesses);
+    key.race = fp_collector_race_index(&checker->findings, accesses, action->step->space) + 1;
+    if (key.race > checker->tallies.count)
+        FP_PUSH(checker->tallies) = (struct fp_race_times){0};
+    return (*recent = key).race;
+}
+
+static void record(struct fp_checker *checker, const struct fp_shadow_access *earlier, struct fp_verdict verdict)
+{
+    const struct fp_visit *visit = &checker->judge.replay.visit;
+    if (!checker->race)
+        checker->race = race_number(checker, earlier);
+    struct fp_race *race = &checker->findings.result.races.at[checker->race - 1];
+    struct fp_race_times *tally = &checker->tallies.at[checker->race - 1];
+    race->count += tally->counted_time != visit->access.time || tally->counted_lane != visit->access.lane;
+    race->kinds |= 1U << verdict.kind;
+    tally->counted_time = visit->access.time;
+    tally->counted_lane = visit->access.lane;
+    checker->group->verdicts += checker->group->verdicts < checker->share;
+    if (verdict.severity > race->severity || (verdict.severity == race->severity && verdict.kind >= race->kind))
+        return;
+    race->severity = verdict.severity;
+    race->kind = verdict.kind;
+    race->space = visit->action->step->space;
+    race->address =
+        visit->first_byte + (unsigned)FP_MAX(__builtin_ctz(checker->group->bytes) - __builtin_ctz(visit->bytes), 0);
+    race->same_instruction = earlier->time == visit->access.time;
+    race->volatile_data = verdict.morally_strong;
+    describe(checker, earlier, race->accesses);
+    *tally = (struct fp_race_times){visit->access.time,
+                                    visit->access.lane,
+                                    {earlier->time, visit->access.time},
+                                    {earlier->lane, visit->access.lane}};
+}
+
+static bool judge_one(void *context, const struct fp_shadow_access *earlier)
+{
+    struct fp_checker *checker = context;
+    struct fp_verdict verdict = fp_judge_conflict(&checker->judge, checker->group, earlier);
+    if (verdict.severity == FP_SEVERITIES || checker->judge.replay.stopped)
+        return checker->judge.replay.stopped;
+    checker->worst = FP_MIN(checker->worst, verdict.severity);
+    bool settled = verdict.severity <= checker->worst_possible || verdict.kind == FP_KIND_UNDECIDED;
+    record(checker, earlier, verdict);
+    return settled && checker->group->verdicts == checker->share;
+}
+
+/* Judges the accesses that a variant leaves unordered, if they could add to what is known of the group. */
+static void judge_unordered(struct fp_checker *checker, struct fp_access_group *group, enum fp_variant variant,
+                            enum fp_severity worst_possible)
+{
+    bool thorough = group->verdicts < checker->share;
+    checker->worst_possible = worst_possible;
+    if ((thorough || checker->worst > worst_possible) && fp_judge_has(&checker->judge, variant))
+        fp_each_unordered(&checker->judge.replay, group, variant, judge_one, checker);
+}
+
+static bool all_store_one_value(const struct fp_replay *replay, const struct fp_access_group *group)
+{
+    const struct fp_shadow_access *any =
+        group->one_value && replay->visit.site->op == FP_OP_STORE ? fp_newest_foreign(replay, group) : NULL;
+    uint64_t values[2];
+    return any && fp_stored_value(replay->schedule, any, &values[0]) &&
+           fp_stored_value(replay->schedule, &replay->visit.access, &values[1]) && values[0] == values[1];
+}
+
+static bool lock_rule_applies(const struct fp_replay *replay, const struct fp_access_group *group, enum fp_scope scope)
+{
+    const struct fp_held_lock *guard = fp_held_lock(&replay->held, replay->visit.access.locks, group->guard_sync_var);
+    bool guarded = guard && FP_MIN(guard->cover, group->guard_cover) >= FP_MIN(scope, FP_SCOPE_GPU);
+    return (group->locked || replay->visit.access.locks) && !guarded;
+}
+
+/* Each kind of finding is a conflict that some variant leaves unordered, so no other conflict need be judged. */
+void fp_check_group(void *context, struct fp_access_group *group)
+{
+    struct fp_checker *checker = context;
+    struct fp_replay *replay = &checker->judge.replay;
+    const struct fp_site *site = replay->visit.site;
+    enum fp_scope scope = fp_group_scope(replay, group);
+    bool morally_strong = fp_morally_strong(replay, group, scope);
+    if (morally_strong && fp_is_synchronization(replay, group))
+        return;
+    checker->group = group;
+    checker->race = 0;
+    checker->worst = FP_SEVERITIES;
+    bool lenient = site->traits & FP_STRONG && replay->hbs[FP_LENIENT];
+    if (!morally_strong || !(fp_is_publication(replay, group) || all_store_one_value(replay, group)))
+        judge_unordered(checker, group, lenient ? FP_LENIENT : FP_STRICT, morally_strong ? FP_WARNING : FP_ERROR);
+    if (fp_crosses_proxies(replay, group))
+        judge_unordered(checker, group, fp_proxy_variant(replay->visit.action), FP_ERROR);
+    if (lock_rule_applies(replay, group, scope))
+        judge_unordered(checker, group, FP_LOCKLESS, FP_WARNING);
+    if (lenient && !morally_strong && replay->hbs[FP_LENIENT] != replay->hbs[FP_STRICT])
+        judge_unordered(checker, group, FP_STRICT, FP_NOTE);
+    const struct fp_shadow_access *writer = site->order == FP_ORDER_READONLY ? fp_newest_foreign(replay, group) : NULL;
+    if (writer)
+        judge_one(checker, writer);
+}

@@ -1,0 +1,205 @@
+#include "lib/analysis/shadow/history.h"
+
+static const enum fp_variant lockless_variants[] = {FP_LOCKLESS, FP_EDITED_LOCKLESS};
+
+/* The rules of a variant, less those that cannot matter in this schedule. */
+static struct fp_variant_rules rules_of(const struct fp_replay *replay, enum fp_variant variant,
+                                        const struct fp_variant_rules *edit)
+{
+    const struct fp_schedule *schedule = replay->schedule;
+    bool has_flags = schedule->scopes & ~(1U << FP_SCOPE_NONE) && !replay->block_set->trace->header.unordered;
+    bool has_narrow = has_flags && schedule->scopes & (1U << FP_SCOPE_CTA | 1U << FP_SCOPE_CLUSTER);
+    struct fp_variant_rules rules = variant >= FP_EDITED ? *edit : (struct fp_variant_rules){0};
+    if (variant >= FP_EDITED)
+        variant -= FP_EDITED;
+    rules.widen = has_narrow && (variant == FP_WIDE || variant == FP_WIDE_LENIENT || variant == FP_FENCED);
+    rules.free_acquire = has_flags && (variant == FP_LENIENT || variant == FP_LOCKLESS || variant == FP_WIDE_LENIENT ||
+                                       variant == FP_FENCED);
+    rules.free_release = has_flags && variant == FP_FENCED;
+    rules.collectives = variant == FP_LOCKSTEP && replay->block_set->contents & FP_HAS_COLLECTIVE;
+    rules.skip_locks = variant == FP_LOCKLESS && schedule->prepass->sections.count;
+    if (variant == FP_PROXY_GLOBAL || variant == FP_PROXY_SHARED) {
+        rules.proxy_of = replay->hbs[FP_STRICT];
+        rules.proxy_space = variant == FP_PROXY_GLOBAL ? FP_SPACE_GLOBAL : FP_SPACE_SHARED;
+    }
+    return rules;
+}
+
+static bool same_rules(const struct fp_variant_rules *a, const struct fp_variant_rules *b)
+{
+    return a->widen == b->widen && a->free_acquire == b->free_acquire && a->free_release == b->free_release &&
+           a->collectives == b->collectives && a->skip_locks == b->skip_locks && a->bare_writes == b->bare_writes &&
+           a->scopes == b->scopes && a->proxy_space == b->proxy_space;
+}
+
+void fp_replay_init(struct fp_replay *replay, const struct fp_schedule *schedule, unsigned variants,
+                    const struct fp_variant_rules *edit)
+{
+    *replay =
+        (struct fp_replay){.schedule = schedule, .block_set = schedule->block_set, .history = fp_history_new(schedule)};
+    fp_held_init(&replay->held, schedule->prepass);
+    struct fp_variant_rules rules[FP_VARIANTS] = {0};
+    for (enum fp_variant variant = 0; variant < (edit ? FP_VARIANTS : FP_EDITED); variant++) {
+        rules[variant] = rules_of(replay, variant, edit);
+        for (enum fp_variant other = 0; other < variant && !replay->hbs[variant]; other++)
+            if (same_rules(&rules[variant], &rules[other]))
+                replay->hbs[variant] = replay->hbs[other];
+        if (!replay->hbs[variant] && variants >> variant & 1)
+            replay->hbs[variant] = replay->distinct[replay->distinct_count++] = fp_hb_new(schedule, &rules[variant]);
+    }
+}
+
+void fp_replay_free(struct fp_replay *replay)
+{
+    for (unsigned i = 0; i < replay->distinct_count; i++)
+        fp_hb_free(replay->distinct[i]);
+    for (size_t i = 0; i < FP_COUNT(lockless_variants); i++)
+        fp_map_free(&replay->section_ends[i]);
+    fp_held_free(&replay->held);
+    fp_history_free(replay->history);
+}
+
+/* Reading what was written under a lock that the reader holds too orders the writer's whole critical section, whoever
+ * won the lock: the reader has seen that it came second. */
+static void learn_from_write(struct fp_replay *replay, const struct fp_shadow_access *write)
+{
+    const struct fp_shadow_access *read = &replay->visit.access;
+    for (size_t i = 0; i < FP_COUNT(lockless_variants); i++)
+        FP_EACH_HELD (lock, &replay->held, replay->hbs[lockless_variants[i]] ? write->locks : 0)
+            if (fp_held_lock(&replay->held, read->locks, lock->sync_var))
+                fp_hb_acquire(replay->hbs[lockless_variants[i]], read->lane,
+                              fp_map_get(&replay->section_ends[i], lock->section, write->lane));
+}
+
+static void extend_sections(struct fp_replay *replay, const struct fp_action *action)
+{
+    for (size_t i = 0; i < FP_COUNT(lockless_variants); i++) {
+        struct fp_hb *hb = replay->hbs[lockless_variants[i]];
+        for (uint32_t open = hb ? fp_open_sections(&replay->held, action) : 0; open;
+             open = replay->held.next_open[open - 1])
+            FP_EACH_LANE (lane, replay->schedule->prepass->sections.at[open - 1].mask & action->step->mask)
+                *fp_map_slot(&replay->section_ends[i], open - 1, lane) = fp_hb_release(hb, lane);
+    }
+}
+
+struct visiting {
+    void (*visitor)(void *, struct fp_access_group *);
+    void *context;
+    struct fp_shadow_access last_write; /* to the bytes of the visited access */
+};
+
+/* In a block set of several launches, each stream has its own groups. */
+static bool is_own_stream(const struct fp_block_set *block_set, const struct fp_access_group *group,
+                          const struct fp_action *action)
+{
+    const struct fp_launch_member *launches = block_set->launches.at;
+    return !block_set->host || launches[block_set->blocks.at[group->block].launch].stream ==
+                                   launches[block_set->blocks.at[action->block].launch].stream;
+}
+
+static bool is_wanted_pair(const struct fp_block_set *block_set, const struct fp_access_group *group,
+                           const struct fp_action *action)
+{
+    if (!block_set->host)
+        return true;
+    uint32_t earlier = block_set->blocks.at[group->block].launch, launch = block_set->blocks.at[action->block].launch;
+    return block_set->between
+               ? !is_own_stream(block_set, group, action) && !fp_launches_ordered(block_set, earlier, launch)
+               : earlier == launch && block_set->launches.at[launch].prefilter;
+}
+
+static void visit_word(struct fp_replay *replay, struct visiting *visiting, uint32_t *word)
+{
+    const struct fp_visit *visit = &replay->visit;
+    const struct fp_block_set *block_set = replay->block_set;
+    uint32_t own = 0, bytes = visit->bytes;
+    for (uint32_t index = *word; index;) {
+        struct fp_access_group *group = &replay->history->groups.at[index];
+        if (group->site == visit->action->step->site && group->bytes == bytes && group->offset == visit->offset &&
+            group->writes == visit->writes && group->publishes == visit->publishes &&
+            is_own_stream(block_set, group, visit->action))
+            own = index;
+        if (group->bytes & bytes && (group->writes || visit->writes) && is_wanted_pair(block_set, group, visit->action))
+            visiting->visitor(visiting->context, group);
+        if (visit->access.locks && group->bytes & bytes && group->writes &&
+            replay->history->accesses.at[group->newest].time > visiting->last_write.time)
+            visiting->last_write = replay->history->accesses.at[group->newest];
+        index = group->next;
+    }
+    fp_history_add(replay, word, own);
+}
+
+static void visit_lane(struct fp_replay *replay, struct visiting *visiting, struct fp_range bytes)
+{
+    struct fp_visit *visit = &replay->visit;
+    unsigned shift = replay->history->shift, size = 1U << shift;
+    uint32_t tag = fp_memory_tag(&replay->block_set->blocks.at[visit->action->block], visit->action->step->space);
+    visit->address = bytes.first;
+    visiting->last_write = (struct fp_shadow_access){0};
+    for (uint64_t word = bytes.first >> shift; bytes.first <= bytes.last && word <= bytes.last >> shift; word++) {
+        uint64_t start = word << shift;
+        unsigned first = (unsigned)(FP_MAX(bytes.first, start) - start),
+                 last = (unsigned)FP_MIN(bytes.last - start, size - 1);
+        visit->first_byte = start + first;
+        visit->offset = (int16_t)(visit->site->traits & FP_STRONG ? (int64_t)(bytes.first - start) : 0);
+        visit->bytes = (uint16_t)((2U << last) - (1U << first));
+        visit_word(replay, visiting, fp_history_word(replay->history, word, tag));
+    }
+    if (visit->site->op == FP_OP_LOAD && visiting->last_write.locks)
+        learn_from_write(replay, &visiting->last_write);
+}
+
+static uint32_t lanes_in_stripe(struct fp_replay *replay, uint32_t lanes, const struct fp_range bytes[32])
+{
+    enum { STRIPE_SHIFT = 7 };
+    FP_EACH_LANE (lane, replay->stripes ? lanes : 0) {
+        uint64_t line = bytes[lane].first >> STRIPE_SHIFT;
+        replay->met_straddler |= line != bytes[lane].last >> STRIPE_SHIFT;
+        if ((line * 0x9e3779b97f4a7c15ULL >> 32) * replay->stripes >> 32 != replay->stripe)
+            lanes &= ~(1U << lane);
+    }
+    replay->stopped |= replay->met_straddler;
+    return lanes;
+}
+
+static void visit_action(struct fp_replay *replay, struct visiting *visiting, uint32_t time)
+{
+    const struct fp_action *action = fp_action_at(replay->schedule, time);
+    const struct fp_site *site = &replay->block_set->sites[action->step->site];
+    struct fp_access_facts facts = {0};
+    if (fp_is_strong_in(replay->block_set, action->step, site))
+        facts = *fp_facts_of(replay->schedule->prepass, action->block, action->segment, action->step);
+    struct fp_range bytes[32];
+    fp_lockset locks[32];
+    fp_lane_bytes(action->segment, action->step, site, bytes);
+    fp_held_at(&replay->held, action, locks);
+    FP_EACH_LANE (lane, lanes_in_stripe(replay, action->checked, bytes)) {
+        bool writes = site->traits & FP_WRITES && !(fp_only_reading(&facts) >> lane & 1);
+        replay->visit = (struct fp_visit){.access = {.time = time, .locks = locks[lane], .lane = lane},
+                                          .action = action,
+                                          .site = site,
+                                          .writes = writes,
+                                          .publishes = writes && facts.publishes >> lane & 1};
+        visit_lane(replay, visiting, bytes[lane]);
+    }
+}
+
+void fp_replay_run(struct fp_replay *replay, void (*visitor)(void *context, struct fp_access_group *group),
+                   void *context)
+{
+    struct visiting visiting = {.visitor = visitor, .context = context};
+    size_t last = replay->schedule->actions.count;
+    while (last && !replay->schedule->actions.at[last - 1].checked)
+        last--;
+    for (uint32_t time = 1; time <= last && !replay->stopped; time++) {
+        fp_schedule_prefetch(replay->schedule, time);
+        for (unsigned i = 0; i < replay->distinct_count; i++)
+            fp_hb_enter(replay->distinct[i], time);
+        if (fp_action_at(replay->schedule, time)->checked)
+            visit_action(replay, &visiting, time);
+        for (unsigned i = 0; i < replay->distinct_count; i++)
+            fp_hb_perform(replay->distinct[i]);
+        if (replay->schedule->prepass->sections.count)
+            extend_sections(replay, fp_action_at(replay->schedule, time));
+    }
+}
