@@ -1,5 +1,9 @@
 #include "lib/support/memory.h"
 
+#include "lib/support/attempt.h"
+#include "lib/support/limit.h"
+#include "lib/support/spill.h"
+
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -10,6 +14,7 @@
 
 void fp_out_of_memory(void)
 {
+    fp_attempt_give_up();
     fputs("fencepost: out of memory\n", stderr);
     _exit(2);
 }
@@ -72,24 +77,40 @@ static void *take_large(size_t bytes)
     return advise_huge(checked(aligned_alloc(HUGE_PAGE, whole_pages(bytes))), whole_pages(bytes));
 }
 
+/* NULL if the block is to come from the heap. With nowhere to spill, work that cannot be given up passes the limit. */
+static void *spill(size_t bytes)
+{
+    if (fp_heap_has_room(bytes))
+        return NULL;
+    void *block = fp_spill_alloc(whole_pages(bytes), fp_attempt_number());
+    if (!block)
+        fp_attempt_give_up();
+    return block;
+}
+
 void *fp_alloc(size_t count, size_t size)
 {
     size_t bytes = product(count, size);
-    return bytes < LARGE ? checked(calloc(FP_MAX(bytes, 1), 1)) : memset(take_large(bytes), 0, bytes);
+    if (bytes < LARGE)
+        return checked(calloc(FP_MAX(bytes, 1), 1));
+    void *spilled = spill(bytes);
+    return spilled ? spilled : memset(take_large(bytes), 0, bytes);
 }
 
 void *fp_resize(void *old, size_t count, size_t size)
 {
-    size_t bytes = product(count, size), held = old ? malloc_usable_size(old) : 0;
-    if (bytes < LARGE)
+    size_t bytes = product(count, size), spilled = fp_spill_size(old);
+    if (bytes < LARGE && !spilled)
         return checked(realloc(old, FP_MAX(bytes, 1)));
+    size_t held = spilled ? spilled : old ? malloc_usable_size(old) : 0;
     if (bytes <= held)
         return old;
-    if (bytes >= MAPPED) {
+    void *memory = spill(bytes);
+    if (!memory && !spilled && bytes >= MAPPED) {
         void *moved = checked(realloc(old, bytes));
         return advise_huge(moved, malloc_usable_size(moved));
     }
-    void *memory = take_large(bytes);
+    memory = memory ? memory : take_large(bytes);
     if (held)
         memcpy(memory, old, held);
     free(old);

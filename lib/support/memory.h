@@ -1,4 +1,5 @@
-/* Allocation, growable arrays and arenas. None returns NULL: without memory the process says so and exits with 2. */
+/* Allocation, growable arrays and arenas. None returns NULL: without memory the current attempt (attempt.h) is given
+ * up, or else the process says so and exits with 2. A block is ended with free() and resized with fp_resize alone. */
 #ifndef FP_LIB_SUPPORT_MEMORY_H
 #define FP_LIB_SUPPORT_MEMORY_H
 #include <stdarg.h>

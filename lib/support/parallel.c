@@ -1,5 +1,6 @@
 #include "lib/support/parallel.h"
 
+#include "lib/support/attempt.h"
 #include "lib/support/memory.h"
 
 #include <pthread.h>
@@ -13,6 +14,13 @@ struct job {
     size_t count;
     atomic_size_t next;
     atomic_uint helpers;
+    uint64_t attempt;
+    atomic_bool out_of_memory;
+};
+
+struct worker {
+    struct job *job;
+    unsigned number;
 };
 
 static atomic_uint chosen_workers;
@@ -33,10 +41,19 @@ unsigned fp_workers(void)
     return inside_task ? 1 : chosen_workers;
 }
 
+static void take_tasks(void *context)
+{
+    const struct worker *worker = context;
+    struct job *job = worker->job;
+    for (size_t i; !job->out_of_memory && (i = atomic_fetch_add(&job->next, 1)) < job->count;)
+        job->task(job->context, i, worker->number);
+}
+
+/* The caller's attempt is given up only once every thread has left the job. */
 static void work(struct job *job, unsigned worker)
 {
-    for (size_t i; (i = atomic_fetch_add(&job->next, 1)) < job->count;)
-        job->task(job->context, i, worker);
+    if (!fp_attempt_part(job->attempt, take_tasks, &(struct worker){job, worker}))
+        job->out_of_memory = true;
 }
 
 static void *help(void *argument)
@@ -69,7 +86,7 @@ static size_t start_helpers(struct job *job, pthread_t *threads, size_t wanted)
 
 void fp_parallel(size_t count, void (*task)(void *context, size_t index, unsigned worker), void *context)
 {
-    struct job job = {.task = task, .context = context, .count = count};
+    struct job job = {.task = task, .context = context, .count = count, .attempt = fp_attempt_number()};
     pthread_t threads[FP_MAX_WORKERS];
     size_t started = start_helpers(&job, threads, count ? FP_MIN(count, fp_workers()) - 1 : 0);
     if (started)
@@ -80,4 +97,6 @@ void fp_parallel(size_t count, void (*task)(void *context, size_t index, unsigne
     inside_task = was_inside;
     while (started)
         pthread_join(threads[--started], NULL);
+    if (job.out_of_memory)
+        fp_out_of_memory();
 }
