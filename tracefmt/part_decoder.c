@@ -190,6 +190,8 @@ static const char *decode_segments(struct decoder *decoder, const struct fp_deco
             return malformed;
         if (block >= blocks)
             return "a block is outside its grid";
+        if (block < decoded->part->blocks.first || block > decoded->part->blocks.last)
+            return "a block is outside the range that the index gives for its part";
         struct fp_pattern *pattern = &decoded->patterns[number - 1];
         struct fp_segment *segment = &decoded->segments[i];
         *segment = (struct fp_segment){

@@ -6,6 +6,9 @@
 
 /* Parts are what threads decode side by side, but each repeats the patterns that it uses. */
 enum { PART_BYTES = 192 << 10, SEGMENT_COST = 8 };
+/* A part ends within a block only past this, since a reader of some blocks must decode all the parts that they are in.
+ */
+enum { MOST_PART_BYTES = 2 * PART_BYTES };
 
 static const struct fp_keyed *by_launch_and_block(const struct fp_batch *batch, struct fp_arena *arena)
 {
@@ -28,11 +31,15 @@ void fp_parts_plan(struct fp_encoded_parts *parts, const struct fp_batch *batch)
     for (size_t i = 0; i < batch->segments.count; i++) {
         const struct fp_packed_segment *segment = &batch->segments.at[order[i].value];
         const struct fp_packed_pattern *pattern = &batch->patterns.at[segment->pattern];
-        if (!part || part->launch != segment->launch || bytes >= PART_BYTES ||
+        if (!part || part->launch != segment->launch ||
+            bytes >= (segment->block == part->last_block ? MOST_PART_BYTES : PART_BYTES) ||
             part->records + pattern->steps > FP_MAX_PART_RECORDS) {
             part = &FP_PUSH(parts->parts);
-            *part = (struct fp_encoded_part){
-                .launch = segment->launch, .first_turn = UINT64_MAX, .batch = batch, .segments = &order[i]};
+            *part = (struct fp_encoded_part){.launch = segment->launch,
+                                             .first_turn = UINT64_MAX,
+                                             .first_block = segment->block,
+                                             .batch = batch,
+                                             .segments = &order[i]};
             bytes = 0;
         }
         size_t pattern_size = batch->encoded.items.at[segment->pattern].size;
@@ -42,6 +49,7 @@ void fp_parts_plan(struct fp_encoded_parts *parts, const struct fp_batch *batch)
         last_part_of[segment->pattern] = parts->parts.count;
         bytes += SEGMENT_COST + segment->turns_size + 2 * (size_t)pattern->slots;
         part->segment_count++;
+        part->last_block = segment->block;
         part->records += pattern->steps;
         part->first_turn = FP_MIN(part->first_turn, segment->first_turn);
         part->last_turn = FP_MAX(part->last_turn, segment->last_turn);

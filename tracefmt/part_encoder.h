@@ -6,7 +6,7 @@
 
 struct fp_encoded_part {
     uint32_t launch, raw_size;
-    uint64_t records, first_turn, last_turn;
+    uint64_t records, first_turn, last_turn, first_block, last_block;
     fp_bytes frame;
     const struct fp_batch *batch;
     const struct fp_keyed *segments; /* each value is an index in the batch */

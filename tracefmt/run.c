@@ -2,6 +2,7 @@
 
 #include "lib/support/map.h"
 #include "lib/support/parallel.h"
+#include "lib/support/search.h"
 #include "lib/support/sort.h"
 #include "tracefmt/operand_codec.h"
 #include "tracefmt/part_decoder.h"
@@ -54,6 +55,8 @@ static void unite_patterns(const struct loading *loading)
     run->patterns = fp_arena_take(run->arenas, most, sizeof(struct fp_pattern *));
     for (const struct fp_decoded_part *part = loading->parts; part < loading->parts + loading->part_count; part++)
         for (struct fp_pattern *pattern = part->patterns; pattern < part->patterns + part->pattern_count; pattern++) {
+            if (!pattern->uses)
+                continue;
             uint32_t none = 0, *known = loading->part_count > 1 ? fp_map_slot(&by_hash, pattern->hash, 0) : &none;
             if (*known && same_pattern(run->patterns[*known - 1], pattern)) {
                 pattern->index = *known - 1;
@@ -108,28 +111,63 @@ static void gather_blocks(struct fp_run *run)
     }
 }
 
-bool fp_run_load(const struct fp_trace *trace, uint32_t launch, struct fp_run *run, struct fp_error *err)
+bool fp_selects_blocks(const struct fp_selection *selection, struct fp_block_range blocks)
 {
-    const struct fp_launch_entry *entry = &trace->launches.at[launch];
-    *run = (struct fp_run){.trace = trace, .launch = entry->launch, .index = launch, .arena_count = fp_workers()};
+    size_t i;
+    FP_LOWER_BOUND(i, selection->range_count, selection->ranges[i].last < blocks.first);
+    return !selection->ranges || (i < selection->range_count && selection->ranges[i].first <= blocks.last);
+}
+
+/* A segment's `position` is still its block's index. */
+static void drop_other_blocks(struct fp_run *run, const struct fp_selection *selection)
+{
+    size_t kept = 0;
+    for (const struct fp_segment *segment = run->segments; segment < run->segments + run->segment_count; segment++) {
+        if (fp_selects_blocks(selection, (struct fp_block_range){segment->position, segment->position}))
+            run->segments[kept++] = *segment;
+        else
+            ((struct fp_pattern *)segment->pattern)->uses--;
+    }
+    run->segment_count = kept;
+}
+
+bool fp_run_load_selection(const struct fp_trace *trace, uint32_t launch, const struct fp_selection *selection,
+                           struct fp_run *run, struct fp_error *err)
+{
+    *run = (struct fp_run){
+        .trace = trace, .launch = trace->launches.at[launch].launch, .index = launch, .arena_count = fp_workers()};
     FP_NEW(run->arenas, run->arena_count);
-    for (const struct fp_part *part = entry->parts; part; part = part->next)
-        run->segment_count += part->segments;
+    for (size_t i = 0; i < selection->part_count; i++)
+        run->segment_count += selection->parts[i]->segments;
     run->segments = fp_resize(NULL, run->segment_count, sizeof *run->segments);
 
-    struct loading loading = {.run = run};
-    loading.parts = fp_arena_take(run->arenas, entry->part_count, sizeof *loading.parts);
+    struct loading loading = {.run = run, .part_count = selection->part_count};
+    loading.parts = fp_arena_take(run->arenas, loading.part_count, sizeof *loading.parts);
     struct fp_segment *room = run->segments;
-    for (const struct fp_part *part = entry->parts; part; room += part->segments, part = part->next)
-        loading.parts[loading.part_count++] = (struct fp_decoded_part){.part = part, .segments = room};
+    for (size_t i = 0; i < loading.part_count; room += selection->parts[i++]->segments)
+        loading.parts[i] = (struct fp_decoded_part){.part = selection->parts[i], .segments = room};
     fp_parallel(loading.part_count, decode_part, &loading);
     if (loading.failed && !explain_failure(&loading, err)) {
         fp_run_free(run);
         return false;
     }
+    if (selection->ranges)
+        drop_other_blocks(run, selection);
     unite_patterns(&loading);
     gather_blocks(run);
     return true;
+}
+
+bool fp_run_load(const struct fp_trace *trace, uint32_t launch, struct fp_run *run, struct fp_error *err)
+{
+    const struct fp_launch_entry *entry = &trace->launches.at[launch];
+    const struct fp_part **parts = fp_resize(NULL, entry->part_count, sizeof(const struct fp_part *));
+    struct fp_selection selection = {.parts = parts};
+    for (const struct fp_part *part = entry->parts; part; part = part->next)
+        parts[selection.part_count++] = part;
+    bool ok = fp_run_load_selection(trace, launch, &selection, run, err);
+    free(parts);
+    return ok;
 }
 
 void fp_run_free(struct fp_run *run)

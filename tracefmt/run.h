@@ -74,6 +74,18 @@ struct fp_run {
 /* Decodes a launch, on the worker threads, and checks every record against its site and its launch. On success the
  * caller ends *run with fp_run_free. */
 bool fp_run_load(const struct fp_trace *trace, uint32_t launch, struct fp_run *run, struct fp_error *err);
+
+/* Some of a launch's records: see pieces.h. */
+struct fp_selection {
+    const struct fp_part *const *parts; /* in the order of the file */
+    size_t part_count;
+    const struct fp_block_range *ranges; /* ascending; NULL for all blocks */
+    size_t range_count;
+};
+
+bool fp_selects_blocks(const struct fp_selection *selection, struct fp_block_range blocks);
+bool fp_run_load_selection(const struct fp_trace *trace, uint32_t launch, const struct fp_selection *selection,
+                           struct fp_run *run, struct fp_error *err);
 void fp_run_free(struct fp_run *run);
 /* NULL if the block has no records. */
 const struct fp_block *fp_run_block(const struct fp_run *run, uint64_t index);

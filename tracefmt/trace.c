@@ -76,8 +76,13 @@ static const char *read_part_entry(struct fp_trace *trace, struct fp_cursor *in,
     uint64_t launch = fp_get_varint(in), size = fp_get_varint(in), raw_size = fp_get_varint(in);
     uint64_t segments = fp_get_varint(in), records = fp_get_varint(in);
     uint64_t first_turn = fp_get_varint(in), turn_span = fp_get_varint(in);
+    struct fp_block_range blocks = {0, UINT64_MAX};
+    if (trace->version > 1) {
+        blocks.first = fp_get_varint(in);
+        blocks.last = blocks.first + fp_get_varint(in);
+    }
     uint64_t checksum = fp_get_fixed(in, sizeof checksum);
-    if (in->overran || launch >= trace->launches.count)
+    if (in->overran || launch >= trace->launches.count || blocks.last < blocks.first)
         return "the list of parts cannot be decoded";
     if (!size || size > UINT32_MAX || raw_size > FP_MAX_FRAME_BYTES || segments > FP_MAX_PART_SEGMENTS ||
         segments > raw_size / 2 || records > FP_MIN(segments * FP_MAX_PATTERN_STEPS, FP_MAX_PART_RECORDS))
@@ -88,7 +93,10 @@ static const char *read_part_entry(struct fp_trace *trace, struct fp_cursor *in,
                              .size = (uint32_t)size,
                              .raw_size = (uint32_t)raw_size,
                              .segments = (uint32_t)segments,
-                             .records = records};
+                             .records = records,
+                             .first_turn = turn_span ? first_turn : UINT64_MAX,
+                             .last_turn = turn_span ? first_turn + turn_span - 1 : 0,
+                             .blocks = blocks};
     *offset += size;
     struct fp_launch_entry *entry = &trace->launches.at[launch];
     *(entry->parts ? &entry->last_part->next : &entry->parts) = part;
@@ -96,10 +104,8 @@ static const char *read_part_entry(struct fp_trace *trace, struct fp_cursor *in,
     entry->part_count++;
     entry->records += records;
     entry->stored_bytes += size;
-    if (turn_span) {
-        entry->first_turn = FP_MIN(entry->first_turn, first_turn);
-        entry->last_turn = FP_MAX(entry->last_turn, first_turn + turn_span - 1);
-    }
+    entry->first_turn = FP_MIN(entry->first_turn, part->first_turn);
+    entry->last_turn = FP_MAX(entry->last_turn, part->last_turn);
     return NULL;
 }
 

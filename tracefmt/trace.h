@@ -8,11 +8,20 @@
 enum { FP_FORMAT_VERSION = 2, FP_MAGIC_SIZE = 8 };
 extern const uint8_t fp_magic[FP_MAGIC_SIZE];
 
-/* One compressed piece of a launch. */
+/* Of linear block indexes; both ends are in it. */
+struct fp_block_range {
+    uint64_t first, last;
+};
+
+typedef FP_VEC(struct fp_block_range) fp_block_ranges;
+
+/* Some of a launch's records, compressed together. */
 struct fp_part {
     uint64_t offset, checksum;
     uint32_t size, raw_size, segments;
     uint64_t records;
+    uint64_t first_turn, last_turn; /* as for a launch, below */
+    struct fp_block_range blocks;   /* it has no others */
     struct fp_part *next;
 };
 

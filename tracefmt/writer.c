@@ -97,6 +97,8 @@ static void put_index(fp_bytes *index, const struct fp_writer *writer, const str
         fp_put_varint(index, part->records);
         fp_put_varint(index, has_turns ? part->first_turn : 0);
         fp_put_varint(index, has_turns ? part->last_turn - part->first_turn + 1 : 0);
+        fp_put_varint(index, part->first_block);
+        fp_put_varint(index, part->last_block - part->first_block);
         fp_put_fixed(index, fp_hash(part->frame.at, part->frame.count), sizeof(uint64_t));
     }
 }

@@ -21,9 +21,15 @@ static void add_part(const struct forged_part *part, fp_bytes *index, fp_bytes *
 {
     fp_bytes frame = {0};
     fp_frame_compress(&part->raw, &frame);
-    uint64_t numbers[] = {part->launch,   frame.count,   part->claimed_size ? part->claimed_size : part->raw.count,
-                          part->segments, part->records, part->first_turn,
-                          part->turn_span};
+    uint64_t numbers[] = {part->launch,
+                          frame.count,
+                          part->claimed_size ? part->claimed_size : part->raw.count,
+                          part->segments,
+                          part->records,
+                          part->first_turn,
+                          part->turn_span,
+                          0,
+                          UINT64_MAX};
     for (unsigned copy = 0; copy <= part->repeats; copy++) {
         for (size_t i = 0; i < FP_COUNT(numbers); i++)
             fp_put_varint(index, numbers[i]);
