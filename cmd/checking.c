@@ -4,7 +4,7 @@
 
 #include <fnmatch.h>
 
-enum { KERNEL = CLI_KERNEL, LAUNCH, SPACE, CATEGORY, FIRST, SPECULATIVE, CHECK_LANES, SHARD, THREADS };
+enum { KERNEL = CLI_KERNEL, LAUNCH, SPACE, CATEGORY, FIRST, SPECULATIVE, CHECK_LANES, SHARD, THREADS, MEMORY_LIMIT };
 enum { MOST_SHARDS = 1000000 };
 
 const struct cli_option cli_checking_options[] = {
@@ -17,6 +17,7 @@ const struct cli_option cli_checking_options[] = {
     {"check-lanes", CHECK_LANES, NULL, "in Accel-Sim traces, report races within a warp too"},
     {"shard", SHARD, "I/N", "do share I of N, for merge; I runs 0..N-1 or 1..N"},
     {"threads", THREADS, "N", "use N threads (default: one for each processor)"},
+    {"memory-limit", MEMORY_LIMIT, "SIZE", CLI_MEMORY_LIMIT_HELP},
     {0}};
 
 static void add_launch_ranges(struct cli_checking *checking, const char *value)
@@ -65,6 +66,8 @@ bool cli_checking_option(struct cli_checking *checking, int key, const char *val
         set_shard(&checking->options, value);
     else if (key == THREADS)
         cli_threads(value);
+    else if (key == MEMORY_LIMIT)
+        cli_memory_limit(value);
     else
         return false;
     return true;

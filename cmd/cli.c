@@ -1,5 +1,6 @@
 #include "cmd/cli.h"
 
+#include "lib/support/limit.h"
 #include "lib/support/memory.h"
 #include "lib/support/parallel.h"
 #include "lib/text/safe.h"
@@ -112,6 +113,14 @@ unsigned cli_choice(const char *option, const char *value, const char *const *na
         if (names[i])
             fprintf(out, "%s%s", ftell(out) ? ", " : "", names[i]);
     cli_usage_error("%s takes one of %s; not '%s'", option, fp_builder_close(&list), value);
+}
+
+void cli_memory_limit(const char *value)
+{
+    uint64_t bytes;
+    if (!fp_parse_size(value, &bytes))
+        cli_usage_error("--memory-limit takes a size such as 512M or 4G, not '%s'", value);
+    fp_set_memory_limit(bytes);
 }
 
 void cli_threads(const char *value)

@@ -44,6 +44,9 @@ uint64_t cli_number(const char *option, const char *value, uint64_t least, uint6
 unsigned cli_choice(const char *option, const char *value, const char *const *names, size_t count);
 /* Applies --threads. */
 void cli_threads(const char *value);
+/* Applies --memory-limit. */
+void cli_memory_limit(const char *value);
+#define CLI_MEMORY_LIMIT_HELP "use at most SIZE, such as 512M or 4G (default: half of the memory allowed)"
 
 /* Messages go to standard error as one line, whatever bytes the arguments hold. */
 void cli_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,5 +1,6 @@
 /* Picks the verb. */
 #include "cmd/cli.h"
+#include "lib/support/limit.h"
 #include "lib/support/memory.h"
 #include "lib/text/json.h"
 
@@ -88,6 +89,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     fp_memory_tune();
+    fp_set_memory_limit(0);
     fp_json_init();
     int status = dispatch(argc, argv);
     /* A reader that has seen enough, such as head, is no failure. */

@@ -5,13 +5,13 @@
 #include "lib/input/open.h"
 #include "lib/io/digits.h"
 #include "lib/render/phrases.h"
+#include "lib/render/stats/launches.h"
 #include "lib/render/stats/stats.h"
 
-enum format { JSON, TABLE, PERFETTO, TEXT };
-enum { BY = CLI_OWN_KEYS, STREAM, LINE, DRAM, THREADS };
+enum { BY = CLI_OWN_KEYS, STREAM, LINE, DRAM, THREADS, MEMORY_LIMIT };
 
 struct request {
-    enum format format;
+    enum fp_stats_format format;
     bool has_stream;
     enum fp_stats_group by;
     uint64_t stream;
@@ -51,7 +51,8 @@ static void take_option(struct request *request, int key, const char *value)
     static const char *const groups[FP_STATS_GROUPS] = {"stream", "kernel", "launch", "line"};
     struct fp_error err;
     if (key == CLI_FORMAT) {
-        request->format = cli_choice("--format", value, formats, FP_COUNT(formats));
+        unsigned format = cli_choice("--format", value, formats, FP_COUNT(formats));
+        request->format = format > FP_STATS_PERFETTO ? FP_STATS_TABLE : format;
     } else if (key == BY) {
         request->by = cli_choice("--by", value, groups, FP_COUNT(groups));
     } else if (key == STREAM) {
@@ -65,6 +66,8 @@ static void take_option(struct request *request, int key, const char *value)
             cli_usage_error("--dram: %s", err.message);
     } else if (key == THREADS) {
         cli_threads(value);
+    } else if (key == MEMORY_LIMIT) {
+        cli_memory_limit(value);
     } else if (!cli_checking_option(&request->chosen, key, value)) {
         cli_reporting_option(&request->reporting, key, value);
     }
@@ -75,7 +78,8 @@ static void show_progress(uint64_t done, uint64_t total)
     cli_progress("measuring", done, total, "records");
 }
 
-static bool measure(const struct request *request, const struct fp_trace *trace, cJSON **stats, struct fp_error *err)
+static bool measure(const struct request *request, const struct fp_trace *trace, struct fp_launch_printer *printer,
+                    cJSON **stats, struct fp_error *err)
 {
     bool chooses = request->chosen.kernels.count || request->chosen.launches.count;
     bool *skip = chooses ? cli_launches_to_skip(&request->chosen, trace) : NULL;
@@ -84,7 +88,8 @@ static bool measure(const struct request *request, const struct fp_trace *trace,
                                        .stream = request->has_stream ? &request->stream : NULL,
                                        .sites = sites,
                                        .dram = &request->dram,
-                                       .for_printing = request->format == JSON,
+                                       .take_launch = printer ? fp_print_launch : NULL,
+                                       .context = printer,
                                        .progress = show_progress};
     cJSON *inventory = NULL;
     bool ok = fp_stats(trace, &options, stats, err) && fp_take_inventory(trace, &inventory, err);
@@ -112,18 +117,27 @@ static void keep_grouping(cJSON *stats, enum fp_stats_group by)
             fp_json_remove(stats, keys[group]);
 }
 
-static int write_stats(const struct request *request, cJSON *stats)
+static bool write_stats(const struct request *request, const struct fp_trace *trace, cJSON **stats,
+                        struct fp_error *err)
 {
     FILE *out = request->reporting.page.out;
-    if (request->format == JSON) {
-        keep_grouping(stats, request->by);
-        fp_json_print(out, stats);
-    } else if (request->format == PERFETTO) {
-        fp_render_stats_perfetto(out, stats);
-    } else {
-        fp_render_stats_table(out, stats, request->by);
-    }
+    struct fp_launch_printer printer = {.out = out, .format = request->format, .trace_name = trace->name};
+    bool every_launch = request->format == FP_STATS_PERFETTO || request->by == FP_BY_LAUNCH;
+    bool ok = measure(request, trace, every_launch ? &printer : NULL, stats, err);
+    if (ok && request->format == FP_STATS_JSON)
+        keep_grouping(*stats, request->by);
+    if (every_launch)
+        fp_launch_printer_end(&printer, ok ? *stats : NULL);
+    else if (ok && request->format == FP_STATS_JSON)
+        fp_json_print(out, *stats);
+    else if (ok)
+        fp_render_stats_table(out, *stats, request->by);
     fflush(out);
+    return ok;
+}
+
+static int tell_unrecorded(const cJSON *stats)
+{
     const cJSON *unrecorded = fp_json_first(fp_json_get(stats, "unrecorded"));
     if (!unrecorded)
         return CLI_CLEAN;
@@ -146,8 +160,8 @@ static int run(int argc, char **argv)
     struct fp_trace *trace = NULL;
     cJSON *stats = NULL;
     bool ok = cli_reporting_start(&request.reporting, &err) && fp_input_open(path, &trace, &err) &&
-              measure(&request, trace, &stats, &err);
-    int status = ok ? write_stats(&request, stats) : CLI_FAILED;
+              write_stats(&request, trace, &stats, &err);
+    int status = ok ? tell_unrecorded(stats) : CLI_FAILED;
     fp_json_discard(stats);
     fp_trace_close(trace);
     free(request.file);
@@ -165,6 +179,7 @@ static const struct cli_option options[] = {
     {"line", LINE, "FILE:LINE", "cover only that source line; FILE may be the end of a path"},
     {"dram", DRAM, "MAPPING", "the DRAM model (default: channels=32,banks=16,interleave=256,row=1024)"},
     {"threads", THREADS, "N", "use N threads (default: one for each processor)"},
+    {"memory-limit", MEMORY_LIMIT, "SIZE", CLI_MEMORY_LIMIT_HELP},
     {0},
 };
 

@@ -1,8 +1,15 @@
 #include "tracefmt/pieces.h"
 
+#include "lib/support/limit.h"
 #include "lib/support/parallel.h"
 #include "lib/support/search.h"
 #include "lib/support/sort.h"
+
+#include <pthread.h>
+
+/* Loaded sizes, and the most that they may be as one part in so many of the memory limit. Pieces that fit in the cache
+ * are quicker than the whole, but are decoded again for each pass. */
+enum { WHOLE_BYTES = 24 << 20, WHOLE_PARTS = 8, PIECE_BYTES = 4 << 20, PIECE_PARTS = 8 };
 
 /* The index does not count a part's steps, but each takes some bytes of it and stands for at least one record. */
 static uint64_t loaded_size(const struct fp_part *part)
@@ -13,12 +20,12 @@ static uint64_t loaded_size(const struct fp_part *part)
            (uint64_t)part->raw_size * TURNS_AND_BASES;
 }
 
-uint64_t fp_loaded_size(const struct fp_launch_entry *launch)
+bool fp_fits_whole(const struct fp_launch_entry *launch)
 {
     uint64_t size = 0;
     for (const struct fp_part *part = launch->parts; part; part = part->next)
         size += loaded_size(part);
-    return size;
+    return fp_memory_share(size, WHOLE_PARTS) >= size && size <= WHOLE_BYTES;
 }
 
 static bool load_parts(const struct fp_part_table *table, size_t first, size_t end, struct fp_selection selection,
@@ -96,12 +103,13 @@ static struct fp_keyed *sizes_by_block(const struct fp_part_table *table, bool b
 }
 
 /* Cuts only where a part starts: a cut anywhere else would decode no less. */
-fp_block_ranges fp_cut_by_clusters(const struct fp_part_table *table, uint64_t wanted, uint64_t most)
+fp_block_ranges fp_cut_by_clusters(const struct fp_part_table *table)
 {
     enum { WORTH_DECODING_TWICE = 4 };
     const struct fp_launch *launch = table->trace->launches.at[table->launch].launch;
     struct fp_keyed *starts = sizes_by_block(table, false), *ends = sizes_by_block(table, true);
     fp_block_ranges ranges = {0};
+    uint64_t most = fp_memory_limit() / PIECE_PARTS / fp_workers(), wanted = FP_MIN(PIECE_BYTES, most);
     /* The sizes of the parts that the range so far needs, and of those among them that go on past the cut. */
     uint64_t first = 0, needed = 0, open = 0;
     for (size_t i = 0, ended = 0; i < table->count; i++) {
@@ -135,11 +143,48 @@ bool fp_load_blocks(const struct fp_part_table *table, const struct fp_block_ran
                       run, err);
 }
 
-bool fp_load_stretch(const struct fp_part_table *table, size_t *next, uint64_t wanted, struct fp_run *run,
-                     struct fp_error *err)
+struct visiting {
+    const struct fp_part_table *table;
+    const fp_block_ranges *ranges;
+    void (*visit)(void *, struct fp_run *, size_t, unsigned);
+    void *context;
+    pthread_mutex_t lock;
+    _Atomic size_t first_failure;
+    struct fp_error *err;
+};
+
+static void visit_piece(void *context, size_t index, unsigned worker)
+{
+    struct visiting *job = context;
+    struct fp_run run;
+    struct fp_error err;
+    if (index > job->first_failure)
+        return;
+    if (fp_load_blocks(job->table, &job->ranges->at[index], 1, &run, &err)) {
+        job->visit(job->context, &run, index, worker);
+        return;
+    }
+    pthread_mutex_lock(&job->lock);
+    if (index < job->first_failure) {
+        job->first_failure = index;
+        *job->err = err;
+    }
+    pthread_mutex_unlock(&job->lock);
+}
+
+bool fp_each_piece(const struct fp_part_table *table, const fp_block_ranges *ranges,
+                   void (*visit)(void *context, struct fp_run *run, size_t index, unsigned worker), void *context,
+                   struct fp_error *err)
+{
+    struct visiting job = {table, ranges, visit, context, PTHREAD_MUTEX_INITIALIZER, SIZE_MAX, err};
+    fp_parallel(ranges->count, visit_piece, &job);
+    return job.first_failure == SIZE_MAX;
+}
+
+bool fp_load_stretch(const struct fp_part_table *table, size_t *next, struct fp_run *run, struct fp_error *err)
 {
     size_t first = *next;
-    uint64_t size = 0, last_turn = 0;
+    uint64_t size = 0, last_turn = 0, wanted = fp_memory_share(PIECE_BYTES, PIECE_PARTS);
     do {
         size += loaded_size(&table->parts[*next]);
         last_turn = FP_MAX(last_turn, table->parts[*next].last_turn);

@@ -16,8 +16,8 @@ struct fp_part_table {
     size_t count;
 };
 
-/* About how many bytes the whole launch takes once it is loaded. */
-uint64_t fp_loaded_size(const struct fp_launch_entry *launch);
+/* Whether the launch is small enough to be best loaded whole. */
+bool fp_fits_whole(const struct fp_launch_entry *launch);
 
 /* For a file of version 1 this decodes the launch, to learn which blocks each part has. */
 void fp_part_table_init(struct fp_part_table *table, const struct fp_trace *trace, uint32_t launch);
@@ -25,16 +25,20 @@ void fp_part_table_free(struct fp_part_table *table);
 
 /* The greatest block up to `block` at which the grid can be cut without cutting a cluster. */
 uint64_t fp_cluster_boundary(const struct fp_launch *launch, uint64_t block);
-/* Divides the launch into ranges of whole clusters that take about `wanted` bytes each when loaded. Where many parts
- * would be decoded for several ranges, as with a persistent kernel, it lets them grow up to `most`. */
-fp_block_ranges fp_cut_by_clusters(const struct fp_part_table *table, uint64_t wanted, uint64_t most);
+/* Divides the launch into ranges of whole clusters that fit in the cache when loaded. Where many parts would be decoded
+ * for several ranges, as with a persistent kernel, it lets them grow as far as the memory limit allows. */
+fp_block_ranges fp_cut_by_clusters(const struct fp_part_table *table);
 /* The ranges ascend and do not overlap. Otherwise as fp_run_load. */
 bool fp_load_blocks(const struct fp_part_table *table, const struct fp_block_range *ranges, size_t count,
                     struct fp_run *run, struct fp_error *err);
 
-/* Loads the parts from *next on, at least one and about `wanted` bytes, and moves *next past them. All of their turns
+/* Loads each range in turn, on the worker threads, and hands it to `visit`, which must end it with fp_run_free. */
+bool fp_each_piece(const struct fp_part_table *table, const fp_block_ranges *ranges,
+                   void (*visit)(void *context, struct fp_run *run, size_t index, unsigned worker), void *context,
+                   struct fp_error *err);
+
+/* Loads the parts from *next on, at least one, and moves *next past them. All of their turns
  * precede those of the later parts. Positions count from each block's first record in the piece. */
-bool fp_load_stretch(const struct fp_part_table *table, size_t *next, uint64_t wanted, struct fp_run *run,
-                     struct fp_error *err);
+bool fp_load_stretch(const struct fp_part_table *table, size_t *next, struct fp_run *run, struct fp_error *err);
 
 #endif

@@ -16,14 +16,20 @@ extern const struct fp_dram_model fp_default_dram;
 /* Changes the settings that `text` names, as in "channels=24,row=2048". */
 bool fp_dram_configure(struct fp_dram_model *model, const char *text, struct fp_error *err);
 
+/* A division takes longer than all else that is done for a cache line, and most divisors here are powers of two. */
+static inline uint64_t fp_dram_divide(uint64_t number, uint32_t divisor)
+{
+    return divisor & (divisor - 1) ? number / divisor : number >> __builtin_ctz(divisor);
+}
+
 /* The address's bank, numbered over all channels; its row goes to *row. */
 static inline uint32_t fp_dram_locate(const struct fp_dram_model *model, uint64_t address, uint64_t *row)
 {
-    uint64_t piece = address >> __builtin_ctz(model->interleave);
-    uint64_t in_channel = piece / model->channels * model->interleave + (address & (model->interleave - 1));
+    uint64_t piece = address >> __builtin_ctz(model->interleave), round = fp_dram_divide(piece, model->channels);
+    uint64_t in_channel = round * model->interleave + (address & (model->interleave - 1));
     uint64_t rows = in_channel >> __builtin_ctz(model->row);
-    *row = rows / model->banks;
-    return (uint32_t)(piece % model->channels * model->banks + rows % model->banks);
+    *row = fp_dram_divide(rows, model->banks);
+    return (uint32_t)((piece - round * model->channels) * model->banks + rows - *row * model->banks);
 }
 
 #endif

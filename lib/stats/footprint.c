@@ -1,6 +1,6 @@
 #include "lib/stats/footprint.h"
 
-enum { BATCH = 32 };
+enum { BATCH = 32, FEW_PAGES = 1024 };
 
 static uint32_t page_position(struct fp_footprint *footprint, uint64_t number)
 {
@@ -56,7 +56,10 @@ void fp_footprint_take(struct fp_footprint *to, struct fp_footprint *from)
         *from = smaller;
     }
     fp_footprint_add(to, from);
-    fp_footprint_free(from);
+    if (from->pages.capacity > FEW_PAGES)
+        fp_footprint_free(from);
+    from->pages.count = 0;
+    fp_map_clear(&from->positions);
 }
 
 struct fp_footprint_size fp_footprint_size(const struct fp_footprint *footprint)

@@ -42,7 +42,7 @@ struct fp_line_use {
 void fp_footprint_mark(struct fp_footprint *footprint, const struct fp_line_use *uses, size_t count);
 /* The two are of different blocks. */
 void fp_footprint_add(struct fp_footprint *to, const struct fp_footprint *from);
-/* The same, and frees `from`. It is the smaller of the two that is copied. */
+/* The same, and leaves `from` empty, but not freed. It is the smaller of the two that is copied. */
 void fp_footprint_take(struct fp_footprint *to, struct fp_footprint *from);
 struct fp_footprint_size fp_footprint_size(const struct fp_footprint *footprint);
 void fp_footprint_free(struct fp_footprint *footprint);

@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-enum { MOST_CONTENDED = 10 };
-
 /* To four decimal places, or null if there is nothing to divide by. */
 static void add_ratio(cJSON *object, const char *key, uint64_t part, uint64_t whole)
 {
@@ -133,18 +131,16 @@ static void add_footprint(cJSON *object, const struct fp_totals *totals)
     add_ratio(sharing, "shared", totals->shared_words, words);
 }
 
-static void add_contended(cJSON *object, const struct fp_contention *contention, struct fp_names *names)
+static void add_contended(cJSON *object, const struct fp_most_contended *top, struct fp_names *names)
 {
-    const struct fp_contended *top[MOST_CONTENDED];
-    size_t count = fp_contention_top(contention, top, MOST_CONTENDED);
     cJSON *list = fp_json_add(object, "contended", cJSON_CreateArray());
-    for (size_t i = 0; i < count; i++) {
+    for (const struct fp_contended *contended = top->at; contended < top->at + top->count; contended++) {
         cJSON *item = fp_json_append(list, cJSON_CreateObject());
-        fp_json_add_address(item, "address", top[i]->address);
-        fp_json_add_text(item, "space", fp_space_names[top[i]->space]);
-        fp_json_add_count(item, "accesses", top[i]->accesses);
-        fp_json_add_count(item, "blocks", top[i]->blocks);
-        fp_add_line_of(item, names, top[i]->site);
+        fp_json_add_address(item, "address", contended->address);
+        fp_json_add_text(item, "space", fp_space_names[contended->space]);
+        fp_json_add_count(item, "accesses", contended->accesses);
+        fp_json_add_count(item, "blocks", contended->blocks);
+        fp_add_line_of(item, names, contended->site);
     }
 }
 
@@ -187,7 +183,7 @@ void fp_add_totals(cJSON *object, const struct fp_totals *totals, struct fp_name
     fp_add_tally(object, &totals->tally);
     add_epochs(object, totals);
     add_footprint(object, totals);
-    add_contended(object, &totals->contention, names);
+    add_contended(object, &totals->contended, names);
     add_dram(object, totals, dram, by_bank);
     add_counters(object, totals);
 }

@@ -20,6 +20,17 @@ static inline struct fp_tally *fp_tally_of(struct fp_site_tallies *tallies, uint
     return &FP_ITEM_FOR(tallies->items, &tallies->positions, site, 0, {.site = site})->tally;
 }
 
+/* Leaves `from` empty, with its memory. */
+static inline void fp_site_tallies_take(struct fp_site_tallies *to, struct fp_site_tallies *from)
+{
+    FP_EACH (item, from->items) {
+        fp_tally_add(fp_tally_of(to, item->site), &item->tally);
+        free(item->tally.operations.at);
+    }
+    from->items.count = 0;
+    fp_map_clear(&from->positions);
+}
+
 /* Leaves it empty. */
 static inline void fp_site_tallies_free(struct fp_site_tallies *tallies)
 {

@@ -1,14 +1,16 @@
 #include "lib/stats/stats.h"
 
-#include "lib/stats/measure.h"
+#include "lib/stats/batch.h"
 #include "lib/stats/members.h"
+#include "lib/support/attempt.h"
 #include "lib/support/parallel.h"
 #include "lib/support/sort.h"
-#include "lib/text/safe.h"
 
 #include <inttypes.h>
 
-enum { STATS_VERSION = 1, WAVE_LAUNCHES = 256 };
+enum { STATS_VERSION = 1 };
+/* Batches of small launches are measured side by side, a wave at a time, and then folded in order. */
+enum { BATCH_LAUNCHES = 1024, BATCH_LISTED = 32, BATCH_RECORDS = 2 * FP_SMALL_LAUNCH, WAVE_BATCHES_PER_WORKER = 16 };
 
 struct stream {
     uint64_t id;
@@ -16,25 +18,16 @@ struct stream {
     struct fp_totals totals;
 };
 
-/* Small launches are measured side by side, in waves, and then folded in order. */
-struct measured {
-    uint32_t launch;
-    bool ok;
-    struct fp_totals totals;
-    struct fp_site_tallies sites;
-    struct fp_error err;
-};
-
 struct gatherer {
     const struct fp_trace *trace;
     const struct fp_stats_options *options;
     struct fp_names names;
-    FP_VEC(uint32_t) chosen; /* launches */
-    FP_VEC(struct measured) wave;
+    FP_VEC(struct fp_chosen_launch) chosen;
+    FP_VEC(struct fp_launch_batch) wave;
     FP_VEC(struct stream) streams;
     struct fp_map stream_positions;
     FP_VEC(struct fp_interval) intervals;
-    uint64_t origin, records, records_done;
+    uint64_t origin, records, records_done, unlisted;
     struct fp_totals **kernels;
     uint32_t *launches_left;      /* of each kernel */
     struct fp_site_tallies lines; /* by line, not by site */
@@ -67,13 +60,26 @@ static void choose_launches(struct gatherer *gatherer)
             gatherer->origin = FP_MIN(gatherer->origin, entry->end->start_ns);
         if ((options->skip && options->skip[i]) || (options->stream && *options->stream != entry->launch->stream))
             continue;
-        FP_PUSH(gatherer->chosen) = i;
+        FP_PUSH(gatherer->chosen) = (struct fp_chosen_launch){i, true};
         gatherer->launches_left[entry->kernel]++;
         gatherer->records += entry->records;
         uint32_t stream = stream_position(gatherer, entry->launch->stream, false);
         if (has_times(entry))
             FP_PUSH(gatherer->intervals) = (struct fp_interval){entry->end->start_ns, entry->end->end_ns, stream};
     }
+}
+
+static void list_only_largest(struct gatherer *gatherer)
+{
+    size_t count = gatherer->chosen.count;
+    struct fp_keyed *order = fp_resize(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct fp_keyed){~gatherer->trace->launches.at[gatherer->chosen.at[i].index].records, i};
+    fp_sort_keyed(order, count);
+    for (size_t i = FP_LARGEST_LAUNCHES; i < count; i++)
+        gatherer->chosen.at[order[i].value].listed = false;
+    gatherer->unlisted = count - FP_LARGEST_LAUNCHES;
+    free(order);
 }
 
 static void count_copies(struct gatherer *gatherer)
@@ -95,33 +101,6 @@ static void add_sizes(cJSON *object, const char *key, const uint32_t sizes[3])
     fp_json_add(object, key, cJSON_CreateDoubleArray((double[]){sizes[0], sizes[1], sizes[2]}, 3));
 }
 
-static cJSON *as_raw_text(cJSON *launch)
-{
-    struct fp_builder printed, indented;
-    fp_json_print(fp_builder_open(&printed), launch);
-    cJSON_Delete(launch);
-    char *text = fp_builder_close(&printed);
-    FILE *out = fp_builder_open(&indented);
-    for (char *rest = text, *line; *(line = strsep(&rest, "\n"));) {
-        fputs_unlocked(line, out);
-        fputs_unlocked(*rest ? "\n\t\t" : "", out);
-    }
-    free(text);
-    text = fp_builder_close(&indented);
-    cJSON *raw = cJSON_CreateRaw(text);
-    free(text);
-    return raw;
-}
-
-static cJSON *without_details(cJSON *launch)
-{
-    static const char *const details[] = {"operations",      "address_sum", "reuse_distance", "epoch_length", "polls",
-                                          "epochs_per_warp", "contended",   "dram",           "counters"};
-    for (size_t i = 0; i < FP_COUNT(details); i++)
-        fp_json_remove(launch, details[i]);
-    return launch;
-}
-
 static void describe_launch(struct gatherer *gatherer, uint32_t index, const struct fp_totals *totals)
 {
     const struct fp_launch_entry *entry = &gatherer->trace->launches.at[index];
@@ -138,65 +117,69 @@ static void describe_launch(struct gatherer *gatherer, uint32_t index, const str
         fp_json_add_count(time, "end_ns", entry->end->end_ns - gatherer->origin);
     }
     fp_add_totals(object, totals, &gatherer->names, gatherer->options->dram, false);
-    fp_json_append(gatherer->launches, gatherer->options->for_printing ? as_raw_text(object) : without_details(object));
+    if (gatherer->options->take_launch)
+        gatherer->options->take_launch(gatherer->options->context, object);
+    else
+        fp_json_append(gatherer->launches, object);
 }
 
-/* A kernel's footprint is kept only from its first launch to its last. */
-static void fold_into_kernel(struct gatherer *gatherer, uint32_t index, const struct fp_totals *launch)
+/* A kernel's footprint and contention are kept only from its first launch to its last. */
+static void fold_into_kernel(struct gatherer *gatherer, uint32_t index, struct fp_totals *launches)
 {
     if (!gatherer->kernels[index])
         FP_NEW(gatherer->kernels[index], 1);
     struct fp_totals *kernel = gatherer->kernels[index];
-    fp_totals_add(kernel, launch);
-    bool last = --gatherer->launches_left[index] == 0;
-    if (last && kernel->launches == 1) {
-        kernel->size = launch->size;
+    bool last = (gatherer->launches_left[index] -= (uint32_t)launches->launches) == 0;
+    struct fp_totals *whole = last && !kernel->launches ? launches : kernel;
+    (whole == kernel ? fp_totals_add : fp_totals_add_numbers)(kernel, launches);
+    if (!last)
         return;
-    }
-    fp_footprint_add(&kernel->footprint, &launch->footprint);
-    if (last) {
-        kernel->size = fp_footprint_size(&kernel->footprint);
-        fp_footprint_free(&kernel->footprint);
-    }
+    fp_totals_summarize(whole);
+    kernel->size = whole->size;
+    kernel->contended = whole->contended;
+    fp_footprint_free(&kernel->footprint);
+    fp_contention_free(&kernel->contention);
 }
 
-static void fold_launch(struct gatherer *gatherer, struct measured *measured)
+static void fold_batch(struct gatherer *gatherer, struct fp_launch_batch *batch)
 {
-    const struct fp_launch_entry *entry = &gatherer->trace->launches.at[measured->launch];
-    describe_launch(gatherer, measured->launch, &measured->totals);
-    fold_into_kernel(gatherer, entry->kernel, &measured->totals);
-    uint32_t stream = stream_position(gatherer, entry->launch->stream, false);
-    fp_totals_add(&gatherer->streams.at[stream].totals, &measured->totals);
-    fp_footprint_take(&gatherer->streams.at[stream].totals.footprint, &measured->totals.footprint);
-    FP_EACH (item, measured->sites.items) {
+    FP_EACH (sum, batch->sums) {
+        const struct fp_launch_entry *entry = &gatherer->trace->launches.at[sum->first.index];
+        if (sum->first.listed) {
+            fp_totals_summarize(&sum->totals);
+            describe_launch(gatherer, sum->first.index, &sum->totals);
+        }
+        fold_into_kernel(gatherer, entry->kernel, &sum->totals);
+        uint32_t stream = stream_position(gatherer, entry->launch->stream, false);
+        fp_totals_take(&gatherer->streams.at[stream].totals, &sum->totals);
+    }
+    FP_EACH (item, batch->sites.items) {
         uint32_t line = fp_names_line(&gatherer->names, item->site);
         uint32_t *first = fp_map_slot(&gatherer->first_sites, line, 0);
         *first = *first ? FP_MIN(*first, item->site + 1) : item->site + 1;
         fp_tally_add(fp_tally_of(&gatherer->lines, line), &item->tally);
     }
-    gatherer->records_done += entry->records;
+    for (size_t i = 0; i < batch->count; i++)
+        gatherer->records_done += gatherer->trace->launches.at[batch->launches[i].index].records;
 }
 
 static void measure_one(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     const struct gatherer *gatherer = context;
-    struct measured *measured = &gatherer->wave.at[index];
-    measured->ok = fp_measure_launch(gatherer->trace, measured->launch, gatherer->options, &measured->totals,
-                                     &measured->sites, &measured->err);
+    fp_measure_batch(&gatherer->wave.at[index], gatherer->trace, gatherer->options);
 }
 
 static bool run_wave(struct gatherer *gatherer, struct fp_error *err)
 {
     bool ok = true;
     fp_parallel(gatherer->wave.count, measure_one, gatherer);
-    FP_EACH (measured, gatherer->wave) {
-        if (ok && !(ok = measured->ok))
-            *err = measured->err;
+    FP_EACH (batch, gatherer->wave) {
+        if (ok && !(ok = batch->ok))
+            *err = batch->err;
         if (ok)
-            fold_launch(gatherer, measured);
-        fp_totals_free(&measured->totals);
-        fp_site_tallies_free(&measured->sites);
+            fold_batch(gatherer, batch);
+        fp_launch_batch_free(batch);
     }
     gatherer->wave.count = 0;
     if (gatherer->options->progress)
@@ -204,13 +187,35 @@ static bool run_wave(struct gatherer *gatherer, struct fp_error *err)
     return ok;
 }
 
+static uint64_t records_of(const struct gatherer *gatherer, size_t chosen)
+{
+    return gatherer->trace->launches.at[gatherer->chosen.at[chosen].index].records;
+}
+
+/* Of a batch that starts with a small launch. */
+static size_t batch_end(const struct gatherer *gatherer, size_t first)
+{
+    size_t end = first, last = FP_MIN(gatherer->chosen.count, first + BATCH_LAUNCHES), listed = 0;
+    for (uint64_t records = 0;
+         end < last && listed < BATCH_LISTED && records < BATCH_RECORDS && records_of(gatherer, end) < FP_SMALL_LAUNCH;
+         end++) {
+        records += records_of(gatherer, end);
+        listed += gatherer->chosen.at[end].listed;
+    }
+    return end;
+}
+
+/* A large launch is a wave by itself, and so has all the threads. */
 static bool measure_launches(struct gatherer *gatherer, struct fp_error *err)
 {
-    FP_EACH (launch, gatherer->chosen) {
-        bool alone = gatherer->trace->launches.at[*launch].records >= FP_SMALL_LAUNCH;
-        if ((alone || gatherer->wave.count == WAVE_LAUNCHES) && !run_wave(gatherer, err))
+    for (size_t first = 0, end; first < gatherer->chosen.count; first = end) {
+        bool alone = records_of(gatherer, first) >= FP_SMALL_LAUNCH;
+        if ((alone || gatherer->wave.count >= (size_t)WAVE_BATCHES_PER_WORKER * fp_workers()) &&
+            !run_wave(gatherer, err))
             return false;
-        FP_PUSH(gatherer->wave) = (struct measured){.launch = *launch};
+        end = alone ? first + 1 : batch_end(gatherer, first);
+        FP_PUSH(gatherer->wave) =
+            (struct fp_launch_batch){.launches = &gatherer->chosen.at[first], .count = end - first};
         if (alone && !run_wave(gatherer, err))
             return false;
     }
@@ -220,7 +225,7 @@ static bool measure_launches(struct gatherer *gatherer, struct fp_error *err)
 static void describe_streamed(struct gatherer *gatherer, cJSON *object, struct fp_totals *totals,
                               const struct fp_busy *busy)
 {
-    totals->size = fp_footprint_size(&totals->footprint);
+    fp_totals_summarize(totals);
     fp_add_busy(object, busy, gatherer->origin);
     fp_json_add_count(object, "copies", totals->copies);
     fp_json_add_count(object, "copied_bytes", totals->copied_bytes);
@@ -242,7 +247,7 @@ static void describe_streams(struct gatherer *gatherer, cJSON *stats)
         else
             fp_json_add_format(object, "stream", "%" PRIu64, stream->id);
         describe_streamed(gatherer, object, &stream->totals, &each[stream - gatherer->streams.at]);
-        fp_totals_join(&sum, &stream->totals);
+        fp_totals_take(&sum, &stream->totals);
     }
     describe_streamed(gatherer, total, &sum, &all);
     fp_totals_free(&sum);
@@ -285,8 +290,11 @@ static cJSON *describe(struct gatherer *gatherer)
     fp_add_dram_model(stats, gatherer->options->dram);
     describe_streams(gatherer, stats);
     describe_kernels(gatherer, fp_json_add(stats, "kernels", cJSON_CreateArray()));
-    fp_json_add(stats, "launches", gatherer->launches);
+    if (gatherer->launches)
+        fp_json_add(stats, "launches", gatherer->launches);
     gatherer->launches = NULL;
+    if (gatherer->unlisted)
+        fp_json_add_count(stats, "launches_left_out", gatherer->unlisted);
     describe_lines(gatherer, fp_json_add(stats, "lines", cJSON_CreateArray()));
     return stats;
 }
@@ -313,17 +321,36 @@ static void free_gatherer(struct gatherer *gatherer)
     cJSON_Delete(gatherer->launches);
 }
 
-bool fp_stats(const struct fp_trace *trace, const struct fp_stats_options *options, cJSON **stats, struct fp_error *err)
+struct request {
+    const struct fp_trace *trace;
+    struct fp_stats_options options;
+    cJSON *stats;
+    struct fp_error *err;
+};
+
+static void gather(void *context)
 {
-    struct fp_stats_options settled = *options;
-    settled.dram = options->dram ? options->dram : &fp_default_dram;
-    struct gatherer gatherer = {
-        .trace = trace, .options = &settled, .names = {.trace = trace}, .launches = cJSON_CreateArray()};
+    struct request *request = context;
+    const struct fp_trace *trace = request->trace;
+    struct gatherer gatherer = {.trace = trace, .options = &request->options, .names = {.trace = trace}};
     FP_NEW(gatherer.kernels, trace->kernels.count);
     FP_NEW(gatherer.launches_left, trace->kernels.count);
     choose_launches(&gatherer);
+    if (!request->options.take_launch)
+        gatherer.launches = cJSON_CreateArray();
+    if (gatherer.launches && gatherer.chosen.count > FP_MOST_LISTED_LAUNCHES)
+        list_only_largest(&gatherer);
     count_copies(&gatherer);
-    *stats = measure_launches(&gatherer, err) ? describe(&gatherer) : NULL;
+    request->stats = measure_launches(&gatherer, request->err) ? describe(&gatherer) : NULL;
     free_gatherer(&gatherer);
+}
+
+bool fp_stats(const struct fp_trace *trace, const struct fp_stats_options *options, cJSON **stats, struct fp_error *err)
+{
+    struct request request = {trace, *options, NULL, err};
+    request.options.dram = options->dram ? options->dram : &fp_default_dram;
+    if (!fp_attempt(gather, &request))
+        fp_fail(err, "%s: its statistics fit neither under the memory limit nor in temporary files", trace->name);
+    *stats = request.stats;
     return *stats;
 }

@@ -1,9 +1,20 @@
 #include "lib/stats/tally.h"
 
+void fp_add_counts(uint64_t *restrict to, const uint64_t *restrict from, size_t count)
+{
+    enum { AT_ONCE = 8 }; /* a loop of a fixed length is one that the compiler vectorizes */
+    size_t i = 0;
+    for (; i + AT_ONCE <= count; i += AT_ONCE)
+#pragma GCC unroll 8
+        for (size_t n = 0; n < AT_ONCE; n++)
+            to[i + n] += from[i + n];
+    for (; i < count; i++)
+        to[i] += from[i];
+}
+
 void fp_histogram_add(struct fp_histogram *to, const struct fp_histogram *from)
 {
-    for (unsigned i = 0; i < FP_BUCKETS; i++)
-        to->buckets[i] += from->buckets[i];
+    fp_add_counts(to->buckets, from->buckets, FP_BUCKETS);
 }
 
 unsigned fp_histogram_length(const struct fp_histogram *histogram)

@@ -17,6 +17,8 @@ static inline void fp_histogram_count(struct fp_histogram *histogram, uint64_t v
     histogram->buckets[value ? FP_MIN(64 - __builtin_clzll(value), FP_BUCKETS - 1) : 0] += times;
 }
 
+/* Adds one array to another. */
+void fp_add_counts(uint64_t *restrict to, const uint64_t *restrict from, size_t count);
 void fp_histogram_add(struct fp_histogram *to, const struct fp_histogram *from);
 /* The number of buckets up to the last that is not empty. */
 unsigned fp_histogram_length(const struct fp_histogram *histogram);

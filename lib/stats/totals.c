@@ -22,7 +22,7 @@ void fp_totals_count(struct fp_totals *totals, const char *counter, uint64_t val
     totals->counters.at[index] += value;
 }
 
-static void add_numbers(struct fp_totals *to, const struct fp_totals *from)
+void fp_totals_add_numbers(struct fp_totals *to, const struct fp_totals *from)
 {
     if (from->warps)
         widen_epochs(to, from->fewest_epochs, from->most_epochs);
@@ -40,24 +40,36 @@ static void add_numbers(struct fp_totals *to, const struct fp_totals *from)
     fp_histogram_add(&to->warp_epochs, &from->warp_epochs);
     while (to->bank_accesses.count < from->bank_accesses.count)
         FP_PUSH(to->bank_accesses) = 0;
-    for (size_t i = 0; i < from->bank_accesses.count; i++)
-        to->bank_accesses.at[i] += from->bank_accesses.at[i];
+    fp_add_counts(to->bank_accesses.at, from->bank_accesses.at, from->bank_accesses.count);
     for (size_t i = 0; i < from->counters.count; i++)
         fp_totals_count(to, from->counter_names.items.at[i].bytes, from->counters.at[i]);
 }
 
-void fp_totals_join(struct fp_totals *to, struct fp_totals *from)
-{
-    fp_footprint_take(&to->footprint, &from->footprint);
-    add_numbers(to, from);
-    fp_contention_join(&to->contention, &from->contention);
-    fp_totals_free(from);
-}
-
 void fp_totals_add(struct fp_totals *to, const struct fp_totals *from)
 {
-    add_numbers(to, from);
+    fp_totals_add_numbers(to, from);
+    fp_footprint_add(&to->footprint, &from->footprint);
     fp_contention_add(&to->contention, &from->contention);
+}
+
+void fp_totals_take(struct fp_totals *to, struct fp_totals *from)
+{
+    fp_totals_add_numbers(to, from);
+    fp_footprint_take(&to->footprint, &from->footprint);
+    fp_contention_take(&to->contention, &from->contention);
+    fp_interner_free(&from->counter_names);
+    struct fp_totals empty = {.tally.operations = from->tally.operations,
+                              .footprint = from->footprint,
+                              .bank_accesses = from->bank_accesses,
+                              .counters = from->counters};
+    empty.tally.operations.count = empty.bank_accesses.count = empty.counters.count = 0;
+    *from = empty;
+}
+
+void fp_totals_summarize(struct fp_totals *totals)
+{
+    totals->size = fp_footprint_size(&totals->footprint);
+    totals->contended = fp_contention_top(&totals->contention);
 }
 
 void fp_totals_free(struct fp_totals *totals)

@@ -52,9 +52,11 @@ static uint64_t reuse_distance(struct fp_traffic *traffic, uint64_t time)
 static void start_dram(struct fp_traffic *traffic)
 {
     size_t banks = (size_t)traffic->dram->channels * traffic->dram->banks;
-    FP_NEW(traffic->open_rows, banks);
-    FP_NEW(traffic->totals->bank_accesses.at, banks);
-    traffic->totals->bank_accesses.count = traffic->totals->bank_accesses.capacity = banks;
+    if (!traffic->open_rows)
+        FP_NEW(traffic->open_rows, banks);
+    FP_RESERVE(traffic->totals->bank_accesses, banks);
+    memset(traffic->totals->bank_accesses.at, 0, banks * sizeof(uint64_t));
+    traffic->totals->bank_accesses.count = banks;
 }
 
 static inline void reach_dram(struct fp_traffic *traffic, uint64_t line, unsigned sectors)
@@ -121,7 +123,7 @@ static inline void gather_range(struct gather *gather, uint64_t address, uint64_
 
 void fp_traffic_request(struct fp_traffic *traffic, const struct fp_global_request *request, struct fp_tally *tally)
 {
-    if (!traffic->open_rows)
+    if (!traffic->totals->bank_accesses.count)
         start_dram(traffic);
     const struct fp_operand *address = &request->address;
     struct gather gather = {traffic, tally, .writes = request->writes};

@@ -20,6 +20,16 @@ void fp_map_free(struct fp_map *map)
     *map = (struct fp_map){0};
 }
 
+void fp_map_clear(struct fp_map *map)
+{
+    enum { ROOM_WORTH_KEEPING = 32 };
+    if (map->capacity > ROOM_WORTH_KEEPING * map->count)
+        fp_map_free(map);
+    else if (map->count)
+        memset(map->entries, 0, map->capacity * sizeof *map->entries);
+    map->count = 0;
+}
+
 uint64_t fp_hash(const void *bytes, size_t size)
 {
     return XXH3_64bits(size ? bytes : "", size);

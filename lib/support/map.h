@@ -15,6 +15,8 @@ struct fp_map {
 };
 
 void fp_map_grow(struct fp_map *map);
+/* Empties it, in about the time that it took to fill. */
+void fp_map_clear(struct fp_map *map);
 void fp_map_free(struct fp_map *map);
 
 static inline struct fp_map_entry *fp_map_probe(const struct fp_map *map, uint64_t key, uint32_t tag)

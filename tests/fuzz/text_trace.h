@@ -3,6 +3,7 @@
 #define FP_TESTS_FUZZ_TEXT_TRACE_H
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/input/open.h"
+#include "lib/render/stats/launches.h"
 #include "lib/render/stats/stats.h"
 #include "lib/text/safe.h"
 #include "tests/helpers/memory_file.h"
@@ -30,7 +31,10 @@ static inline void check_stats(const struct fp_trace *trace)
     FILE *out = fp_builder_open(&page);
     fp_render_stats_table(out, stats, FP_STATS_GROUPS);
     fp_render_stats_html(out, stats);
-    fp_render_stats_perfetto(out, stats);
+    struct fp_launch_printer printer = {.out = out, .format = FP_STATS_PERFETTO};
+    FP_JSON_EACH (launch, fp_json_get(stats, "launches"))
+        fp_print_launch(&printer, cJSON_Duplicate(launch, true));
+    fp_launch_printer_end(&printer, stats);
     free(fp_builder_close(&page));
     cJSON_Delete(stats);
 }

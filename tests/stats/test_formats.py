@@ -54,3 +54,18 @@ def test_the_html_report_has_plots():
     assert plots.keys() == {"Launches", "Reuse", "Epoch", "Epochs", "Global", "DRAM"}
     assert plots["Launches"].count("<rect") == 3 and plots["DRAM"].count("<rect") == 32 * 16
     assert '<script>"x"' not in page and "\x1b" not in page
+
+
+def test_of_very_many_launches_only_the_largest_are_listed_unless_all_are_asked_for():
+    t = Trace()
+    for i in range(1200):
+        t.launch(f"k{i % 3}", stream=1 + i % 2)
+        for lane in range(2 if i % 12 else 5):
+            t.atomic(10, DATA + 4 * (i % 7), "add", 1, [0], mask=1 << lane)
+        t.end_launch()
+    brief, whole = (run("stats", *by, "-", stdin=t.text().encode(), status=0).json for by in ([], ["--by", "launch"]))
+    assert brief["launches"] == whole["launches"][::12] and brief["launches_left_out"] == 1100
+    assert [launch["launch"] for launch in whole["launches"]] == list(range(1200)) and brief["total"] == whole["total"]
+    assert [kernel["launches"] for kernel in brief["kernels"]] == [400] * 3
+    table = run("stats", "--format", "table", "--by", "launch", "-", stdin=t.text().encode(), status=0).stdout
+    assert len(re.findall(r" k\d\n", table)) == 1200

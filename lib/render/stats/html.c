@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-/* In pixels, but for the last. */
-enum { ROW = 18, LABEL = 120, BAR = 230, PLOT = 450, CELL = 12, TRACK = 760, MOST_DRAWN_LAUNCHES = 5000 };
+/* In pixels. */
+enum { ROW = 18, LABEL = 120, BAR = 230, PLOT = 450, CELL = 12, TRACK = 760 };
 
 FP_EMBED(fp_stats_style, "lib/render/stats/stats.css");
 
@@ -118,7 +118,7 @@ static void put_timeline(FILE *out, const cJSON *stats)
         const char *name = fp_json_text(stream, "stream");
         put_label(out, (int)fp_intern(&rows, name, strlen(name)), name);
     }
-    for (unsigned drawn = 0; launch && drawn < MOST_DRAWN_LAUNCHES; launch = launch->next) {
+    for (unsigned drawn = 0; launch; launch = launch->next) {
         const cJSON *time = fp_json_get(launch, "time");
         const char *name = fp_json_text(launch, "stream");
         if (!cJSON_IsObject(time))
@@ -131,9 +131,9 @@ static void put_timeline(FILE *out, const cJSON *stats)
         fp_put_html(out, fp_json_text(launch, "kernel"));
         fprintf(out, ": %.1f us</title></rect>\n", (double)duration / 1000);
     }
-    fprintf(out,
-            "</svg><p class=\"stats-note\">The plot spans %.1f us, as the run went while it was traced.%s</p></div>\n",
-            (double)length / 1000, launch ? " The later launches are not drawn." : "");
+    fprintf(
+        out, "</svg><p class=\"stats-note\">The plot spans %.1f us, as the run went while it was traced.%s</p></div>\n",
+        (double)length / 1000, fp_json_get(stats, "launches_left_out") ? " Only the largest launches are drawn." : "");
     fp_interner_free(&rows);
 }
 
@@ -151,6 +151,6 @@ void fp_render_stats_html(FILE *out, const cJSON *stats)
     fputs("</div>\n", out);
     put_sheet(out, fp_operation_sheet(stats));
     for (enum fp_stats_group by = 0; by < FP_STATS_GROUPS; by++)
-        put_sheet(out, fp_group_sheet(stats, by, FP_OVERVIEW_ROWS));
+        put_sheet(out, fp_group_sheet(stats, by, FP_PAGE_ROWS));
     put_sheet(out, fp_contended_sheet(stats));
 }

@@ -112,13 +112,25 @@ static struct fp_sheet new_sheet(const char *title, size_t columns, size_t rows)
     return sheet;
 }
 
+/* A long table keeps room for the rows with the most bank conflicts and sectors, which may have few instructions. */
+static void bring_largest_first(struct fp_keyed *rows, size_t count, size_t most)
+{
+    static const char *const measures[] = {"instructions", "bank_conflicts", "sectors"};
+    for (size_t n = 0; n < (most > FP_OVERVIEW_ROWS ? FP_COUNT(measures) : 1); n++) {
+        size_t taken = most * n / FP_COUNT(measures);
+        for (size_t i = taken; i < count; i++)
+            rows[i].key = ~fp_json_count((const cJSON *)(uintptr_t)rows[i].value, measures[n]);
+        fp_sort_keyed(rows + taken, count - taken);
+    }
+}
+
 static struct fp_sheet sheet_of(const char *title, const cJSON *array, const struct column *columns, size_t most)
 {
     FP_VEC(struct fp_keyed) rows = {0};
     FP_JSON_EACH (row, array)
-        FP_PUSH(rows) = (struct fp_keyed){~fp_json_count(row, "instructions"), (uintptr_t)row};
+        FP_PUSH(rows) = (struct fp_keyed){0, (uintptr_t)row};
     if (rows.count > most)
-        fp_sort_keyed(rows.at, rows.count);
+        bring_largest_first(rows.at, rows.count, most);
     size_t shown = FP_MIN(rows.count, most);
     FP_VEC(const struct column *) used = {0};
     for (const struct column *column = columns; column->title; column++) {
@@ -141,9 +153,16 @@ static struct fp_sheet sheet_of(const char *title, const cJSON *array, const str
     return sheet;
 }
 
+struct fp_sheet fp_rows_sheet(const cJSON *rows, enum fp_stats_group by, size_t most)
+{
+    return sheet_of(groupings[by].title, rows, groupings[by].columns, most);
+}
+
 struct fp_sheet fp_group_sheet(const cJSON *stats, enum fp_stats_group by, size_t most)
 {
-    return sheet_of(groupings[by].title, fp_json_get(stats, groupings[by].key), groupings[by].columns, most);
+    struct fp_sheet sheet = fp_rows_sheet(fp_json_get(stats, groupings[by].key), by, most);
+    sheet.left_out += by == FP_BY_LAUNCH ? fp_json_count(stats, "launches_left_out") : 0;
+    return sheet;
 }
 
 static const cJSON *of_total(const cJSON *stats, const char *key)

@@ -11,10 +11,12 @@ struct fp_sheet {
     bool *is_text;        /* for each column: otherwise it has numbers */
 };
 
-enum { FP_OVERVIEW_ROWS = 15 };
+enum { FP_OVERVIEW_ROWS = 15, FP_PAGE_ROWS = 300 };
 
-/* Of more than `most` rows, these keep the largest. A column that is empty in every row is left out. */
+/* Of more than `most` rows, these keep the largest; past FP_OVERVIEW_ROWS, by bank conflicts and sectors too. A column
+ * that is empty in every row is left out. */
 struct fp_sheet fp_group_sheet(const cJSON *stats, enum fp_stats_group by, size_t most);
+struct fp_sheet fp_rows_sheet(const cJSON *rows, enum fp_stats_group by, size_t most);
 struct fp_sheet fp_operation_sheet(const cJSON *stats);
 struct fp_sheet fp_contended_sheet(const cJSON *stats);
 /* Labels and values, for the whole. */

@@ -5,9 +5,9 @@
 
 /* All rows of one grouping, or for FP_STATS_GROUPS an overview with the largest rows of each. */
 void fp_render_stats_table(FILE *out, const cJSON *stats, enum fp_stats_group by);
+/* A table of some entries of a grouping. */
+void fp_render_stats_rows(FILE *out, const cJSON *rows, enum fp_stats_group by);
 /* A fragment of a page: tables and inline SVG, with its own style and headings from <h3>. */
 void fp_render_stats_html(FILE *out, const cJSON *stats);
-/* Launches by stream, in the Chrome trace format. */
-void fp_render_stats_perfetto(FILE *out, const cJSON *stats);
 
 #endif

@@ -72,6 +72,11 @@ static void print_dram(FILE *out, const cJSON *stats)
     }
 }
 
+void fp_render_stats_rows(FILE *out, const cJSON *rows, enum fp_stats_group by)
+{
+    print_sheet(out, fp_rows_sheet(rows, by, SIZE_MAX));
+}
+
 void fp_render_stats_table(FILE *out, const cJSON *stats, enum fp_stats_group by)
 {
     fp_put_terminal(out, fp_json_text(stats, "trace"));
