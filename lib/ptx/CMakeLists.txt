@@ -1,3 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c rules/*.c)
 add_library(ptx STATIC ${sources})
 target_link_libraries(ptx PUBLIC tracefmt)

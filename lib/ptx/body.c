@@ -10,6 +10,9 @@ struct parser {
     uint32_t last_jump; /* the last branch or label */
     /* By scope. A family is declared as %r<100>; its members become locals when they are first used. */
     struct fp_map names, families, members;
+    /* Each spelling of an opcode is decoded once. */
+    struct fp_map opcode_numbers;
+    FP_VEC(struct fp_ptx_opcode) opcodes;
     struct fp_error *err;
 };
 
@@ -209,7 +212,7 @@ static void note_flow(struct parser *parser, const struct fp_statement *statemen
     uint32_t written = fp_first_token(body, fp_operand_of(body, statement, 0))->local;
     if (written && body->locals.at[written - 1].kind == FP_LOCAL_REGISTER)
         body->locals.at[written - 1].statement = index;
-    if (!fp_opcode_among(body, statement, "bra"))
+    if (!fp_statement_is(statement, FP_JUMPS))
         return;
     const struct fp_local *tested =
         statement->guard.end ? fp_local_of(body, &body->tokens.at[statement->guard.end - 1]) : NULL;
@@ -234,6 +237,8 @@ static void parse_instruction(struct parser *parser, struct fp_statement *statem
     for (advance(parser); parser->token.kind == FP_TOKEN_DIRECTIVE; advance(parser))
         opcode.size = (uint32_t)(parser->next - opcode.at);
     FP_PUSH(body->tokens) = opcode;
+    statement->opcode = *FP_ITEM_FOR(parser->opcodes, &parser->opcode_numbers, fp_hash(opcode.at, opcode.size), 0,
+                                     fp_decode_opcode(&opcode));
     parse_operands(parser, statement);
     statement->tokens.end = here(parser);
     note_flow(parser, statement);
@@ -279,7 +284,7 @@ static void parse_brace(struct parser *parser, struct fp_statement *statement)
 
 static void parse_statement(struct parser *parser)
 {
-    struct fp_statement statement = {.tokens.first = here(parser), .scope = parser->scope};
+    struct fp_statement statement = {.tokens.first = here(parser), .scope = parser->scope, .opcode = fp_no_opcode};
     struct fp_token after = fp_peek_token(parser->next);
     if (at_mark(parser, '{') || at_mark(parser, '}')) {
         statement.kind = at_mark(parser, '{') ? FP_OPEN_BRACE : FP_CLOSE_BRACE;
@@ -305,7 +310,7 @@ static void finish_names(struct parser *parser)
         bool lists_labels = fp_token_is(fp_first_token(body, statement->tokens), ".branchtargets");
         if (statement->kind != FP_INSTRUCTION && !lists_labels)
             continue;
-        bool jumps = lists_labels || fp_opcode_among(body, statement, "bra brx");
+        bool jumps = lists_labels || fp_statement_is(statement, FP_JUMPS);
         for (uint32_t i = statement->guard.end ? statement->guard.first : statement->tokens.first;
              i < statement->tokens.end; i++) {
             struct fp_token *token = &body->tokens.at[i];
@@ -346,6 +351,8 @@ bool fp_body_parse(const struct fp_symbol *function, struct fp_body *body, struc
     fp_map_free(&parser.names);
     fp_map_free(&parser.families);
     fp_map_free(&parser.members);
+    fp_map_free(&parser.opcode_numbers);
+    free(parser.opcodes.at);
     return ok;
 }
 

@@ -2,6 +2,7 @@
 #ifndef FP_LIB_PTX_BODY_H
 #define FP_LIB_PTX_BODY_H
 #include "lib/ptx/locs.h"
+#include "lib/ptx/opcode.h"
 #include "lib/ptx/program.h"
 
 /* Tokens of a body, from `first` up to `end`. */
@@ -18,6 +19,7 @@ struct fp_statement {
     uint32_t first_operand, operand_count;
     uint32_t scope, place;
     bool polls;
+    struct fp_ptx_opcode opcode;
 };
 
 enum fp_local_kind {
@@ -74,6 +76,8 @@ static inline struct fp_span fp_operand_of(const struct fp_body *body, const str
 
 /* Of an empty span, an FP_TOKEN_END. */
 const struct fp_token *fp_first_token(const struct fp_body *body, struct fp_span span);
+/* An operand in braces is a list of elements, and any other is its own only one. Empty past the last. */
+struct fp_span fp_element_of(const struct fp_body *body, struct fp_span operand, unsigned index);
 /* Part `index` of an instruction's dotted opcode, without the dot. Empty past the last one. */
 struct fp_token fp_opcode_part(const struct fp_body *body, const struct fp_statement *statement, unsigned index);
 /* Whether the opcode's first part is one of the words in `list`. */
@@ -82,5 +86,14 @@ bool fp_opcode_among(const struct fp_body *body, const struct fp_statement *stat
 bool fp_has_modifier(const struct fp_body *body, const struct fp_statement *statement, const char *list);
 /* The name that a call names, or NULL if the statement is no call. */
 const struct fp_token *fp_callee(const struct fp_body *body, const struct fp_statement *statement);
+/* The string of a .pragma, with its quotes. NULL for any other statement. */
+const struct fp_token *fp_pragma_text(const struct fp_body *body, const struct fp_statement *statement);
+#define FP_USED_BYTES_PRAGMA "\"used_bytes_mask"
+
+/* Whether its instruction has any of these: enum fp_instruction_trait. */
+static inline bool fp_statement_is(const struct fp_statement *statement, unsigned traits)
+{
+    return statement->opcode.row->traits & traits;
+}
 
 #endif

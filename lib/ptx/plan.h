@@ -8,17 +8,17 @@
 struct fp_origin {
     enum {
         FP_FROM_NOTHING,
-        FP_FROM_ADDRESS,
-        FP_FROM_VALUE, /* of a vector, the first element */
-        FP_FROM_ALL,   /* a hash of all its elements */
-        FP_FROM_ONE,
-        FP_FROM_TENSOR_MAP,
-        FP_FROM_UNLESS, /* `bits`, or 0 if the predicate is true */
+        FP_FROM_ADDRESS, /* [base], [base + offset], or either with a comma and more that does not count */
+        FP_FROM_VALUE,   /* of a vector, the first element */
+        FP_FROM_ALL,     /* a hash of all its elements */
+        FP_FROM_NUMBER,  /* `bits` itself */
+        FP_FROM_MEMORY,  /* the 64-bit word that lies `bits` bytes after a generic address */
+        FP_FROM_UNLESS,  /* `bits`, or 0 if the predicate is true */
         FP_FROM_CLOCK,
     } kind;
     struct fp_span operand;
     unsigned bits;
-    unsigned space; /* of an address: an enum fp_space, or FP_SPACE_GENERIC */
+    unsigned space; /* of an address: an enum fp_space, or FP_SPACE_GENERIC. In tensor memory, NONE. */
 };
 
 enum fp_timing {
@@ -34,8 +34,9 @@ struct fp_probe {
     uint32_t beside;    /* that it is put next to */
     struct fp_ptx_site site;
     enum fp_timing timing;
-    struct fp_origin a, b, c, blocks;
-    unsigned lanes; /* if not 0, only so many take part */
+    struct fp_origin a, b, c;
+    struct fp_origin blocks; /* the upper half of C */
+    unsigned lanes;          /* if not 0, only so many take part */
 };
 
 struct fp_plan {

@@ -39,10 +39,18 @@ static void prepend(struct flow *flow, uint32_t *list, uint32_t value)
     *list = (uint32_t)flow->links.count;
 }
 
-static bool is_candidate(const struct fp_body *body, const struct fp_statement *statement)
+static bool reads_memory(const struct fp_statement *statement)
 {
-    return fp_opcode_among(body, statement, "atom call") ||
-           (fp_opcode_among(body, statement, "ld") && fp_has_modifier(body, statement, "volatile relaxed acquire"));
+    const struct fp_ptx_opcode *opcode = &statement->opcode;
+    return (opcode->row->rule == FP_RULE_load && opcode->spaces[0] != FP_IN_PARAMETER) ||
+           opcode->row->op == FP_OP_ATOMIC;
+}
+
+static bool is_candidate(const struct fp_statement *statement)
+{
+    const struct fp_ptx_opcode *opcode = &statement->opcode;
+    return opcode->row->rule == FP_RULE_call || opcode->row->op == FP_OP_ATOMIC ||
+           (opcode->row->rule == FP_RULE_load && opcode->order >= FP_ORDER_VOLATILE);
 }
 
 static void cut_blocks(struct flow *flow)
@@ -55,7 +63,7 @@ static void cut_blocks(struct flow *flow)
             FP_PUSH(flow->blocks) = (struct block){.first = i};
         flow->blocks.at[flow->blocks.count - 1].end = i + 1;
         flow->block_of[i] = (uint32_t)flow->blocks.count - 1;
-        ended = fp_opcode_among(body, statement, "bra brx ret exit trap");
+        ended = fp_statement_is(statement, FP_JUMPS | FP_STOPS);
     }
 }
 
@@ -82,8 +90,8 @@ static void connect_blocks(struct flow *flow)
         const struct fp_statement *statement = &body->statements.at[i];
         uint32_t index = flow->block_of[i];
         struct block *block = &flow->blocks.at[index];
-        bool jumps = fp_opcode_among(body, statement, "bra brx");
-        block->exits = fp_opcode_among(body, statement, "ret exit trap");
+        bool jumps = fp_statement_is(statement, FP_JUMPS);
+        block->exits = fp_statement_is(statement, FP_STOPS);
         if (jumps || statement->kind == FP_DIRECTIVE)
             add_jumps(flow, index, statement);
         if (i + 1 == block->end && index + 1 < flow->blocks.count && (statement->guard.end || !(jumps || block->exits)))
@@ -121,10 +129,8 @@ static void search_depth_first(struct flow *flow)
 static struct fp_span written_by(const struct fp_body *body, const struct fp_statement *statement)
 {
     struct fp_span first = fp_operand_of(body, statement, 0);
-    bool writes =
-        fp_token_is(fp_first_token(body, first), "[")
-            ? fp_has_modifier(body, statement, "param")
-            : !fp_opcode_among(body, statement, "bar barrier nanosleep") || fp_has_modifier(body, statement, "red");
+    bool writes = fp_token_is(fp_first_token(body, first), "[") ? statement->opcode.spaces[0] == FP_IN_PARAMETER
+                                                                : !fp_statement_is(statement, FP_NO_RESULT);
     return writes ? first : (struct fp_span){0, 0};
 }
 
@@ -179,7 +185,7 @@ static void want(struct flow *flow, struct fp_span span, uint32_t loop)
 static struct fp_span branch_condition(const struct flow *flow, const struct block *block)
 {
     const struct fp_statement *last = &flow->body->statements.at[block->end - 1];
-    return fp_opcode_among(flow->body, last, "bra ret exit trap") ? last->guard : (struct fp_span){0, 0};
+    return fp_statement_is(last, FP_JUMPS | FP_STOPS) ? last->guard : (struct fp_span){0, 0};
 }
 
 /* Wants the conditions under which a block runs, as far back as there is only one way to it. */
@@ -200,14 +206,14 @@ static void follow_writer(struct flow *flow, uint32_t index, uint32_t loop)
     struct block *block = &flow->blocks.at[flow->block_of[index]];
     if (block->loop != loop)
         return;
-    if (is_candidate(body, statement) && block->innermost == loop)
+    if (is_candidate(statement) && block->innermost == loop)
         statement->polls = true;
     /* What was loaded decides, not where from. */
-    if (fp_opcode_among(body, statement, "ld ldu atom") && !fp_has_modifier(body, statement, "param"))
+    if (reads_memory(statement))
         return;
     want(flow, statement->guard, loop);
     want(flow, (struct fp_span){written_by(body, statement).end, statement->tokens.end}, loop);
-    if (fp_opcode_among(body, statement, "mov"))
+    if (fp_statement_is(statement, FP_MOVES))
         want_conditions(flow, block, loop);
 }
 
@@ -238,7 +244,7 @@ static void mark_peeled_copies(struct fp_body *body)
         if (statement->polls && statement->place && fp_loc_at(&body->places, statement->place)->position.line)
             polled[statement->place] = true;
     FP_EACH (statement, body->statements)
-        statement->polls |= polled[statement->place] && is_candidate(body, statement);
+        statement->polls |= polled[statement->place] && is_candidate(statement);
     free(polled);
 }
 
@@ -246,7 +252,7 @@ void fp_find_polls(struct fp_body *body)
 {
     bool has_candidate = false;
     FP_EACH (statement, body->statements)
-        has_candidate = has_candidate || is_candidate(body, statement);
+        has_candidate = has_candidate || is_candidate(statement);
     if (!has_candidate)
         return;
     struct flow flow = {.body = body, .work_left = MAX_PASSES * body->tokens.count};

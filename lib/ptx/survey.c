@@ -39,6 +39,18 @@ static uint32_t add_frames(struct surveyor *surveyor, const struct fp_body *body
     return surveyor->frame_of[number] = frame;
 }
 
+/* As people are shown it. The caller frees it. */
+static char *name_instruction(const struct fp_body *body, const struct fp_statement *statement,
+                              const struct fp_ptx_site *site)
+{
+    const struct fp_token *callee = fp_callee(body, statement);
+    if (site->op == FP_OP_HEAP_ALLOC || site->op == FP_OP_HEAP_FREE)
+        return fp_copy_string(site->op == FP_OP_HEAP_ALLOC ? "call malloc" : "call free");
+    return callee && site->form != FP_FORM_CALL
+               ? fp_format("call %.*s", FP_TOKEN_TEXT(callee))
+               : fp_format("%.*s", FP_TOKEN_TEXT(fp_first_token(body, statement->tokens)));
+}
+
 static void add_sites(struct surveyor *surveyor, const struct fp_plan *plan)
 {
     const struct fp_body *body = &plan->body;
@@ -51,10 +63,7 @@ static void add_sites(struct surveyor *surveyor, const struct fp_plan *plan)
             site.opcode = add_string(surveyor, "ret", strlen("ret"));
         } else {
             const struct fp_statement *statement = &body->statements.at[probe->statement];
-            const struct fp_token *opcode = fp_first_token(body, statement->tokens),
-                                  *callee = fp_callee(body, statement);
-            char *text = callee && site.form != FP_FORM_CALL ? fp_format("call %.*s", FP_TOKEN_TEXT(callee))
-                                                             : fp_format("%.*s", FP_TOKEN_TEXT(opcode));
+            char *text = name_instruction(body, statement, &site);
             site.opcode = add_string(surveyor, text, strlen(text));
             site.frame = add_frames(surveyor, body, statement->place);
             free(text);

@@ -17,7 +17,7 @@ target_link_libraries(fencepost-tracer PRIVATE Threads::Threads ${CMAKE_DL_LIBS}
 install(TARGETS fencepost-tracer DESTINATION ${library_folder})
 
 # Runs the program, and writes its traces.
-file(GLOB sources CONFIGURE_DEPENDS recorder/*.c)
+file(GLOB sources CONFIGURE_DEPENDS recorder/*.c recorder/expand/*.c)
 add_library(recorder STATIC ${sources})
 file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/fencepost)
 target_compile_definitions(recorder PRIVATE FP_LIBRARY_NAME="$<TARGET_FILE_NAME:fencepost-tracer>"

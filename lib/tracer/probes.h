@@ -7,20 +7,22 @@
 #include "lib/tracer/ring.h"
 #include "lib/tracer/target.h"
 
-/* An ordinary load or store. Only these may be sampled, or left out by the choice of source files. */
+/* An ordinary load or store at one address. Only these may be sampled, or left out by the choice of source files. */
 static inline bool fp_probe_is_plain(const struct fp_probe *probe)
 {
-    return (probe->site.op == FP_OP_LOAD || probe->site.op == FP_OP_STORE) && probe->site.scope == FP_SCOPE_NONE;
+    const struct fp_ptx_site *site = &probe->site;
+    return (site->op == FP_OP_LOAD || site->op == FP_OP_STORE) && !site->scope && site->form == FP_FORM_ADDRESSED;
 }
 
 /* The bits of a record's `fields` that are known before it runs. `after` is for a record made after the instruction. */
 static inline uint64_t fp_probe_fields(const struct fp_probe *probe, uint32_t site, bool after)
 {
     bool compares = probe->b.kind == FP_FROM_ALL;
+    bool is_milestone = probe->a.kind == FP_FROM_CLOCK || probe->site.form == FP_FORM_CANCELLED;
     uint64_t extras = compares ? 0 : !!probe->b.kind + (probe->c.kind && !after);
     return site | (uint64_t)probe->a.space << FP_HEAD_SPACE | extras << FP_HEAD_EXTRAS |
            (uint64_t)after << FP_HEAD_AFTER | (uint64_t)fp_probe_is_plain(probe) << FP_HEAD_PLAIN |
-           (uint64_t)compares << FP_HEAD_COMPARE | (uint64_t)(probe->a.kind == FP_FROM_CLOCK) << FP_HEAD_MILESTONE;
+           (uint64_t)compares << FP_HEAD_COMPARE | (uint64_t)is_milestone << FP_HEAD_MILESTONE;
 }
 
 /* Whether it is a strong read that polls, or that does when a caller's loop waits for this function's result. */

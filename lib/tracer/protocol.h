@@ -2,6 +2,7 @@
  * travel as they are. A message is a struct fp_message and then `size` more bytes, which hold its strings. */
 #ifndef FP_LIB_TRACER_PROTOCOL_H
 #define FP_LIB_TRACER_PROTOCOL_H
+#include "lib/ptx/tensor_map.h"
 #include "lib/tracer/target.h"
 #include "tracefmt/event.h"
 
@@ -18,6 +19,7 @@ enum fp_message_type {
     FP_SAY_STARTED, /* the driver took the launch */
     FP_SAY_FAILED,  /* it did not */
     FP_SAY_TENSOR_MAP,
+    FP_SAY_TEXTURE,
     FP_SAY_RING_ENDED, /* its context is gone; then the driver's error, if there was one */
     FP_SAY_IMAGE,      /* then the bytes of one image, for the next FP_ASK_MODULE */
     /* These get a reply. */
@@ -41,13 +43,30 @@ struct fp_pooled {
     uint64_t stream, address, size;
 };
 
+/* What the host asked for, and what the driver made of it. */
+struct fp_encoded_map {
+    struct fp_tensor_map map;
+    uint64_t words[FP_TENSOR_MAP_WORDS];
+};
+
+/* Numbered as the driver's CUaddress_mode. */
+enum fp_address_mode { FP_ADDRESS_WRAP, FP_ADDRESS_CLAMP, FP_ADDRESS_MIRROR, FP_ADDRESS_BORDER };
+
+/* A texture or surface object. */
+struct fp_texture {
+    uint64_t handle, address, pitch;
+    uint32_t extent[3];   /* in texels, each at least 1. The last may count layers. */
+    uint32_t texel_bytes; /* a power of two up to 16, or 0 if it is not known where its texels are */
+    enum fp_address_mode modes[3];
+    bool is_surface, normalized, filters;
+};
+
 struct fp_launch_notice {
     struct fp_launch launch;
     uint32_t ticket; /* 0 if it makes no records. Each replay of a graph's node has the same one. */
     uint32_t ring, kernel;
     bool tentative; /* FP_SAY_STARTED or FP_SAY_FAILED follows */
     bool timed;     /* it is untraced, and the ticket is for a launch of FP_TIMER_NAME on either side of it */
-    bool overlaps;  /* it may start before the launch before it has ended */
 };
 
 struct fp_message {
@@ -64,10 +83,8 @@ struct fp_message {
             uint32_t sm;
             struct fp_emulation emulation;
         } device;
-        struct {
-            uint64_t hash;
-            uint32_t bytes;
-        } tensor_map;
+        struct fp_encoded_map tensor_map;
+        struct fp_texture texture;
         struct {
             struct fp_gpu_target target;
             uint32_t module;

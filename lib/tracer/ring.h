@@ -57,7 +57,7 @@ enum {
     FP_HEAD_AFTER = 48,                        /* recorded after the instruction: B is its result */
     FP_HEAD_PLAIN = 49,                        /* subject to sampling */
     FP_HEAD_COMPARE = 50,                      /* B is not recorded, but decides FP_HEAD_AGREE */
-    FP_HEAD_MILESTONE = 51,                    /* the launch's start or an exit: A is the time */
+    FP_HEAD_MILESTONE = 51,                    /* the launch's start or an exit, whose A is the time; or a cancellation */
     FP_HEAD_LISTED = 52,                       /* 3 bits: A, B, C */
     FP_HEAD_AGREE = 55,                        /* 2 bits: an enum fp_agree */
     FP_HEAD_WARP = 57,                         /* 5 bits */
@@ -103,8 +103,7 @@ struct fp_control {
 #define FP_CONTROL_NAME "__fp_control"
 enum { FP_LIMIT_COPY = 128, FP_COUNTERS_BYTES = 256 };
 
-/* A tensor map is opaque, so the host and the probe both know one by this hash of its words. */
-enum { FP_TENSOR_MAP_WORDS = 16 };
+/* Several words are hashed into one by multiplying by this and adding the next. */
 #define FP_FOLD_FACTOR 0x9e3779b97f4a7c15ULL
 
 #endif

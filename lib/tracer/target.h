@@ -17,9 +17,10 @@ struct fp_emulation {
 
 enum fp_kernel_trait {
     FP_KERNEL_POLLS = 1,
-    FP_KERNEL_WAITS_FIRST = 2, /* it waits for the launch before it, before it touches global memory */
+    FP_KERNEL_USES_RESERVED = 2, /* it touches the shared memory that the system keeps for itself */
     FP_KERNEL_FILTERED = 4,    /* the choice of source files left out some plain accesses */
     FP_KERNEL_UNWANTED = 8,    /* none of it is in those files */
+    FP_KERNEL_COUNTS_CLUSTERS = 16, /* .blocksareclusters: its launches give their grids in clusters */
 };
 
 enum fp_site_flag {

@@ -1,5 +1,5 @@
 /* The cells that a wgmma reads, for each swizzle and both orientations. */
-#include "lib/tracer/recorder/matrix.h"
+#include "lib/ptx/matrix.h"
 #include "tests/helpers/check.h"
 
 enum { START = 0x1000, CELLS = 1024 };
@@ -12,7 +12,8 @@ static uint64_t descriptor(uint64_t start, uint64_t leading, uint64_t stride, ui
 static void mark(unsigned *reads, uint64_t described, unsigned rows, bool transposed)
 {
     struct fp_portion ranges[FP_MAX_MATRIX_RANGES];
-    for (unsigned i = fp_matrix_ranges(described, (struct fp_portion){0, rows}, transposed, ranges); i--;)
+    struct fp_matrix_layout layout = fp_matrix_layout(described, transposed ? 2 : 0);
+    for (unsigned i = fp_matrix_ranges(&layout, (struct fp_portion){0, rows}, FP_MATRIX_ROW_BYTES, ranges); i--;)
         for (uint32_t at = ranges[i].first; at < ranges[i].first + ranges[i].count; at += 16) {
             CHECK(at >= START && at < START + 16 * CELLS);
             reads[(at - START) / 16]++;

@@ -12,14 +12,16 @@ static const char *or_empty(const char *name)
 
 static void print_site(const struct fp_site_table *table, const struct fp_ptx_site *site)
 {
-    const char *op = site->form == FP_FORM_CALL    ? "call"
-                     : site->form == FP_FORM_START ? "start"
-                                                   : fp_op_names[site->op];
+    const char *op = site->form >= FP_FORM_START ? "internal" : fp_op_names[site->op];
     printf("{\"op\":\"%s\",\"opcode\":\"%s\",\"function\":\"%s\",\"size\":%u,\"order\":\"%s\",\"scope\":\"%s\","
-           "\"rmw\":\"%s\",\"pending\":%u,\"counts\":%d,\"polls\":%d,\"stack\":[",
+           "\"rmw\":\"%s\",\"pending\":%u,\"counts\":%d,\"polls\":%d,\"used_bytes\":%u,\"modifiers\":\"",
            op, table->strings.at + site->opcode, table->strings.at + site->function, site->size,
            or_empty(fp_order_names[site->order]), or_empty(fp_scope_names[site->scope]),
-           or_empty(fp_rmw_names[site->rmw]), site->pending, site->counts, site->polls);
+           or_empty(fp_rmw_names[site->rmw]), site->pending, site->counts, site->polls, site->used_bytes);
+    for (unsigned bit = 0; bit < FP_MODIFIERS; bit++)
+        if (site->modifiers >> bit & 1)
+            printf(".%s", fp_modifier_names[bit]);
+    fputs("\",\"stack\":[", stdout);
     for (uint32_t number = site->frame; number; number = table->frames.at[number - 1].caller) {
         const struct fp_ptx_frame *frame = &table->frames.at[number - 1];
         printf("[\"%s\",%u]%s", table->strings.at + frame->file, frame->line, frame->caller ? "," : "");

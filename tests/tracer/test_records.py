@@ -124,7 +124,8 @@ def test_variables_are_the_programs_own(record, gpu, build):
     assert {name: alloc["size"] for name, alloc in variables.items()} == {"totals": 16, "factor": 4}
     atomic = recording.records(rmw="add")[0]
     assert min(per_lane(atomic, "global").values()) == int(variables["totals"]["address"], 16)
-    assert recording.sites[atomic["site"]]["stack"][-1] == {"file": str(VARIABLES), "line": 9}
+    frame = recording.sites[atomic["site"]]["stack"][-1]
+    assert (frame["file"], frame["line"]) == (str(VARIABLES), 9) and frame["text_hash"]
     in_callee = [line for line in recording.records(op="load") if "scaled" in recording.sites[line["site"]]["function"]]
     assert collections.Counter("shared" in line for line in in_callee) == {True: 1, False: 4}
 
@@ -157,10 +158,11 @@ def test_triton_matmul(record, gpu, host, shared, tmp_path, tensor_maps):
     assert gpu.run([tool("ptxas"), "-arch=sm_90a", "-lineinfo", ptx, "-o", tmp_path / "m.cubin"]).returncode == 0
     recording = record(host("triton", int(tensor_maps), tmp_path / "m.cubin"))
     assert recording.status == 0 and recording.races == []
-    assert recording.verdict == (3 if tensor_maps else 0)
+    assert recording.verdict == 0
 
     def cells(records, size):
-        return {cell for line in records if line["block"] == 0 for lane, at in per_lane(line, "shared").items()
+        return {cell for line in records if line["block"] == 0 and "shared" in line
+                for lane, at in per_lane(line, "shared").items()
                 for cell in range(at, at + (size or per_lane(line, "value")[lane]), 16)}
 
     read = cells(recording.records(op="wgmma_read"), 0)
@@ -182,7 +184,7 @@ def test_a_multicast_writes_to_each_block(record, gpu):
     assert recording.stdout == "1010101 1010101\n" and recording.events("launch")[0]["cluster"] == [2, 1, 1]
     assert [(int(line["shared"], 16) >> 24, int(line["value2"], 16) >> 24, line["value"])
             for line in recording.records(op="bulk_write")] == [(0, 0, "0x80"), (1, 1, "0x80")]
-    assert recording.races == [] and recording.verdict == 3
+    assert recording.races == [] and recording.verdict == 0
 
 
 @pytest.mark.parametrize("options, traced", [

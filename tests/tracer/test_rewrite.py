@@ -23,7 +23,7 @@ class Rewritten:
         folder.mkdir(exist_ok=True)
         command = [BUILD / "tests" / "tracer" / "rewrite", str(virtual_sm), str(sm), folder, *images]
         lines = [json.loads(line) for line in subprocess.check_output(command).splitlines()]
-        self.sites = [line for line in lines if "op" in line and line["op"] not in ("start", "call")]
+        self.sites = [line for line in lines if "op" in line and line["op"] != "internal"]
         self.kernels = {line["kernel"]: line for line in lines if "kernel" in line}
 
     def assemble(self, arch):
@@ -45,17 +45,30 @@ class Rewritten:
         assert sum(text.count("call __fp_log") for text in texts) >= sum(wanted.values())
 
 
-def test_each_form_of_instruction(tmp_path):
-    noted = re.findall(r"// => (.*)", (KERNELS / "forms.ptx").read_text())
-    sites = Rewritten(tmp_path, KERNELS / "forms.ptx").sites
+@pytest.mark.parametrize("name", ["forms.ptx", "blackwell.ptx"])
+def test_each_form_of_instruction(tmp_path, name):
+    noted = re.findall(r"// => (.*)", (KERNELS / name).read_text())
+    sites = Rewritten(tmp_path, KERNELS / name).sites
     described = [" ".join(str(site[key]) for key in ("op", "size", "order", "scope") if site[key]) for site in sites]
     assert described == ", ".join([*noted, "exit"]).split(", ")
-    assert [site["pending"] for site in sites if site["op"].endswith("_wait")] == [0, 0, 0, 0, 1, 0]
+
+
+def test_the_details_of_sites(tmp_path):
+    sites = Rewritten(tmp_path, KERNELS / "forms.ptx").sites
+    assert [(site["op"], site["pending"]) for site in sites if site["pending"]] == [("bulk_wait", 1)]
     assert [site["opcode"] for site in sites if site["counts"]] == ["cp.async.mbarrier.arrive.noinc.shared.b64"]
+    assert [(site["size"], site["used_bytes"]) for site in sites if site["used_bytes"]] == [(16, 0xfff)]
+    assert {("ld.const.u32", ".constant"), ("bar.sync", ".aligned"), ("cp.async.bulk.wait_group.read", ".reads"),
+            ("mbarrier.arrive_drop.shared.b64", ".shared.drop"), ("fence.mbarrier_init.release.cluster", ".restricted"),
+            ("fence.proxy.async.shared::cta", ".shared"), ("fence.proxy.alias", ".alias"), ("membar.gl", ""),
+            ("ld.acquire.cluster.shared::cluster.u64", ".shared.cluster"),
+            ("fence.proxy.tensormap::generic.acquire.gpu", ".tensormap")
+            } <= {(site["opcode"], site["modifiers"]) for site in sites}
 
 
-def test_each_form_assembles(toolkit, tmp_path):
-    assert Rewritten(tmp_path, KERNELS / "forms.ptx").assemble("sm_90a")
+@pytest.mark.parametrize("name, arch", [("forms.ptx", "sm_90a"), ("blackwell.ptx", "sm_100a")])
+def test_each_form_assembles(toolkit, tmp_path, name, arch):
+    assert Rewritten(tmp_path, KERNELS / name).assemble(arch)
 
 
 def test_line_ends_and_comments_do_not_matter(tmp_path):
@@ -176,17 +189,6 @@ def test_polls(tmp_path, body, polls):
 
 def test_nothing_is_passed_over(tmp_path):
     assert [site["op"] for site in kernel_with(tmp_path, "novel.op.b32 v, [a];").sites] == ["unsupported", "exit"]
-
-
-@pytest.mark.parametrize("body, waits_first", [
-    ("WAIT; LOAD;", True), ("LOAD; WAIT;", False), ("LOAD;", False), ("@p WAIT; LOAD;", False),
-    ("st.shared.u32 [n], v; bar.sync 0; @p ret; WAIT; LOAD;", True), ("@p bra L; WAIT; L: LOAD;", False),
-    ("@p bra L; WAIT; LOAD; ret; L: WAIT; LOAD;", True), ("bra M; L: LOAD; ret; M: WAIT; bra L;", True),
-    ("bra M; L: WAIT; M: LOAD; @p bra L;", False), ("call f; WAIT;", False),
-    ("bra S; T: .branchtargets L, M; S: brx.idx n, T; L: WAIT; M: LOAD;", False)])
-def test_a_dependent_launch_is_ordered_if_no_path_avoids_its_wait(tmp_path, body, waits_first):
-    body = body.replace("WAIT", "griddepcontrol.wait").replace("LOAD", "ld.u32 v, [a]")
-    assert bool(kernel_with(tmp_path, body, ".func f() { ret; }").kernels["k"]["traits"] & 2) == waits_first
 
 
 @pytest.mark.parametrize("before, body, why", [

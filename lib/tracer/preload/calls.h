@@ -101,9 +101,9 @@ AFTER(cuLaunchGridAsync, (CUfunction f, int w, int h, CUstream s), (f, w, h, s),
 AFTER(cuLaunchCooperativeKernelMultiDevice, (CUDA_LAUNCH_PARAMS *p, unsigned n, unsigned flags), (p, n, flags), fp_note_unseen("a kernel was launched on several devices at once"))
 #define TENSOR CUtensorMap *map, unsigned type, uint32_t rank, void *address, const uint64_t *dims, const uint64_t *strides
 #define TENSOR_MODES const uint32_t *steps, unsigned interleave, unsigned swizzle, unsigned promotion, unsigned fill
-AFTER(cuTensorMapEncodeTiled, (TENSOR, const uint32_t *box, TENSOR_MODES), (map, type, rank, address, dims, strides, box, steps, interleave, swizzle, promotion, fill), fp_note_tensor_map(map, type, interleave, rank, box, steps))
-AFTER(cuTensorMapEncodeIm2col, (TENSOR, const int *low, const int *high, uint32_t channels, uint32_t pixels, TENSOR_MODES), (map, type, rank, address, dims, strides, low, high, channels, pixels, steps, interleave, swizzle, promotion, fill), fp_note_tensor_map(map, type, interleave, 1, &(uint32_t){channels * pixels}, steps))
-AROUND(cuTensorMapReplaceAddress, (CUtensorMap *map, void *address), fp_replace_tensor_address(map, address))
+#define TENSOR_ARGUMENTS (struct fp_map_arguments){map, type, rank, address, dims, strides, steps, interleave, swizzle, fill}
+AFTER(cuTensorMapEncodeTiled, (TENSOR, const uint32_t *box, TENSOR_MODES), (map, type, rank, address, dims, strides, box, steps, interleave, swizzle, promotion, fill), fp_note_tiled_map(TENSOR_ARGUMENTS, box))
+AFTER(cuTensorMapEncodeIm2col, (TENSOR, const int *low, const int *high, uint32_t channels, uint32_t pixels, TENSOR_MODES), (map, type, rank, address, dims, strides, low, high, channels, pixels, steps, interleave, swizzle, promotion, fill), fp_note_im2col_map(TENSOR_ARGUMENTS, low, high, channels, pixels))
 
 /* Graphs. */
 #define WITH_TRACED(graph, exec, call) ({ struct fp_graph_plan *plan = fp_graph_begin(graph); CUresult made = call; if (fp_graph_restore(plan, made)) made = call; fp_graph_end(plan, made ? NULL : (exec)); made; })

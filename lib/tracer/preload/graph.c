@@ -39,7 +39,7 @@ static CUDA_KERNEL_NODE_PARAMS choose_for(struct fp_node *node, CUDA_KERNEL_NODE
     bool entered = fp_enter(p.func ? NULL : p.ctx);
     fp_choose(&call, fp_is_wanted(fp_kernel_of(call.function)), &node->choice);
     fp_leave(entered);
-    node->choice.notice.overlaps = node->overlaps;
+    node->choice.notice.launch.dependent = node->overlaps;
     /* The driver's own copy of the values is gone once the node has been changed. */
     p.kernelParams = node->choice.parameters;
     p.extra = NULL;

@@ -1,6 +1,7 @@
 /* The functions that stand in for the driver's. */
 #include "lib/tracer/preload/graph.h"
 #include "lib/tracer/preload/notes.h"
+#include "lib/tracer/preload/objects.h"
 #include "lib/tracer/preload/twin.h"
 
 #include <string.h>

@@ -46,7 +46,7 @@ static void describe(const CUlaunchConfig *config, CUfunction original, struct f
         if (next->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && next->value.clusterDim.x)
             memcpy(launch->cluster, &next->value.clusterDim, sizeof launch->cluster);
         if (next->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-            notice->overlaps = next->value.programmaticStreamSerializationAllowed;
+            launch->dependent = next->value.programmaticStreamSerializationAllowed;
     }
     for (unsigned i = 0; i < 3; i++)
         launch->cluster[i] += !launch->cluster[i];

@@ -47,8 +47,4 @@ void fp_note_peer_copy(uint64_t stream, struct fp_copy_call copy);
 void fp_note_batch(uint64_t stream, const CUdeviceptr *dsts, const CUdeviceptr *srcs, const size_t *sizes,
                    size_t count);
 
-void fp_note_tensor_map(const CUtensorMap *map, unsigned type, unsigned interleave, uint32_t rank, const uint32_t *box,
-                        const uint32_t *steps);
-CUresult fp_replace_tensor_address(CUtensorMap *map, void *address);
-
 #endif

@@ -12,7 +12,6 @@ enum fp_key {
     FP_KEY_STREAM,
     FP_KEY_GRAPH,
     FP_KEY_TWIN,
-    FP_KEY_TENSOR_MAP,
 };
 
 /* `name` may be NULL; otherwise it must outlive the entry. Threads may call these at once. */

@@ -2,6 +2,7 @@
 
 #include "lib/support/parallel.h"
 #include "lib/tracer/direct.h"
+#include "lib/tracer/recorder/expand/expand.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -95,6 +96,8 @@ struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, u
     struct fp_drain *drain = FP_NEW(drain, 1);
     *drain = (struct fp_drain){.recording = recording, .ring = ring, .number = number, .slots = slots, .limit = slots};
     FP_NEW(drain->pages, most_pages(drain));
+    for (unsigned i = 0; i < recording->packers; i++)
+        drain->expanders[i] = (struct fp_expander){.recording = recording, .packer = i};
     return drain;
 }
 
@@ -110,6 +113,8 @@ void fp_drain_free(struct fp_drain *drain)
     release_held(drain, NULL);
     drain->ring->limit = FP_RING_STOPPED;
     munmap(drain->ring, fp_ring_bytes(drain->slots));
+    for (unsigned i = 0; i < FP_MAX_WORKERS; i++)
+        free(drain->expanders[i].begun.at);
     free(drain->pages);
     free(drain->finished.at);
     free(drain);
@@ -217,12 +222,26 @@ bool fp_drain_damaged(const struct fp_drain *drain)
     return drain->damaged;
 }
 
+/* Many threads may learn of the same one. They have not exited yet, so this never ends the launch. */
+static void cancel_cluster(struct fp_open_launch *launch, uint64_t name)
+{
+    uint32_t *known = fp_map_slot(&launch->cancelled, name, 0);
+    uint64_t threads = fp_volume(launch->notice.launch.cluster) * fp_volume(launch->notice.launch.block);
+    if (!*known && threads < launch->threads_left)
+        launch->threads_left -= threads;
+    *known = 1;
+}
+
 static void pass_milestone(struct fp_drain *drain, struct fp_open_launch *first, const struct notable *record,
                            uint64_t position)
 {
     struct fp_open_launch *launch = first->running;
     const struct fp_site_table *table = &launch->kernel->module->table;
     uint32_t site = fp_head_field(record->fields, 0, FP_SITE_BITS);
+    if (site < table->sites.count && table->sites.at[site].form == FP_FORM_CANCELLED) {
+        cancel_cluster(launch, record->time);
+        return;
+    }
     drain->began_since |= !launch->began;
     launch->start_ns = launch->began ? FP_MIN(launch->start_ns, record->time) : record->time;
     launch->end_ns = FP_MAX(launch->end_ns, record->time);
@@ -273,7 +292,7 @@ static void pack_records(void *context, size_t packer, unsigned worker)
     (void)worker;
     struct fp_drain *drain = context;
     const struct fp_recording *recording = drain->recording;
-    struct fp_expander expander = {.recording = recording, .packer = (unsigned)packer};
+    struct fp_expander *expander = &drain->expanders[packer];
     const struct fp_open_launch *launch = NULL;
     for (const struct page *page = drain->pages; page < drain->pages + drain->page_count; page++) {
         const uint64_t *words = words_at(drain, page->start);
@@ -286,12 +305,11 @@ static void pack_records(void *context, size_t packer, unsigned worker)
             while (launch && position > launch->last_position)
                 launch = launch->next;
             if (!launch)
-                expander.loss = "a kernel ran without the host launching it";
+                expander->loss = "a kernel ran without the host launching it";
             else if (!launch->notice.launch.untraced)
-                fp_expand(&expander, launch, head, recording->sequence + position - drain->tail);
+                fp_expand(expander, launch, head, recording->sequence + position - drain->tail);
         }
     }
-    drain->expanders[packer] = expander;
 }
 
 static void clear_page(void *context, size_t index, unsigned worker)
@@ -332,6 +350,7 @@ void fp_drain_pack(struct fp_drain *drain)
         fp_ring_give_room(drain->ring, drain->limit = drain->tail + drain->slots);
     for (unsigned i = 0; i < recording->packers; i++) {
         recording->records += drain->expanders[i].records;
+        drain->expanders[i].records = 0;
         if (drain->expanders[i].loss)
             fp_recording_gap(recording, FP_NO_LAUNCH, drain->expanders[i].loss);
     }

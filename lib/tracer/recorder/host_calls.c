@@ -3,25 +3,6 @@
 
 enum { MAX_COPY_ROWS = 1 << 20, MAX_POOLED = 1024 };
 
-void fp_recording_event(struct fp_recording *recording, const struct fp_event *event)
-{
-    recording->failed = recording->failed || !fp_writer_event(recording->writer, event, &recording->err);
-    recording->unflushed = true;
-}
-
-void fp_recording_gap(struct fp_recording *recording, uint32_t launch, const char *reason)
-{
-    size_t known = recording->gaps.items.count;
-    if (launch != FP_NO_LAUNCH || fp_intern(&recording->gaps, reason, strlen(reason)) == known)
-        fp_recording_event(recording, &(struct fp_event){FP_EVENT_GAP, .gap = {launch, reason}});
-}
-
-void fp_recording_flush(struct fp_recording *recording, enum fp_flush what)
-{
-    recording->failed = recording->failed || !fp_writer_flush(recording->writer, what, &recording->err);
-    recording->unflushed = what != FP_FLUSH_ALL;
-}
-
 static void write_allocation(struct fp_recording *recording, struct fp_alloc *alloc, bool shared)
 {
     if (shared && alloc->memory == FP_MEMORY_DEVICE)
@@ -168,32 +149,4 @@ void fp_host_copy(struct fp_recording *recording, const struct fp_block_copy *co
                               .src = row_address(&copy->src, y, z)};
         fp_recording_event(recording, &(struct fp_event){FP_EVENT_COPY, .copy = one});
     }
-}
-
-void fp_recording_free(struct fp_recording *recording)
-{
-    /* No more is written, so this only frees the launches. */
-    recording->failed = true;
-    FP_EACH (slot, recording->slots)
-        while (*slot)
-            fp_launch_end(recording, fp_launch_take(recording, (*slot)->notice.ticket), NULL);
-    FP_EACH (indexes, recording->site_indexes)
-        free(*indexes);
-    FP_EACH (allocation, recording->allocations)
-        free((char *)allocation->alloc.name);
-    fp_map_free(&recording->slot_of_ticket);
-    fp_map_free(&recording->defined_kernels);
-    fp_map_free(&recording->called_sites);
-    fp_map_free(&recording->tensor_bytes);
-    fp_map_free(&recording->allocation_numbers);
-    fp_map_free(&recording->event_numbers);
-    fp_interner_free(&recording->untraced);
-    fp_interner_free(&recording->gaps);
-    free(recording->slots.at);
-    free(recording->free_slots.at);
-    free(recording->site_indexes.at);
-    free(recording->allocations.at);
-    free(recording->pool.at);
-    fp_writer_close(recording->writer);
-    *recording = (struct fp_recording){0};
 }

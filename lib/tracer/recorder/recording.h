@@ -1,9 +1,11 @@
-/* One process's trace, while it is being written. host_calls.c adds the host's calls, launches.c the launches and
- * their sites, and drain.c with expand.c the records. */
+/* One process's trace, while it is being written. events.c writes to it; host_calls.c adds the host's calls,
+ * sites.c the sites, launches.c the launches, and drain.c the records. recording.c ends it. */
 #ifndef FP_LIB_TRACER_RECORDER_RECORDING_H
 #define FP_LIB_TRACER_RECORDER_RECORDING_H
 #include "lib/tracer/protocol.h"
 #include "lib/tracer/recorder/catalog.h"
+#include "lib/tracer/recorder/objects.h"
+#include "lib/tracer/recorder/source_lines.h"
 #include "lib/tracer/ring.h"
 #include "tracefmt/writer.h"
 
@@ -18,6 +20,7 @@ struct fp_open_launch {
     uint64_t last_position; /* of its last record; UINT64_MAX while it runs */
     uint64_t quiet_since;   /* the recording's `other_work` when it was made */
     bool began;
+    struct fp_map cancelled; /* the clusters that will never run */
     struct fp_open_launch *next, *last; /* replays with the same ticket; the first knows the last */
     struct fp_open_launch *running;     /* the first's: the earliest replay that has not finished */
 };
@@ -36,7 +39,9 @@ struct fp_recording {
     FP_VEC(uint32_t) free_slots;
     size_t open_count, tentative_count;
     FP_VEC(uint32_t *) site_indexes; /* by module */
-    struct fp_map defined_kernels, called_sites, tensor_bytes;
+    struct fp_map defined_kernels, called_sites;
+    struct fp_objects objects;
+    struct fp_source_lines sources;
     struct fp_interner untraced; /* "KERNEL\0WHY", of those that the user did not exclude */
 
     FP_VEC(struct fp_allocation {
@@ -74,6 +79,9 @@ void fp_launch_cancel(struct fp_recording *recording, uint32_t ticket);
 /* Removes the earliest one with the ticket. The caller ends it with fp_launch_end. */
 struct fp_open_launch *fp_launch_take(struct fp_recording *recording, uint32_t ticket);
 void fp_launch_end(struct fp_recording *recording, struct fp_open_launch *launch, const char *error);
+
+/* Defines the kernel's sites, if they are not yet. Returns a launch's `site_indexes`. */
+const uint32_t *fp_define_sites(struct fp_recording *recording, const struct fp_known_kernel *kernel);
 /* Defines a site as called from another, if it is not yet. Both are in `fields`. */
 void fp_define_called_site(struct fp_recording *recording, const struct fp_open_launch *launch, uint64_t fields);
 /* 1 more than the index of the record's site, or 0 if it has none. Threads may call it at once. */
@@ -85,16 +93,5 @@ static inline uint32_t fp_site_index(const struct fp_recording *recording, const
     uint32_t index = site < launch->kernel->module->table.sites.count ? launch->site_indexes[site] : 0;
     return caller && index ? fp_map_get(&recording->called_sites, index, caller) : index;
 }
-
-/* What one thread needs to turn ring records into trace records. */
-struct fp_expander {
-    const struct fp_recording *recording;
-    unsigned packer;
-    uint64_t records;
-    const char *loss; /* why something was left out */
-};
-
-void fp_expand(struct fp_expander *expander, const struct fp_open_launch *launch, const struct fp_ring_head *head,
-               uint64_t sequence);
 
 #endif

@@ -175,8 +175,10 @@ static void take_note(struct fp_session *session, const struct fp_message *messa
         fp_launch_cancel(recording, message->ticket);
         break;
     case FP_SAY_TENSOR_MAP:
-        if (message->tensor_map.bytes)
-            *fp_map_slot(&recording->tensor_bytes, message->tensor_map.hash, 0) = message->tensor_map.bytes;
+        fp_objects_add_map(&recording->objects, &message->tensor_map);
+        break;
+    case FP_SAY_TEXTURE:
+        fp_objects_add_texture(&recording->objects, &message->texture, recording->launch_count);
         break;
     case FP_SAY_RING_ENDED:
         if (message->ring - 1 < session->rings.count && !session->rings.at[message->ring - 1].ending)

@@ -95,11 +95,11 @@ static void put_opcode(struct fp_rewriter *rewriter, const struct fp_statement *
 {
     const struct fp_body *body = &rewriter->plan->body;
     const struct fp_token *opcode = fp_first_token(body, statement->tokens);
-    if (!fp_has_modifier(body, statement, "const")) {
+    if (statement->opcode.spaces[0] != FP_IN_CONSTANT) {
         fwrite(opcode->at, 1, opcode->size, rewriter->out);
         return;
     }
-    if (fp_opcode_among(body, statement, "isspacep"))
+    if (fp_statement_is(statement, FP_TESTS_SPACE))
         fp_refuse(rewriter, "it asks whether an address is in constant memory");
     struct fp_token part;
     for (unsigned i = 0; i < 32 && (part = fp_opcode_part(body, statement, i)).size; i++) {
@@ -126,7 +126,7 @@ static void put_context_argument(struct fp_rewriter *rewriter, const struct fp_p
 static void note_registers(struct fp_rewriter *rewriter, const struct fp_statement *statement)
 {
     const struct fp_body *body = &rewriter->plan->body;
-    if (!fp_opcode_among(body, statement, "mma wmma wgmma tcgen05"))
+    if (!fp_statement_is(statement, FP_WIDE))
         return;
     unsigned needed = REGISTERS_BESIDE_OPERANDS;
     for (uint32_t i = statement->tokens.first; i < statement->tokens.end; i++) {
@@ -141,7 +141,7 @@ static void put_instruction(struct fp_rewriter *rewriter, const struct fp_statem
 {
     const struct fp_body *body = &rewriter->plan->body;
     const struct fp_token *callee = fp_callee(body, statement);
-    if (callee && !call && !fp_symbol_named(rewriter, callee))
+    if (callee && !fp_symbol_named(rewriter, callee) && !(call && fp_keeps_pointers_local(body->function)))
         fp_refuse(rewriter, "it calls a virtual function or through a function pointer");
     note_registers(rewriter, statement);
     bool opened = fetch_borrowed(rewriter, statement), has_arguments = false;
@@ -167,11 +167,21 @@ static void put_instruction(struct fp_rewriter *rewriter, const struct fp_statem
             opened ? "}\n" : "");
 }
 
+static bool is_left_out(const struct fp_body *body, const struct fp_statement *statement)
+{
+    /* The first would now be about a probe's load, and the second would take shared memory that the launch lacks. */
+    const struct fp_token *pragma = fp_pragma_text(body, statement);
+    if (pragma)
+        return fp_token_starts(pragma, FP_USED_BYTES_PRAGMA) || fp_token_is(pragma, "\"enable_smem_spilling\"");
+    /* Handing registers between warps assumes the original's count, and with another could wait for ever. */
+    return fp_statement_is(statement, FP_SETS_REGISTERS) ||
+           (fp_statement_is(statement, FP_HINT) && statement->opcode.spaces[0] == FP_IN_CONSTANT);
+}
+
 void fp_put_statement(struct fp_rewriter *rewriter, const struct fp_statement *statement, const struct fp_probe *call)
 {
     const struct fp_body *body = &rewriter->plan->body;
-    /* Handing registers between warps assumes the original's count, and with another could wait for ever. */
-    if (fp_opcode_among(body, statement, "setmaxnreg"))
+    if (is_left_out(body, statement))
         return;
     if (statement->kind == FP_INSTRUCTION) {
         put_instruction(rewriter, statement, call);

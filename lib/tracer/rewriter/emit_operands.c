@@ -67,20 +67,6 @@ static void put_scalar(struct fp_rewriter *rewriter, struct fp_span operand, uns
         fprintf(out, "and.b64 %s, %s, 0x%llx;\n", to, to, (1ULL << bits) - 1);
 }
 
-/* An operand in braces is a list of elements. Returns an empty span past its end. */
-static struct fp_span element_of(const struct fp_body *body, struct fp_span operand, unsigned index)
-{
-    if (!fp_token_is(fp_first_token(body, operand), "{"))
-        return index ? (struct fp_span){0, 0} : operand;
-    for (uint32_t first = operand.first + 1, i = first; i < operand.end; i++)
-        if (fp_token_among(&body->tokens.at[i], ", }")) {
-            if (index-- == 0)
-                return (struct fp_span){first, i};
-            first = i + 1;
-        }
-    return (struct fp_span){0, 0};
-}
-
 /* The elements of a vector register, such as one declared .v4, are named by suffixes. */
 static bool put_component(struct fp_rewriter *rewriter, const struct fp_origin *source, unsigned index, const char *to)
 {
@@ -102,7 +88,7 @@ static bool put_element(struct fp_rewriter *rewriter, const struct fp_origin *so
     const struct fp_local *local = fp_local_of(body, first);
     if (local && local->bits >= 8 && local->bytes * 8 > local->bits && !memchr(first->at, '.', first->size))
         return put_component(rewriter, source, index, to);
-    struct fp_span element = element_of(body, source->operand, index);
+    struct fp_span element = fp_element_of(body, source->operand, index);
     if (index && !element.end)
         return false;
     put_scalar(rewriter, element, source->bits, source->kind == FP_FROM_ALL, to);
@@ -139,22 +125,12 @@ static void put_address(struct fp_rewriter *rewriter, struct fp_span operand, un
         fprintf(rewriter->out, "and.b64 %s, %s, 0xffffffff;\n", to, to);
 }
 
-static void put_tensor_map_hash(struct fp_rewriter *rewriter, struct fp_span operand, const char *to)
-{
-    put_address(rewriter, operand, FP_SPACE_GENERIC, "%fp_t64");
-    fprintf(rewriter->out, "mov.b64 %s, 0;\n", to);
-    for (unsigned word = 0; word < FP_TENSOR_MAP_WORDS; word++) {
-        fprintf(rewriter->out, "@%%fp_go ld.u64 %%fp_u64, [%%fp_t64+%u];\n", 8 * word);
-        put_fold(rewriter, to, "%fp_u64");
-    }
-}
-
 void fp_put_origin(struct fp_rewriter *rewriter, const struct fp_origin *source, const char *to)
 {
     switch (source->kind) {
     case FP_FROM_NOTHING:
-    case FP_FROM_ONE:
-        fprintf(rewriter->out, "mov.b64 %s, %d;\n", to, source->kind == FP_FROM_ONE);
+    case FP_FROM_NUMBER:
+        fprintf(rewriter->out, "mov.b64 %s, %u;\n", to, source->kind ? source->bits : 0);
         break;
     case FP_FROM_ADDRESS:
         put_address(rewriter, source->operand, source->space, to);
@@ -165,8 +141,9 @@ void fp_put_origin(struct fp_rewriter *rewriter, const struct fp_origin *source,
         for (unsigned i = 1; source->kind == FP_FROM_ALL && i < 8 && put_element(rewriter, source, i, "%fp_u64"); i++)
             put_fold(rewriter, to, "%fp_u64");
         break;
-    case FP_FROM_TENSOR_MAP:
-        put_tensor_map_hash(rewriter, source->operand, to);
+    case FP_FROM_MEMORY:
+        put_address(rewriter, source->operand, FP_SPACE_GENERIC, to);
+        fprintf(rewriter->out, "@%%fp_go ld.u64 %s, [%s+%u];\n", to, to, source->bits);
         break;
     case FP_FROM_UNLESS:
         fprintf(rewriter->out, "selp.b64 %s, 0, %u, ", to, source->bits);

@@ -104,7 +104,7 @@ bool fp_put_stand_in(struct fp_rewriter *rewriter, const struct fp_probe *probe)
     bool releases = site->order >= FP_ORDER_RELEASE;
     bool adds = site->rmw == FP_RMW_ADD || site->rmw == FP_RMW_OR;
     if ((bits != 32 && bits != 64) || site->size * 8 != bits ||
-        !fp_has_modifier(body, statement, "b32 u32 s32 b64 u64 s64") ||
+        statement->opcode.flags & FP_HAS_FLOAT ||
         !(site->rmw == FP_RMW_CAS || (!releases && (adds || site->rmw == FP_RMW_EXCH))))
         return false;
     FILE *out = rewriter->out;
@@ -115,7 +115,7 @@ bool fp_put_stand_in(struct fp_rewriter *rewriter, const struct fp_probe *probe)
                                       : "eq.and.u64 %fp_aside, %fp_b, %fp_last");
     bool acquires = site->order == FP_ORDER_ACQUIRE || site->order == FP_ORDER_ACQ_REL;
     const char *space = probe->a.space == FP_SPACE_GLOBAL                     ? ".global"
-                        : fp_has_modifier(body, statement, "shared::cluster") ? ".shared::cluster"
+                        : site->modifiers & FP_MOD_CLUSTER ? ".shared::cluster"
                         : probe->a.space == FP_SPACE_SHARED                   ? ".shared"
                                                                               : "";
     fprintf(out, "@!%%fp_aside bra __fp_loud%u;\nld.%s.%s%s.u%u %%fp_t%u, [%%fp_a];\n", label,

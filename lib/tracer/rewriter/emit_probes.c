@@ -106,11 +106,12 @@ static void put_probed(struct fp_rewriter *rewriter, const struct fp_statement *
                        const struct fp_probe *end)
 {
     const struct fp_probe *last = end - 1;
-    bool guarded = put_guard(rewriter, statement);
+    bool guarded = false;
     for (const struct fp_probe *probe = first; probe < end; probe++) {
         bool wanted = !(fp_flags_of(rewriter, probe) & FP_SITE_LEFT_OUT);
         if (probe->timing == FP_NEVER)
             continue;
+        guarded = put_guard(rewriter, statement);
         if (wanted && (probe->timing == FP_BEFORE || probe->timing == FP_AROUND))
             put_before(rewriter, probe, guarded);
         else

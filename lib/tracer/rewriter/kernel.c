@@ -4,78 +4,11 @@
 #include "lib/tracer/rewriter/rewriter.h"
 #include "lib/tracer/ring.h"
 
-#include <stdarg.h>
-
 enum {
     /* With so few, a multiprocessor holds as many threads as it ever can: whatever ran side by side still does. */
     FULL_OCCUPANCY_REGISTERS = 32,
     LARGEST_BLOCK_REGISTERS = 64,
 };
-
-void fp_refuse(struct fp_rewriter *rewriter, const char *format, ...)
-{
-    if (rewriter->refused)
-        return;
-    struct fp_error *err = rewriter->preparation.err;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(err->message, sizeof err->message, format, arguments);
-    va_end(arguments);
-    rewriter->refused = true;
-}
-
-const struct fp_symbol *fp_symbol_named(const struct fp_rewriter *rewriter, const struct fp_token *token)
-{
-    if (token->kind != FP_TOKEN_WORD || token->local)
-        return NULL;
-    return fp_program_find(&rewriter->module->program, rewriter->plan->body.function->unit, token);
-}
-
-static bool keeps_name(const struct fp_symbol *symbol)
-{
-    /* The assembler gives the names of reserved shared memory a meaning of their own. */
-    return symbol->kind == FP_SYMBOL_KERNEL || fp_is_program_variable(symbol) ||
-           (symbol->kind == FP_SYMBOL_SHARED && fp_token_starts(&symbol->name, "__nv_reservedSMEM")) ||
-           (symbol->kind == FP_SYMBOL_FUNCTION && !symbol->defined);
-}
-
-static size_t index_of(const struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
-{
-    return (size_t)(symbol - rewriter->module->program.symbols.at);
-}
-
-static void check_usable(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
-{
-    if (symbol->kind == FP_SYMBOL_OTHER)
-        fp_refuse(rewriter, "it uses the texture or surface reference %.*s", FP_TOKEN_TEXT(&symbol->name));
-    else if (keeps_name(symbol) && symbol->ambiguous)
-        fp_refuse(rewriter, "several linked files define %.*s", FP_TOKEN_TEXT(&symbol->name));
-    else if (symbol->kind == FP_SYMBOL_FUNCTION && !symbol->defined &&
-             !fp_token_among(&symbol->name, "vprintf __assertfail malloc free"))
-        fp_refuse(rewriter, "it calls %.*s, which has no PTX", FP_TOKEN_TEXT(&symbol->name));
-}
-
-uint32_t fp_use_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
-{
-    uint64_t key = keeps_name(symbol) ? fp_hash(symbol->name.at, symbol->name.size) : index_of(rewriter, symbol);
-    uint32_t *number = fp_map_slot(&rewriter->numbers, key, keeps_name(symbol));
-    if (!*number) {
-        *number = fp_is_program_variable(symbol) ? ++rewriter->variable_count : 1;
-        FP_PUSH(rewriter->used) = symbol;
-        check_usable(rewriter, symbol);
-    }
-    return (uint32_t)(offsetof(struct fp_control, variables) + (*number - 1) * sizeof(uint64_t));
-}
-
-/* Numbers keep apart what several linked files call by one name. */
-void fp_put_symbol(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
-{
-    fp_use_symbol(rewriter, symbol);
-    if (keeps_name(symbol))
-        fwrite(symbol->name.at, 1, symbol->name.size, rewriter->out);
-    else
-        fprintf(rewriter->out, "__fp_s%zu", index_of(rewriter, symbol));
-}
 
 /* Constant memory belongs to one module, so the rewritten kernel reads it as global memory. */
 static void put_declaration(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
@@ -103,7 +36,7 @@ static void put_function(struct fp_rewriter *rewriter, const struct fp_plan *pla
     const struct fp_body *body = &plan->body;
     bool is_kernel = body->function->kind == FP_SYMBOL_KERNEL;
     rewriter->plan = plan;
-    rewriter->first_site = rewriter->module->sites_of[index_of(rewriter, body->function)].first;
+    rewriter->first_site = rewriter->module->sites_of[fp_symbol_index(rewriter, body->function)].first;
     rewriter->out = is_kernel ? pieces->kernel_header.file : pieces->declarations.file;
     fp_put_header(rewriter);
     if (is_kernel) {
@@ -217,7 +150,7 @@ bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, con
     fp_use_symbol(&rewriter, kernel);
     for (size_t i = 0; i < rewriter.used.count && !rewriter.refused; i++)
         put_used(&rewriter, rewriter.used.at[i], &pieces);
-    if (!rewriter.refused && is_recursive(&rewriter, index_of(&rewriter, kernel)))
+    if (!rewriter.refused && is_recursive(&rewriter, fp_symbol_index(&rewriter, kernel)))
         fp_refuse(&rewriter, "it is recursive, and rewritten it might overflow its stack");
     assemble(&rewriter, &pieces);
     free(rewriter.preparation.site_flags);

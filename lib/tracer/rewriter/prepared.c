@@ -2,7 +2,6 @@
 
 #include "lib/ptx/reach.h"
 #include "lib/tracer/probes.h"
-#include "lib/tracer/rewriter/dependency.h"
 
 #include <fnmatch.h>
 
@@ -41,6 +40,13 @@ static void add_site(struct fp_preparation *preparation, const struct fp_probe *
     preparation->site_flags[number] = flags;
 }
 
+static uint32_t trait_of(const struct fp_token *token)
+{
+    if (fp_token_starts(token, "%reserved_smem") || fp_token_starts(token, FP_RESERVED_SHARED_PREFIX))
+        return FP_KERNEL_USES_RESERVED;
+    return fp_token_is(token, ".blocksareclusters") ? FP_KERNEL_COUNTS_CLUSTERS : 0;
+}
+
 static bool add_parameters(struct fp_preparation *preparation, const struct fp_body *body)
 {
     uint32_t offset = 0;
@@ -75,11 +81,9 @@ bool fp_preparation_add(struct fp_preparation *preparation, const struct fp_plan
     FP_PUSH(preparation->result->sites) = sites;
     for (uint32_t i = 0; i < sites.count; i++)
         add_site(preparation, &plan->probes.at[i], sites.first + i);
-    if (function->kind != FP_SYMBOL_KERNEL)
-        return true;
-    if (fp_waits_first(plan))
-        preparation->result->traits |= FP_KERNEL_WAITS_FIRST;
-    return add_parameters(preparation, &plan->body);
+    FP_EACH (token, plan->body.tokens)
+        preparation->result->traits |= trait_of(token);
+    return function->kind != FP_SYMBOL_KERNEL || add_parameters(preparation, &plan->body);
 }
 
 bool fp_is_program_variable(const struct fp_symbol *symbol)

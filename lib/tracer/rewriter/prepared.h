@@ -5,6 +5,9 @@
 #include "lib/ptx/plan.h"
 #include "lib/tracer/target.h"
 
+/* The assembler puts shared variables of such names in the memory that the system keeps for itself. */
+#define FP_RESERVED_SHARED_PREFIX "__nv_reservedSMEM"
+
 struct fp_prepared {
     /* Its rewritten PTX, with a NUL. For direct recording: the `sites_of` of a struct fp_direct_plan, and then its
      * `site_flags`. */

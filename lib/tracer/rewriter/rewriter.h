@@ -1,5 +1,6 @@
-/* What the parts of the rewriter share: kernel.c gathers functions, emit_code.c copies their text, emit_probes.c adds
- * the probes, emit_operands.c works out what those record, and emit_polls.c what they leave out. */
+/* What the parts of the rewriter share: kernel.c gathers functions, emit_probes.c adds their probes, emit_polls.c works
+ * out what those leave out and emit_operands.c what they record, emit_code.c copies text, and symbols.c names things.
+ * Each calls only those after it. */
 #ifndef FP_LIB_TRACER_REWRITER_REWRITER_H
 #define FP_LIB_TRACER_REWRITER_REWRITER_H
 #include "lib/support/sort.h"
@@ -57,6 +58,11 @@ void fp_put_repeat(struct fp_rewriter *rewriter, const struct fp_probe *probe);
 void fp_put_recall(struct fp_rewriter *rewriter, const struct fp_probe *probe);
 bool fp_put_stand_in(struct fp_rewriter *rewriter, const struct fp_probe *probe);
 void fp_put_polled(struct fp_rewriter *rewriter, const struct fp_probe *probe, struct fp_origin result);
+
+static inline size_t fp_symbol_index(const struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
+{
+    return (size_t)(symbol - rewriter->module->program.symbols.at);
+}
 
 static inline uint32_t fp_site_number(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {

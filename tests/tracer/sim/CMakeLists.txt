@@ -1,6 +1,7 @@
 # A driver and a runtime for programs to load in place of NVIDIA's. Those programs are built without sanitizers.
 set(borrowed
     lib/ptx/lexer.c lib/ptx/program.c lib/ptx/paths.c lib/ptx/body.c lib/ptx/locs.c
+    lib/ptx/statement.c lib/ptx/instructions.c lib/ptx/tensor_map.c lib/ptx/tensor_box.c tracefmt/site.c tracefmt/ops.c
     lib/ptx/opcode.c lib/image/fatbin.c lib/image/cubin.c lib/text/safe.c tracefmt/event.c
     lib/support/error.c lib/support/map.c lib/support/memory.c lib/support/attempt.c lib/support/limit.c
     lib/support/spill.c)

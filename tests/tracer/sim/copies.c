@@ -1,4 +1,5 @@
 /* The test driver's allocations and copies. */
+#include "lib/ptx/tensor_map.h"
 #include "tests/tracer/sim/device.h"
 
 static FP_VEC(void *) registered;
@@ -149,9 +150,13 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuui
                                 const cuuint32_t *steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
                                 CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill)
 {
-    *map = (CUtensorMap){{type == CU_TENSOR_MAP_DATA_TYPE_FLOAT16 ? 2 : 4, (uintptr_t)address, *dims, *strides, *steps,
-                          interleave, swizzle, promotion, fill}};
-    for (cuuint32_t i = 0; i < rank; i++)
-        map->opaque[0] *= box[i];
+    struct fp_tensor_map asked = {(uintptr_t)address,       .rank = rank,       .type = type,
+                                  .interleave = interleave, .swizzle = swizzle, .fills_nan = fill};
+    (void)promotion;
+    memcpy(asked.dims, dims, rank * sizeof *dims);
+    memcpy(asked.strides, strides, (rank - 1) * sizeof *strides);
+    memcpy(asked.box, box, rank * sizeof *box);
+    memcpy(asked.steps, steps, rank * sizeof *steps);
+    fp_tensor_map_encode(&asked, map);
     return CUDA_SUCCESS;
 }

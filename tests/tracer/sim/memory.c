@@ -1,3 +1,4 @@
+#include "lib/ptx/tensor_map.h"
 #include "tests/tracer/sim/machine.h"
 
 #include <pthread.h>
@@ -162,12 +163,16 @@ static bool complete(const struct thread *thread, uint64_t address, uint64_t arr
     return mbarrier;
 }
 
-/* A tensor copy moves nothing. The first word of this driver's tensor maps is the size of the box. */
+/* A tensor copy moves nothing. */
 static bool copy_tensor(struct thread *thread, const struct instruction *instruction)
 {
     const struct operand *operands = instruction->operands;
     const uint8_t *map = locate(thread, sim_read(thread, &operands[instruction->shared_first], 0), 8, false);
-    return map && (!instruction->shared_first || complete(thread, sim_read(thread, &operands[2], 0), 0, load(map, 8)));
+    struct fp_tensor_map decoded;
+    struct fp_tensor_box box;
+    return map && fp_tensor_map_decode(map, &decoded) && fp_tensor_box(&decoded, FP_TENSOR_TILE, &box) &&
+           (!instruction->shared_first ||
+            complete(thread, sim_read(thread, &operands[2], 0), 0, box.rows * box.row_bytes));
 }
 
 static bool copy(struct thread *thread, const struct instruction *instruction)

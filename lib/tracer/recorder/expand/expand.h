@@ -1,0 +1,27 @@
+/* Turns one record of the ring into those of the trace. */
+#ifndef FP_LIB_TRACER_RECORDER_EXPAND_EXPAND_H
+#define FP_LIB_TRACER_RECORDER_EXPAND_EXPAND_H
+#include "lib/tracer/recorder/recording.h"
+
+enum { FP_TENSOR_OPERANDS = FP_TENSOR_MAP_WORDS + FP_MAX_TENSOR_RANK + FP_MAX_PIXEL_RANK };
+
+/* A warp in which some lanes have begun to record a tensor copy. */
+struct fp_begun_copy {
+    uint32_t launch, block, warp, lanes;
+    uint64_t operands[32][FP_TENSOR_OPERANDS];
+};
+
+/* What one thread needs for that. All records of a block must go to the same one. */
+struct fp_expander {
+    const struct fp_recording *recording;
+    unsigned packer;
+    uint64_t records;
+    const char *loss; /* why something was left out */
+    FP_VEC(struct fp_begun_copy) begun;
+    char apart[64]; /* from the next thread's, in the cache */
+};
+
+void fp_expand(struct fp_expander *expander, const struct fp_open_launch *launch, const struct fp_ring_head *head,
+               uint64_t sequence);
+
+#endif
