@@ -97,6 +97,13 @@ void *fp_alloc(size_t count, size_t size)
     return spilled ? spilled : memset(take_large(bytes), 0, bytes);
 }
 
+void *fp_alloc_aligned(size_t count, size_t size)
+{
+    enum { CACHE_LINE = 64 };
+    size_t bytes = (product(count, size) / CACHE_LINE + 1) * CACHE_LINE;
+    return memset(checked(aligned_alloc(CACHE_LINE, bytes)), 0, bytes);
+}
+
 void *fp_resize(void *old, size_t count, size_t size)
 {
     size_t bytes = product(count, size), spilled = fp_spill_size(old);

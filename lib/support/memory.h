@@ -21,6 +21,8 @@ void fp_memory_expect_work(void);
 _Noreturn void fp_out_of_memory(void);
 /* Zeroed. */
 void *fp_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* The same, at the start of a cache line, for vectors. */
+void *fp_alloc_aligned(size_t count, size_t size) __attribute__((returns_nonnull));
 void *fp_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *fp_copy_string(const char *text) __attribute__((returns_nonnull));
 char *fp_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -27,6 +27,8 @@ struct fp_engine_options {
     void (*release)(void *context, void *memory, enum fp_variable_kind kind);
     void (*reserve_heap)(void *context);
     void *context;
+    unsigned
+        vector_levels_to_skip; /* of the widest that the processor has, so that tests can reach the narrower ones */
 };
 
 struct fp_engine *fp_engine_new(const struct fp_engine_options *options);
