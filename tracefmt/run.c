@@ -175,7 +175,8 @@ void fp_run_free(struct fp_run *run)
     for (size_t i = 0; i < run->arena_count; i++)
         fp_arena_free(&run->arenas[i]);
     free(run->arenas);
-    free(run->segments);
+    if (!run->borrows_segments)
+        free(run->segments);
     *run = (struct fp_run){0};
 }
 

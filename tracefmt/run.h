@@ -69,6 +69,7 @@ struct fp_run {
     size_t block_count, segment_count, pattern_count;
     struct fp_arena *arenas;
     size_t arena_count;
+    bool borrows_segments; /* from another run */
 };
 
 /* Decodes a launch, on the worker threads, and checks every record against its site and its launch. On success the

@@ -3,6 +3,8 @@
 #include "lib/analysis/advice/advice.h"
 #include "lib/analysis/launch.h"
 #include "lib/analysis/streams/region.h"
+#include "lib/support/attempt.h"
+#include "lib/support/parallel.h"
 
 #include <pthread.h>
 
@@ -36,30 +38,63 @@ static bool is_wanted(const struct analysis *analysis, uint32_t launch)
     return !(skip && skip[launch]) && !analysis->trace->launches.at[launch].launch->untraced;
 }
 
+static bool is_divided(const struct analysis *analysis, uint32_t launch)
+{
+    return analysis->trace->launches.at[launch].records >= FP_DIVIDED_RECORDS;
+}
+
+static bool has_part_in(const struct analysis *analysis, uint32_t launch)
+{
+    return is_wanted(analysis, launch) && (in_shard(analysis->options, launch) || is_divided(analysis, launch));
+}
+
+static struct fp_shard shard_of(const struct analysis *analysis, uint32_t launch)
+{
+    uint32_t shards = FP_MAX(analysis->options->shards, 1);
+    return is_divided(analysis, launch)
+               ? (struct fp_shard){(analysis->options->shard + shards - launch % shards) % shards, shards}
+               : (struct fp_shard){0};
+}
+
+static void note_damage(struct analysis *analysis, uint32_t launch, const struct fp_error *err)
+{
+    pthread_mutex_lock(&analysis->lock);
+    if (launch < analysis->first_failure) {
+        analysis->first_failure = launch;
+        *analysis->err = *err;
+    }
+    pthread_mutex_unlock(&analysis->lock);
+}
+
+/* Returns false if the trace is damaged. */
 static bool analyze_launch(struct analysis *analysis, uint32_t launch, unsigned worker)
 {
-    struct fp_loaded_launch loaded;
-    struct fp_error err;
-    if (!fp_launch_load(analysis->trace, launch, &loaded, &err)) {
-        pthread_mutex_lock(&analysis->lock);
-        if (launch < analysis->first_failure) {
-            analysis->first_failure = launch;
-            *analysis->err = err;
-        }
-        pthread_mutex_unlock(&analysis->lock);
-        return false;
-    }
     struct fp_region_launch *in_region =
         analysis->in_regions && analysis->in_regions[launch].region ? &analysis->in_regions[launch] : NULL;
-    fp_races *held = in_region && fp_may_communicate(&loaded) ? &in_region->held : NULL;
-    fp_analyze_launch(&loaded, analysis->options, &analysis->outside, &analysis->findings[worker], held);
-    if (in_region) {
-        in_region->clean = held && !held->count;
-        FP_NEW(in_region->hulls.at, in_region->hulls.capacity = loaded.global_sites.count);
-        fp_add_hull_footprints(&in_region->hulls, &loaded);
+    struct fp_error err;
+    struct fp_launch_job job = {.trace = analysis->trace,
+                                .options = analysis->options,
+                                .outside = &analysis->outside,
+                                .launch = launch,
+                                .shard = shard_of(analysis, launch),
+                                .in_region = in_region,
+                                .err = &err};
+    if (!fp_attempt(fp_analyze_launch, &job)) {
+        analysis->launches[launch].out_of_memory = true;
+        return true;
     }
-    fp_launch_unload(&loaded);
-    analysis->launches[launch].analyzed = true;
+    fp_collector_merge(&analysis->findings[worker], &job.findings, 1);
+    fp_collector_free(&job.findings);
+    if (in_region) {
+        in_region->hulls = job.hulls;
+        in_region->held = job.held;
+        in_region->clean = job.shard.index == 0 && job.may_communicate && !job.held.count;
+    }
+    if (job.damaged) {
+        note_damage(analysis, launch, &err);
+        return false;
+    }
+    analysis->launches[launch].analyzed = job.shard.index == 0;
     if (analysis->options->progress) {
         pthread_mutex_lock(&analysis->lock);
         analysis->done_records += analysis->trace->launches.at[launch].records;
@@ -108,7 +143,7 @@ static void release_races(struct analysis *analysis, uint32_t launch)
     in_region->held.count = 0;
 }
 
-/* A launch that is most of the work gets all the threads; the others get one each. */
+/* A launch that is most of the work, or is read in pieces, gets all the threads; the others get one each. */
 static void analyze_launches(struct analysis *analysis)
 {
     enum { LAUNCH_COST = 256, MOST_BATCHES = 4096 };
@@ -116,14 +151,15 @@ static void analyze_launches(struct analysis *analysis)
     uint64_t small_records = 0;
     for (uint32_t i = 0; i < trace->launches.count; i++) {
         analysis->launches[i].other_shard = is_wanted(analysis, i) && !in_shard(analysis->options, i);
-        if (is_wanted(analysis, i) && in_shard(analysis->options, i))
+        if (has_part_in(analysis, i))
             analysis->total_records += trace->launches.at[i].records;
     }
     for (uint32_t i = 0; i < trace->launches.count && !must_stop(analysis); i++) {
         uint64_t records = trace->launches.at[i].records;
-        if (!is_wanted(analysis, i) || !in_shard(analysis->options, i))
+        if (!has_part_in(analysis, i))
             continue;
-        if (analysis->options->first || records > analysis->total_records / 4 * 3) {
+        if (analysis->options->first || records > analysis->total_records / 4 * 3 ||
+            (is_divided(analysis, i) && !fp_fits_whole(&trace->launches.at[i]))) {
             analyze_launch(analysis, i, 0);
             if (analysis->options->first)
                 release_races(analysis, i);

@@ -52,8 +52,9 @@ enum { FP_MAX_BLAMED = 8 };
 struct fp_race {
     enum fp_severity severity; /* the worst */
     enum fp_kind kind;
-    uint32_t kinds; /* bit K: some conflict here is of kind K */
-    uint64_t count; /* accesses of one site that raced with an access of the other */
+    uint32_t kinds;      /* bit K: some conflict here is of kind K */
+    uint64_t count;      /* accesses of one site that raced with an access of the other */
+    bool partly_counted; /* those of a sample only: see base/known_errors.h */
     /* An example with that severity and kind: the first by fp_race_compare. */
     struct fp_access accesses[2];
     enum fp_space space;
@@ -144,6 +145,8 @@ struct fp_use {
 struct fp_launch_result {
     bool analyzed;    /* false: left to another shard, filtered out, untraced, or after the stop at the first race */
     bool other_shard; /* why not, if that */
+    /* There was no room to check it, or to check it against the launches that may run beside it. */
+    bool out_of_memory;
 };
 
 typedef FP_VEC(struct fp_race) fp_races;

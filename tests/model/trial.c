@@ -3,6 +3,7 @@
 #include "lib/describe/draft.h"
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/report/report.h"
+#include "lib/support/limit.h"
 #include "lib/support/map.h"
 #include "lib/support/parallel.h"
 #include "tests/helpers/check.h"
@@ -12,12 +13,13 @@
 #include "tests/model/reference.h"
 #include "tests/model/store.h"
 
-static bool same_for_one_thread(const struct fp_trace *trace, const struct fp_analysis_options *options,
-                                const struct fp_result *result)
+static bool same_for_one_thread_and_no_limit(const struct fp_trace *trace, const struct fp_analysis_options *options,
+                                             const struct fp_result *result)
 {
     struct fp_error err;
     struct fp_result alone;
     fp_set_workers(1);
+    fp_set_memory_limit(UINT64_MAX);
     CHECK_OK(fp_analyze(trace, options, &alone, &err), err);
     bool same = same_races(result, &alone) && result->needs.count == alone.needs.count;
     fp_result_free(&alone);
@@ -30,15 +32,18 @@ struct answer {
     bool depends_on_threads;
 };
 
-static struct answer ask_analyzer(const struct fp_trace *trace, uint32_t shards, unsigned workers, bool for_advice)
+static struct answer ask_analyzer(const struct fp_trace *trace, uint32_t shards, unsigned workers,
+                                  uint64_t memory_limit, bool for_advice)
 {
     struct answer answer = {0};
     for (struct fp_analysis_options options = {.shards = shards}; options.shard < shards; options.shard++) {
         struct fp_error err;
         struct fp_result result;
         fp_set_workers(workers);
+        fp_set_memory_limit(memory_limit);
         CHECK_OK(fp_analyze(trace, &options, &result, &err), err);
-        answer.depends_on_threads |= workers > 1 && !same_for_one_thread(trace, &options, &result);
+        answer.depends_on_threads |=
+            (workers > 1 || memory_limit != UINT64_MAX) && !same_for_one_thread_and_no_limit(trace, &options, &result);
         FP_EACH (race, result.races) {
             unsigned grade = GRADE(race->severity, race->kind);
             add_verdict(&answer.verdicts, race->accesses[0].site, race->accesses[1].site, grade, 1ULL << grade);
@@ -143,6 +148,8 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
     struct random random = {~trial->seed << 20};
     struct storage storage = choose_storage(plan, &random);
     unsigned shards = 1 + below(&random, 3), workers = chance(&random, 5) || storage.clones > 2 ? 3 : 1;
+    /* So little that launches are read in pieces, and memory is checked a stripe at a time. */
+    uint64_t memory_limit = chance(&random, 25) ? 1024U << below(&random, 4) : UINT64_MAX;
     struct execution original = simulate(plan), disguised = simulate(plan);
     disguise(&disguised, &random);
     struct fp_trace *trace = store(&disguised, storage);
@@ -151,11 +158,12 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
 
     struct orders orders = orders_of(&original, ALL_LAUNCHES);
     struct verdicts expected = reference_verdicts(&original, &orders);
-    struct answer found = ask_analyzer(trace, trace->launches.count > 1 ? shards : 1, workers, !has_error(&expected));
+    struct answer found =
+        ask_analyzer(trace, trace->launches.count > 1 ? shards : 1, workers, memory_limit, !has_error(&expected));
     bool agree = compare(&expected, &found.verdicts, trial) && !found.depends_on_threads;
     agree &= admits_the_truth(&original, &orders.run, trial->complaints);
     if (found.depends_on_threads && trial->complaints)
-        fputs("  the result depends on the number of threads\n", trial->complaints);
+        fputs("  the result depends on the number of threads or the memory limit\n", trial->complaints);
     trial->coverage->steps += orders.run.steps.count;
     cJSON *report = found.merger.inputs ? fp_merger_finish(&found.merger) : NULL;
     if (agree && has_advice(report)) {

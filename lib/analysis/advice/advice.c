@@ -28,7 +28,7 @@ void fp_pin(const struct fp_loaded_launch *loaded, const fp_uses *uses, enum fp_
     }
 }
 
-static bool touches(const struct fp_loaded_launch *loaded, const fp_ranges *memory)
+bool fp_touches(const struct fp_loaded_launch *loaded, const fp_ranges *memory)
 {
     bool near = false;
     FP_EACH (site, loaded->global_sites)
@@ -93,16 +93,30 @@ static void add_first_users(struct fp_block_set *block_set, const struct fp_load
     free(pattern_users);
 }
 
+fp_block_ranges fp_first_users(const struct fp_loaded_launch *loaded, size_t sites)
+{
+    struct fp_block_set users;
+    fp_block_ranges blocks = {0};
+    fp_block_set_init(&users, loaded->run.trace, NULL);
+    fp_block_set_add_launch(&users, (struct fp_launch_member){.loaded = loaded});
+    add_first_users(&users, loaded, sites);
+    FP_EACH (user, users.blocks)
+        FP_PUSH(blocks) = (struct fp_block_range){user->block->index, user->block->index};
+    fp_block_set_free(&users);
+    return blocks;
+}
+
 /* More blocks can only add needs, so if a few already hold every site at the most that the device can ask of it,
  * the others need not be read. */
-static bool settle_on_few(struct fp_prefiltered *prefiltered, const fp_uses *uses, const fp_ranges *outside,
+bool fp_find_needs_on_few(const struct fp_loaded_launch *loaded, const fp_uses *uses, const fp_ranges *outside,
                           struct fp_collector *findings)
 {
-    const struct fp_loaded_launch *loaded = prefiltered->loaded;
+    const struct fp_wordset no_candidates = {0};
     struct fp_block_set block_set;
     struct fp_prepass prepass;
     struct fp_clauses clauses = {0};
-    fp_prefiltered_start_set(prefiltered, &block_set);
+    fp_block_set_init(&block_set, loaded->run.trace, &no_candidates);
+    fp_block_set_add_launch(&block_set, (struct fp_launch_member){.loaded = loaded});
     add_first_users(&block_set, loaded, uses->count);
     fp_prepass_run(&prepass, &block_set);
     fp_find_clauses(&prepass, outside, &clauses);
@@ -143,15 +157,10 @@ static bool bare_order_suffices(const struct fp_prepass *prepass, const struct f
     return suffices;
 }
 
-void fp_find_needs(struct fp_prefiltered *prefiltered, const fp_uses *uses, const fp_ranges *outside, bool has_races,
+void fp_find_needs(struct fp_prefiltered *prefiltered, const fp_ranges *outside, bool has_races,
                    struct fp_collector *findings)
 {
-    enum { MANY_CLUSTERS = 64 };
     const struct fp_loaded_launch *loaded = prefiltered->loaded;
-    if (touches(loaded, outside))
-        fp_pin(loaded, uses, FP_SCOPE_SYS, FP_SCOPE_SYS, FP_REASON_HOST_MEMORY, findings);
-    if (loaded->cluster_count > MANY_CLUSTERS && settle_on_few(prefiltered, uses, outside, findings))
-        return;
     const struct fp_prepass *prepass = fp_prefiltered_whole(prefiltered, NULL);
     struct fp_clauses clauses = {0};
     fp_find_clauses(prepass, outside, &clauses);

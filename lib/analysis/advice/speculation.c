@@ -40,14 +40,11 @@ static void find_crossing(const struct fp_loaded_launch *loaded, struct fp_words
         for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
              segment++)
             FP_EACH_GLOBAL_ACCESS (step, loaded, segment) {
-                struct fp_range bytes[32];
-                fp_lane_bytes(segment, step, &loaded->sites[step->site], bytes);
-                fp_wordset_add_lanes(&own, step->mask, bytes, NULL);
+                fp_wordset_add_step(&own, segment, step, &loaded->sites[step->site], NULL);
                 if (loaded->sites[step->site].traits & FP_WRITES)
-                    fp_wordset_add_lanes(&written, step->mask, bytes, NULL);
+                    fp_wordset_add_step(&written, segment, step, &loaded->sites[step->site], NULL);
             }
-        fp_wordset_unite(&touched, &own, &shared);
-        fp_wordset_free(&own);
+        fp_wordset_take(&touched, &own, &shared);
     }
     fp_wordset_add_common(crossing, &shared, &written);
     fp_wordset_free(&touched);

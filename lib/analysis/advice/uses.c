@@ -50,14 +50,13 @@ static fp_uses count_uses(const struct fp_loaded_launch *loaded)
     return counts.uses;
 }
 
-fp_uses fp_find_uses(const struct fp_loaded_launch *loaded)
+void fp_order_uses(fp_uses *uses, const struct fp_site *sites)
 {
-    fp_uses uses = fp_has_uses(loaded->contents) ? count_uses(loaded) : (fp_uses){0};
-    FP_SORT(uses, compare_sites);
+    FP_SORT(*uses, compare_sites);
     struct fp_interner files = {0};
     struct fp_map lines = {0};
-    FP_EACH (use, uses) {
-        const struct fp_frame *frame = fp_site_frame(&loaded->sites[use->site]);
+    FP_EACH (use, *uses) {
+        const struct fp_frame *frame = fp_site_frame(&sites[use->site]);
         uint32_t unseen = 0,
                  *seen = frame ? fp_map_slot(&lines, fp_intern(&files, frame->file, strlen(frame->file)), frame->line)
                                : &unseen;
@@ -66,5 +65,11 @@ fp_uses fp_find_uses(const struct fp_loaded_launch *loaded)
     }
     fp_interner_free(&files);
     fp_map_free(&lines);
+}
+
+fp_uses fp_find_uses(const struct fp_loaded_launch *loaded)
+{
+    fp_uses uses = fp_has_uses(loaded->contents) ? count_uses(loaded) : (fp_uses){0};
+    fp_order_uses(&uses, loaded->sites);
     return uses;
 }

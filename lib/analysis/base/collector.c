@@ -21,10 +21,12 @@ void fp_collect_race(struct fp_collector *findings, const struct fp_race *race)
     struct fp_race *kept = &findings->result.races.at[index];
     uint64_t count = kept->count + race->count;
     uint32_t kinds = kept->kinds | race->kinds;
+    bool partly_counted = kept->partly_counted || race->partly_counted;
     if (fp_race_compare(race, kept) < 0)
         *kept = *race;
     kept->count = count;
     kept->kinds = kinds;
+    kept->partly_counted = partly_counted;
 }
 
 void fp_collect_need(struct fp_collector *findings, const struct fp_need *need)

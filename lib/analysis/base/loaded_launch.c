@@ -2,6 +2,7 @@
 
 #include "lib/support/map.h"
 #include "lib/support/parallel.h"
+#include "lib/support/search.h"
 #include "lib/support/sort.h"
 
 size_t fp_task_count(uint64_t work, size_t most)
@@ -59,9 +60,8 @@ static unsigned other_contents(const struct fp_step *step, const struct fp_site 
     }
 }
 
-/* Widens the extent to the step's bytes, taking its address as it is stored. */
-static void extend(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
-                   const struct fp_site *site)
+void fp_extend(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
+               const struct fp_site *site)
 {
     const int64_t far = 1LL << 60;
     int64_t first = (int64_t)step->address, below = 0, above = 0, size = site->size;
@@ -88,6 +88,21 @@ static void extend(struct fp_extent *extent, const struct fp_pattern *pattern, c
         extent->first = FP_MIN(extent->first, first + below);
         extent->last = FP_MAX(extent->last, first + above + size - 1);
     }
+}
+
+static void add_to_slot(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
+                        const struct fp_site *site)
+{
+    bool dense = fp_lanes_are_dense(step, site), is_first = !extent->ranges;
+    bool follows = is_first || (extent->packed && step->address == (uint64_t)extent->last + 1);
+    unsigned thread = step->warp * 32U + (unsigned)__builtin_ctz(step->mask);
+    extent->first_thread = is_first ? (uint16_t)thread : extent->first_thread;
+    fp_extend(extent, pattern, step, site);
+    extent->packed = dense && follows && !extent->wild;
+    extent->by_thread =
+        extent->packed && (is_first || extent->by_thread) &&
+        step->address - (uint64_t)extent->first == (uint64_t)(thread - extent->first_thread) * site->size;
+    extent->ranges += dense || (!step->list && !step->stride) ? 1 : fp_lane_count(step->mask);
 }
 
 static void digest_shared_access(struct fp_digest *digest, const struct fp_step *step, const struct fp_site *site,
@@ -124,6 +139,8 @@ static void digest_pattern(const struct fp_loaded_launch *loaded, const struct f
     for (uint32_t i = 0; i < pattern->step_count; i++) {
         const struct fp_step *step = &pattern->steps[i];
         const struct fp_site *site = &loaded->sites[step->site];
+        if (site->traits & FP_RELEASES && site->scope >= FP_SCOPE_GPU)
+            digest.contents |= FP_HAS_RELEASE;
         if (!fp_is_access(step, site)) {
             digest.contents |= other_contents(step, site);
             if (fp_is_block_barrier(step, site))
@@ -138,7 +155,7 @@ static void digest_pattern(const struct fp_loaded_launch *loaded, const struct f
             digest_shared_access(&digest, step, site, clustered);
         } else {
             digest.global_steps[digest.global_step_count++] = i;
-            extend(&digest.extents[step->slot], pattern, step, site);
+            add_to_slot(&digest.extents[step->slot], pattern, step, site);
         }
     }
     digest.all_arrive = memcmp(digest.arriving, loaded->lanes, loaded->warps * sizeof(uint32_t)) == 0;
@@ -161,28 +178,35 @@ static void digest_some(void *context, size_t task, unsigned worker)
     run->arenas[worker] = arena;
 }
 
-static void find_hulls(struct fp_loaded_launch *loaded)
+static void number_global_sites(struct fp_loaded_launch *loaded)
 {
     const struct fp_run *run = &loaded->run;
     struct fp_map numbers = {0};
     for (size_t i = 0; i < run->pattern_count; i++) {
-        loaded->contents |= loaded->digests[i].contents;
         for (uint32_t slot = 0; slot < run->patterns[i]->slot_count; slot++) {
-            uint32_t site = run->patterns[i]->slot_sites[slot], *number = fp_map_slot(&numbers, site, 0);
-            if (!*number) {
-                FP_PUSH(loaded->global_sites) = (struct fp_global_site){site, FP_NO_BYTES};
-                *number = (uint32_t)loaded->global_sites.count;
-            }
-            loaded->digests[i].extents[slot].site = *number - 1;
+            uint32_t site = run->patterns[i]->slot_sites[slot];
+            loaded->digests[i].extents[slot].site =
+                (uint32_t)(FP_ITEM_FOR(loaded->global_sites, &numbers, site, 0, {site, FP_NO_BYTES, 0}) -
+                           loaded->global_sites.at);
         }
     }
     fp_map_free(&numbers);
-    for (const struct fp_segment *segment = run->segments; segment < run->segments + run->segment_count; segment++)
+}
+
+static void sum_segments(struct fp_loaded_launch *loaded)
+{
+    const struct fp_run *run = &loaded->run;
+    for (const struct fp_segment *segment = run->segments; segment < run->segments + run->segment_count; segment++) {
+        const struct fp_digest *digest = fp_digest_of(loaded, segment);
+        loaded->contents |= digest->contents;
+        loaded->records += segment->pattern->step_count;
         for (uint32_t slot = 0; slot < segment->pattern->slot_count; slot++) {
-            const struct fp_extent *extent = &fp_digest_of(loaded, segment)->extents[slot];
-            struct fp_range *hull = &loaded->global_sites.at[extent->site].hull;
-            *hull = fp_range_hull(*hull, fp_slot_bytes(extent, segment->bases[slot]));
+            const struct fp_extent *extent = &digest->extents[slot];
+            struct fp_global_site *site = &loaded->global_sites.at[extent->site];
+            site->hull = fp_range_hull(site->hull, fp_slot_bytes(extent, segment->bases[slot]));
+            site->ranges += extent->packed ? 1 : extent->ranges;
         }
+    }
 }
 
 static void find_clusters(struct fp_loaded_launch *loaded)
@@ -204,25 +228,70 @@ static void find_clusters(struct fp_loaded_launch *loaded)
     free(order);
 }
 
-bool fp_launch_load(const struct fp_trace *trace, uint32_t launch, struct fp_loaded_launch *loaded,
-                    struct fp_error *err)
+static void start(struct fp_loaded_launch *loaded, const struct fp_run *run)
 {
-    *loaded = (struct fp_loaded_launch){.sites = trace->sites.at};
-    struct fp_run *run = &loaded->run;
-    if (!fp_run_load(trace, launch, run, err))
-        return false;
+    *loaded = (struct fp_loaded_launch){.run = *run, .sites = run->trace->sites.at};
     loaded->warps = (unsigned)(fp_volume(run->launch->block) + 31) / 32;
     for (unsigned warp = 0; warp < loaded->warps; warp++)
         loaded->lanes[warp] = fp_warp_lanes(run->launch, warp);
+}
+
+void fp_launch_outline(struct fp_loaded_launch *outline, const struct fp_trace *trace, uint32_t launch)
+{
+    start(outline, &(struct fp_run){.trace = trace, .launch = trace->launches.at[launch].launch, .index = launch});
+    outline->records = trace->launches.at[launch].records;
+}
+
+void fp_launch_digest(struct fp_loaded_launch *loaded, const struct fp_run *run)
+{
+    start(loaded, run);
     loaded->digests = fp_arena_take(run->arenas, run->pattern_count, sizeof *loaded->digests);
     uint64_t steps = 0;
     for (size_t i = 0; i < run->pattern_count; i++)
         steps += run->patterns[i]->step_count;
     struct digesting job = {loaded, fp_task_count(steps / 2, run->pattern_count)};
     fp_parallel(job.tasks, digest_some, &job);
-    find_hulls(loaded);
+    number_global_sites(loaded);
+    sum_segments(loaded);
     find_clusters(loaded);
+}
+
+bool fp_launch_load(const struct fp_trace *trace, uint32_t launch, struct fp_loaded_launch *loaded,
+                    struct fp_error *err)
+{
+    struct fp_run run;
+    if (!fp_run_load(trace, launch, &run, err))
+        return false;
+    fp_launch_digest(loaded, &run);
     return true;
+}
+
+struct fp_loaded_launch fp_first_blocks(const struct fp_loaded_launch *loaded, uint64_t end)
+{
+    const struct fp_run *all = &loaded->run;
+    struct fp_run run = {.trace = all->trace,
+                         .launch = all->launch,
+                         .index = all->index,
+                         .blocks = all->blocks,
+                         .segments = all->segments,
+                         .patterns = all->patterns,
+                         .arena_count = 1,
+                         .borrows_segments = true};
+    size_t blocks;
+    FP_LOWER_BOUND(blocks, all->block_count, all->blocks[blocks].index < end);
+    run.block_count = blocks;
+    for (; run.segment_count < all->segment_count && all->segments[run.segment_count].block < blocks;
+         run.segment_count++)
+        run.pattern_count = FP_MAX(run.pattern_count, all->segments[run.segment_count].pattern->index + 1U);
+    FP_NEW(run.arenas, 1);
+    struct fp_loaded_launch first;
+    start(&first, &run);
+    first.digests = loaded->digests;
+    FP_EACH (site, loaded->global_sites)
+        FP_PUSH(first.global_sites) = (struct fp_global_site){site->site, FP_NO_BYTES, 0};
+    sum_segments(&first);
+    find_clusters(&first);
+    return first;
 }
 
 void fp_launch_unload(struct fp_loaded_launch *loaded)

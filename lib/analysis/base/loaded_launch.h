@@ -24,6 +24,7 @@ enum fp_content {
     FP_HAS_UNSUPPORTED = 1 << 15,
     FP_HAS_SHARED_FLAG = 1 << 16, /* a strong write of a given value, not of a computed one */
     FP_HAS_OPAQUE_SYNC = 1 << 17,
+    FP_HAS_RELEASE = 1 << 24, /* a fence, or a write to global memory, that releases at the device's scope */
     FP_HAS_SHARED_STRONG = FP_HAS_SHARED_STRONG_READ | FP_HAS_SHARED_STRONG_WRITE,
     FP_HAS_GLOBAL_STRONG = FP_HAS_GLOBAL_STRONG_READ | FP_HAS_GLOBAL_STRONG_WRITE,
     FP_HAS_STRONG = FP_HAS_SHARED_STRONG | FP_HAS_GLOBAL_STRONG,
@@ -34,6 +35,11 @@ struct fp_extent {
     int64_t first, last;
     uint32_t site; /* index in the launch's `global_sites` */
     bool wild;     /* too far apart to say */
+    bool packed;   /* the steps touch each of the bytes once, as with a tile that is one row */
+    /* It is packed, and the threads touch the bytes in the order of their numbers, from this one on. */
+    bool by_thread;
+    uint16_t first_thread;
+    uint32_t ranges; /* how many runs of bytes the steps make, if they are not packed */
 };
 
 struct fp_digest {
@@ -51,12 +57,14 @@ struct fp_digest {
 struct fp_global_site {
     uint32_t site;
     struct fp_range hull;
+    uint64_t ranges; /* of bytes in all its segments: how much work it is to mark them */
 };
 
 struct fp_loaded_launch {
     struct fp_run run;
     const struct fp_site *sites;
     struct fp_digest *digests; /* one for each pattern */
+    uint64_t records;
     unsigned contents, warps;
     uint32_t lanes[FP_MAX_WARPS];
     FP_VEC(struct fp_global_site) global_sites;
@@ -67,7 +75,17 @@ struct fp_loaded_launch {
 
 bool fp_launch_load(const struct fp_trace *trace, uint32_t launch, struct fp_loaded_launch *loaded,
                     struct fp_error *err);
+/* The same for records that have been loaded already. Takes over the run. */
+void fp_launch_digest(struct fp_loaded_launch *loaded, const struct fp_run *run);
+/* One with no records, whose `contents`, `global_sites` and `cluster_count` are for the caller to set. */
+void fp_launch_outline(struct fp_loaded_launch *outline, const struct fp_trace *trace, uint32_t launch);
+/* The blocks below `end`, which is a boundary of clusters. It borrows their records, and is unloaded like any other. */
+struct fp_loaded_launch fp_first_blocks(const struct fp_loaded_launch *loaded, uint64_t end);
 void fp_launch_unload(struct fp_loaded_launch *loaded);
+
+/* Widens the extent to the step's bytes, taking its address as it is stored. */
+void fp_extend(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
+               const struct fp_site *site);
 
 static inline const struct fp_digest *fp_digest_of(const struct fp_loaded_launch *loaded,
                                                    const struct fp_segment *segment)
@@ -98,6 +116,21 @@ static inline struct fp_range fp_slot_bytes(const struct fp_extent *extent, uint
     if (extent->first > extent->last && !extent->wild)
         return FP_NO_BYTES;
     return extent->wild || bytes.first > bytes.last ? FP_ALL_BYTES : bytes;
+}
+
+static inline bool fp_slot_is_packed(const struct fp_extent *extent, uint64_t base)
+{
+    return extent->packed && base + (uint64_t)extent->first <= base + (uint64_t)extent->last;
+}
+
+/* Whether one of the pattern's slots is of a site that has a mark, given one for each of the `global_sites`. */
+static inline bool fp_has_risky_slot(const struct fp_loaded_launch *loaded, const struct fp_pattern *pattern,
+                                     const uint8_t *risks)
+{
+    for (uint32_t slot = 0; slot < pattern->slot_count; slot++)
+        if (risks[loaded->digests[pattern->index].extents[slot].site])
+            return true;
+    return false;
 }
 
 /* An atomic has two records and is one access, which stands at the first. */

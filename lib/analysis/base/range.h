@@ -53,16 +53,22 @@ void fp_lane_bytes(const struct fp_segment *segment, const struct fp_step *step,
 void fp_append_lanes(fp_ranges *ranges, const struct fp_segment *segment, const struct fp_step *step,
                      const struct fp_site *site, uint32_t lanes);
 
-/* Whether the lanes touch one run of bytes, each its own part; if so, sets *bytes to it. */
+/* Whether the lanes touch one run of bytes, each its own part. */
+static inline bool fp_lanes_are_dense(const struct fp_step *step, const struct fp_site *site)
+{
+    uint32_t lanes = step->mask >> __builtin_ctz(step->mask);
+    return !(step->list || site->traits & FP_RANGED || lanes & (lanes + 1) ||
+             (lanes > 1 && step->stride != (int32_t)site->size));
+}
+
+/* The same, and if so sets *bytes to that run. */
 static inline bool fp_step_is_dense(const struct fp_segment *segment, const struct fp_step *step,
                                     const struct fp_site *site, struct fp_range *bytes)
 {
-    uint32_t lanes = step->mask >> __builtin_ctz(step->mask);
-    if (step->list || site->traits & FP_RANGED || lanes & (lanes + 1) ||
-        (lanes > 1 && step->stride != (int32_t)site->size))
+    if (!fp_lanes_are_dense(step, site))
         return false;
     uint64_t first = fp_step_address(segment, step).base;
-    *bytes = (struct fp_range){first, first + (uint64_t)site->size * fp_lane_count(lanes) - 1};
+    *bytes = (struct fp_range){first, first + (uint64_t)site->size * fp_lane_count(step->mask) - 1};
     return bytes->first <= bytes->last;
 }
 

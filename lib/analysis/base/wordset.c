@@ -1,5 +1,7 @@
 #include "lib/analysis/base/wordset.h"
 
+#include "lib/support/sort.h"
+
 /* A row is the 64 words of one integer. This is the log2 of the rows in a page. */
 static inline unsigned page_shift(const struct fp_wordset *set)
 {
@@ -49,21 +51,29 @@ void fp_wordset_add(struct fp_wordset *set, struct fp_range bytes, struct fp_wor
         add_bits(set, row, bits_in_row(row, first, last), again);
 }
 
-void fp_wordset_add_lanes(struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32],
-                          struct fp_wordset *again)
+void fp_wordset_add_step(struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
+                         const struct fp_site *site, struct fp_wordset *again)
 {
+    struct fp_range bytes[32];
+    uint64_t *rows[32];
+    uint32_t single = 0;
+    fp_lane_bytes(segment, step, site, bytes);
     /* Scattered words miss the cache, which they can do side by side. */
-    enum { CACHED_PAGES = 256 };
-    FP_EACH_LANE (lane, set->pages.pages.count > CACHED_PAGES ? lanes : 0)
-        if (bytes[lane].first <= bytes[lane].last)
-            __builtin_prefetch(row_at(set, (bytes[lane].first >> set->shift) / 64), 1);
-    FP_EACH_LANE (lane, lanes) {
+    FP_EACH_LANE (lane, step->mask) {
         uint64_t word = bytes[lane].first >> set->shift;
-        if (word == bytes[lane].last >> set->shift)
-            add_bits(set, word / 64, 1ULL << word % 64, again);
-        else
-            fp_wordset_add(set, bytes[lane], again);
+        if (word != bytes[lane].last >> set->shift)
+            continue;
+        single |= 1U << lane;
+        __builtin_prefetch(rows[lane] = row_at(set, word / 64), 1);
     }
+    FP_EACH_LANE (lane, single) {
+        uint64_t word = bytes[lane].first >> set->shift, bit = 1ULL << word % 64;
+        if (again && *rows[lane] & bit)
+            *row_at(again, word / 64) |= bit;
+        *rows[lane] |= bit;
+    }
+    FP_EACH_LANE (lane, step->mask & ~single)
+        fp_wordset_add(set, bytes[lane], again);
 }
 
 /* `recent` is the page that the last call looked up. */
@@ -129,8 +139,13 @@ static void add_common_rows(struct fp_wordset *set, uint64_t page, const uint64_
             *row_at(set, page << page_shift(set) | row) |= a[row] & b[row];
 }
 
-void fp_wordset_unite(struct fp_wordset *set, const struct fp_wordset *other, struct fp_wordset *again)
+void fp_wordset_take(struct fp_wordset *set, struct fp_wordset *other, struct fp_wordset *again)
 {
+    if (other->pages.pages.count > set->pages.pages.count) {
+        struct fp_wordset smaller = *set;
+        *set = *other;
+        *other = smaller;
+    }
     FP_EACH (page, other->pages.pages) {
         uint64_t *rows = row_at(set, page->number << page_shift(set));
         const uint64_t *other_rows = page->bytes;
@@ -139,6 +154,7 @@ void fp_wordset_unite(struct fp_wordset *set, const struct fp_wordset *other, st
         for (unsigned row = 0; row < 1U << page_shift(set); row++)
             rows[row] |= other_rows[row];
     }
+    fp_wordset_free(other);
 }
 
 void fp_wordset_add_common(struct fp_wordset *set, const struct fp_wordset *a, const struct fp_wordset *b)
@@ -148,4 +164,23 @@ void fp_wordset_add_common(struct fp_wordset *set, const struct fp_wordset *a, c
         if (rows)
             add_common_rows(set, page->number, page->bytes, rows);
     }
+}
+
+struct fp_wordset fp_wordset_lowest(const struct fp_wordset *set, size_t most, bool *has_all)
+{
+    size_t count = set->pages.pages.count;
+    struct fp_keyed *order = fp_resize(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct fp_keyed){set->pages.pages.at[i].number, i};
+    fp_sort_keyed(order, count);
+    struct fp_wordset lowest = {.shift = set->shift, .dense = set->dense};
+    *has_all = true;
+    for (size_t i = 0; i < count && *has_all; i++) {
+        const uint64_t *rows = set->pages.pages.at[order[i].value].bytes;
+        for (unsigned row = 0; row < 1U << page_shift(set); row++)
+            for (uint64_t bits = rows[row]; bits && (*has_all = most > 0); bits &= bits - 1, most--)
+                *row_at(&lowest, order[i].key << page_shift(set) | row) |= bits & -bits;
+    }
+    free(order);
+    return lowest;
 }

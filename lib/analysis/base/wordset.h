@@ -14,11 +14,15 @@ struct fp_wordset {
 /* Words that were in already also go into `again`, if that is not NULL. Sets used together agree in the first two
  * fields. */
 void fp_wordset_add(struct fp_wordset *set, struct fp_range bytes, struct fp_wordset *again);
-void fp_wordset_add_lanes(struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32],
-                          struct fp_wordset *again);
-void fp_wordset_unite(struct fp_wordset *set, const struct fp_wordset *other, struct fp_wordset *again);
+void fp_wordset_add_step(struct fp_wordset *set, const struct fp_segment *segment, const struct fp_step *step,
+                         const struct fp_site *site, struct fp_wordset *again);
+/* Frees `other`. */
+void fp_wordset_take(struct fp_wordset *set, struct fp_wordset *other, struct fp_wordset *again);
 /* Adds the words that are in both `a` and `b`. */
 void fp_wordset_add_common(struct fp_wordset *set, const struct fp_wordset *a, const struct fp_wordset *b);
+
+/* A set of its `most` lowest words. *has_all tells whether it has no others. */
+struct fp_wordset fp_wordset_lowest(const struct fp_wordset *set, size_t most, bool *has_all);
 
 /* Those of the lanes whose bytes touch the set. */
 uint32_t fp_wordset_hits(const struct fp_wordset *set, uint32_t lanes, const struct fp_range bytes[32]);

@@ -1,7 +1,7 @@
 #include "lib/analysis/prefilter/owners.h"
 
-/* The first three describe the last warp's accesses since its barrier; the next three those of the whole phase; the
- * last two those of the launch. Each trio, when complete, is a possible race. */
+/* The first three describe the last warp's accesses since its barrier, and the next three those of the whole phase.
+ * Each trio, when complete, is a possible race. */
 enum {
     LANES_DIFFER = 1 << 0,
     EPOCH_WRITE = 1 << 1,
@@ -11,10 +11,7 @@ enum {
     PHASE_WRITE = 1 << 4,
     PHASE_DATA = 1 << 5,
     PHASE = WARPS_DIFFER | PHASE_WRITE | PHASE_DATA,
-    BLOCKS_DIFFER = 1 << 6,
-    LAUNCH_DATA = 1 << 7, /* not an atomic whose scope holds the device */
-    LAUNCH = BLOCKS_DIFFER | LAUNCH_DATA,
-    DATA = EPOCH_DATA | PHASE_DATA | LAUNCH_DATA,
+    DATA = EPOCH_DATA | PHASE_DATA,
 };
 
 /* A word's last access is its time, and a number with the flags, the thread and the size. */
@@ -37,16 +34,14 @@ struct group {
     int32_t times[GROUP], accesses[GROUP];
 };
 
-void fp_owners_begin_block(struct fp_owners *owners)
-{
-    owners->block_start = owners->now + 1;
-}
-
+/* Nothing from an earlier phase matters, so the pages are dropped before they outgrow the cache. */
 void fp_owners_begin_phase(struct fp_owners *owners)
 {
-    /* No launch that fits in memory has this many phases and warp barriers for one thread to prefilter. */
-    if (owners->now > INT32_MAX / 2)
-        fp_out_of_memory();
+    enum { MOST_PAGES = 1024 };
+    if (owners->pages.pages.count > MOST_PAGES || owners->now > INT32_MAX / 2) {
+        fp_pages_free(&owners->pages);
+        *owners = (struct fp_owners){.shift = owners->shift, .harmless_sites = owners->harmless_sites};
+    }
     owners->phase_start = ++owners->now;
     FP_EACH_LANE (warp, owners->active_warps)
         owners->accessing[warp] = owners->outsiders[warp] = 0;
@@ -81,9 +76,8 @@ static inline struct group *group_of(struct fp_owners *owners, uint64_t word)
 
 /* What fp_owners_access holds fixed for its lanes. */
 struct touching {
-    int32_t now, block_start, phase_start, warp_start;
-    int32_t kept_flags; /* of those from an earlier phase */
-    int32_t access;     /* of lane 0 */
+    int32_t now, phase_start, warp_start;
+    int32_t access; /* of lane 0 */
     uint32_t outsiders;
     unsigned shift;
 };
@@ -93,8 +87,8 @@ static inline int32_t only_if(bool condition, int32_t bits)
     return -(int32_t)condition & bits;
 }
 
-/* The flags that the earlier accesses to a word add to one more, if the last was in this phase and if it was not. They
- * have no branches, for the sake of touch_group. */
+/* The flags that the earlier accesses to a word add to one more, if the last was in this phase. This has no
+ * branches, for the sake of touch_group. */
 INLINED int32_t from_this_phase(const struct touching *t, int32_t time, int32_t last, int32_t access, bool outsider)
 {
     int32_t differences = last ^ access;
@@ -104,17 +98,10 @@ INLINED int32_t from_this_phase(const struct touching *t, int32_t time, int32_t 
            only_if(differences >> SIZE_SHIFT, DATA);
 }
 
-INLINED int32_t from_earlier(const struct touching *t, int32_t time, int32_t last, int32_t access)
-{
-    return (last | only_if(time < t->block_start, BLOCKS_DIFFER) |
-            only_if((last ^ access) >> SIZE_SHIFT, LAUNCH_DATA)) &
-           only_if(time, t->kept_flags);
-}
-
-/* Not 0 if a trio, or the last two, are complete. The flags of each are neighbours. */
+/* Not 0 if a trio is complete. The flags of each are neighbours. */
 static inline int32_t may_race(int32_t access)
 {
-    return access & access >> 1 & ((access >> 2 & (LANES_DIFFER | WARPS_DIFFER)) | BLOCKS_DIFFER);
+    return access & access >> 1 & access >> 2 & (LANES_DIFFER | WARPS_DIFFER);
 }
 
 static void add_candidate(const struct touching *t, uint64_t first_word, uint64_t last_word, fp_ranges *candidates)
@@ -130,8 +117,8 @@ static inline void touch_bytes(struct fp_owners *owners, const struct touching *
     do {
         struct group *group = group_of(owners, word);
         int32_t *time = &group->times[word % GROUP], *kept = &group->accesses[word % GROUP];
-        *kept = access | (*time >= t->phase_start ? from_this_phase(t, *time, *kept, access, t->outsiders >> lane & 1)
-                                                  : from_earlier(t, *time, *kept, access));
+        *kept =
+            access | (*time >= t->phase_start ? from_this_phase(t, *time, *kept, access, t->outsiders >> lane & 1) : 0);
         *time = t->now;
         found |= may_race(*kept);
     } while (word++ < last);
@@ -155,8 +142,7 @@ INLINED bool touch_group(struct group *restrict group, const struct touching *re
         int32_t access = t->access + (first_lane + layout->lanes[i]) * (1 << THREAD_SHIFT);
         int32_t touched = only_if(lanes & layout->bits[i], -1);
         int32_t time = group->times[i], last = group->accesses[i];
-        access |= only_if(time >= t->phase_start, from_this_phase(t, time, last, access, outsiders & layout->bits[i])) |
-                  only_if(time < t->phase_start, from_earlier(t, time, last, access));
+        access |= only_if(time >= t->phase_start, from_this_phase(t, time, last, access, outsiders & layout->bits[i]));
         group->times[i] ^= (group->times[i] ^ t->now) & touched;
         group->accesses[i] ^= (group->accesses[i] ^ access) & touched;
         found |= may_race(access & touched);
@@ -187,9 +173,9 @@ ALSO_FOR_AVX2 static void touch_row(struct fp_owners *owners, const struct touch
 void fp_owners_access(struct fp_owners *owners, const struct fp_segment *segment, const struct fp_step *step,
                       const struct fp_site *site, uint32_t lanes, fp_ranges *candidates)
 {
-    if (!lanes)
+    if (!lanes || (owners->harmless_sites && owners->harmless_sites[step->site]))
         return;
-    uint32_t flags = !fp_is_atomic(site) ? DATA : site->scope < FP_SCOPE_GPU ? LAUNCH_DATA : 0;
+    uint32_t flags = fp_is_atomic(site) ? 0 : DATA;
     if (site->traits & FP_WRITES)
         flags |= EPOCH_WRITE | PHASE_WRITE;
     bool copies = site->traits & FP_ASYNC;
@@ -197,10 +183,8 @@ void fp_owners_access(struct fp_owners *owners, const struct fp_segment *segment
     owners->accessing[step->warp] |= lanes;
     owners->active_warps |= 1U << step->warp;
     const struct touching t = {.now = (int32_t)owners->now,
-                               .block_start = (int32_t)owners->block_start,
                                .phase_start = (int32_t)owners->phase_start,
                                .warp_start = (int32_t)owners->warp_starts[step->warp],
-                               .kept_flags = owners->across_blocks ? LAUNCH : 0,
                                .access = (int32_t)(site->size << SIZE_SHIFT | step->warp * 32U << THREAD_SHIFT | flags),
                                .outsiders = copies ? UINT32_MAX : owners->outsiders[step->warp],
                                .shift = owners->shift};

@@ -1,10 +1,10 @@
+#include "lib/analysis/prefilter/shared.h"
 #include "lib/analysis/prefilter/in_flight.h"
-#include "lib/analysis/prefilter/prefilter.h"
 
 static struct fp_owners *owners_of(struct fp_shared_prefilter *prefilter, unsigned worker)
 {
     if (!prefilter->owners[worker])
-        FP_NEW(prefilter->owners[worker], 1);
+        FP_NEW(prefilter->owners[worker], 1)->harmless_sites = prefilter->harmless_sites;
     return prefilter->owners[worker];
 }
 
@@ -94,10 +94,11 @@ static void prefilter_patterns(void *context, size_t task, unsigned worker)
     }
 }
 
-void fp_shared_prefilter_init(struct fp_shared_prefilter *prefilter, const struct fp_loaded_launch *loaded)
+void fp_shared_prefilter_init(struct fp_shared_prefilter *prefilter, const struct fp_loaded_launch *loaded,
+                              const bool *harmless_sites)
 {
     const struct fp_run *run = &loaded->run;
-    *prefilter = (struct fp_shared_prefilter){.loaded = loaded};
+    *prefilter = (struct fp_shared_prefilter){.loaded = loaded, .harmless_sites = harmless_sites};
     if (!(loaded->contents & FP_HAS_SHARED_WRITE))
         return;
     FP_NEW(prefilter->of_pattern, run->pattern_count);

@@ -18,24 +18,53 @@ static void describe(const struct fp_checker *checker, const struct fp_shadow_ac
     accesses[1] = access_of(replay->schedule, &replay->visit.access, replay->visit.writes);
 }
 
-static uint32_t race_number(struct fp_checker *checker, const struct fp_shadow_access *earlier)
+/* The entry for the group's site and the visited access's. */
+static struct fp_recent_race *recent_race(struct fp_checker *checker, const struct fp_access_group *group)
 {
-    const struct fp_replay *replay = &checker->judge.replay;
-    const struct fp_action *action = replay->visit.action;
-    const struct fp_block_member *blocks = replay->block_set->blocks.at;
-    struct fp_recent_race key = {{checker->group->site, action->step->site},
-                                 {blocks[checker->group->block].launch, blocks[action->block].launch},
-                                 action->step->space,
-                                 0};
+    const struct fp_block_set *block_set = checker->judge.replay.block_set;
+    const struct fp_action *action = checker->judge.replay.visit.action;
+    const struct fp_block_member *blocks[] = {&block_set->blocks.at[group->block],
+                                              &block_set->blocks.at[action->block]};
+    struct fp_recent_race key = {.sites = {group->site, action->step->site},
+                                 .launches = {blocks[0]->launch, blocks[1]->launch},
+                                 .space = action->step->space};
     struct fp_recent_race *recent = &checker->recent[(key.sites[0] * 5 + key.sites[1]) % FP_COUNT(checker->recent)];
     if (memcmp(recent, &key, offsetof(struct fp_recent_race, race)) == 0)
+        return recent;
+    key.is_known_error =
+        fp_knows_errors_in(block_set->extent.known_errors, key.space) &&
+        fp_is_known_error(block_set->extent.known_errors,
+                          fp_statement_of(block_set->trace, key.sites[0], blocks[0]->loaded->run.index),
+                          fp_statement_of(block_set->trace, key.sites[1], blocks[1]->loaded->run.index), key.space);
+    *recent = key;
+    return recent;
+}
+
+static uint32_t race_number(struct fp_checker *checker, const struct fp_shadow_access *earlier)
+{
+    struct fp_recent_race *recent = recent_race(checker, checker->group);
+    if (recent->race)
         return recent->race;
     struct fp_access accesses[2];
     describe(checker, earlier, accesses);
-    key.race = fp_collector_race_index(&checker->findings, accesses, action->step->space) + 1;
-    if (key.race > checker->tallies.count)
+    recent->race = fp_collector_race_index(&checker->findings, accesses, recent->space) + 1;
+    if (recent->race > checker->tallies.count)
         FP_PUSH(checker->tallies) = (struct fp_race_times){0};
-    return (*recent = key).race;
+    return recent->race;
+}
+
+static bool is_better_example(const struct fp_checker *checker, const struct fp_race *race,
+                              const struct fp_shadow_access *earlier, struct fp_verdict verdict)
+{
+    if (verdict.severity != race->severity || verdict.kind != race->kind)
+        return verdict.severity != race->severity ? verdict.severity < race->severity : verdict.kind < race->kind;
+    const struct fp_schedule *schedule = checker->judge.replay.schedule;
+    const struct fp_block_member *block = &schedule->block_set->blocks.at[fp_action_at(schedule, earlier->time)->block];
+    if (!checker->by_place || block->block->index > race->accesses[0].block)
+        return false;
+    struct fp_race other = {.severity = verdict.severity, .kind = verdict.kind, .space = race->space};
+    describe(checker, earlier, other.accesses);
+    return fp_race_compare(&other, race) < 0;
 }
 
 static void record(struct fp_checker *checker, const struct fp_shadow_access *earlier, struct fp_verdict verdict)
@@ -50,7 +79,7 @@ static void record(struct fp_checker *checker, const struct fp_shadow_access *ea
     tally->counted_time = visit->access.time;
     tally->counted_lane = visit->access.lane;
     checker->group->verdicts += checker->group->verdicts < checker->share;
-    if (verdict.severity > race->severity || (verdict.severity == race->severity && verdict.kind >= race->kind))
+    if (!is_better_example(checker, race, earlier, verdict))
         return;
     race->severity = verdict.severity;
     race->kind = verdict.kind;
@@ -113,6 +142,9 @@ void fp_check_group(void *context, struct fp_access_group *group)
     enum fp_scope scope = fp_group_scope(replay, group);
     bool morally_strong = fp_morally_strong(replay, group, scope);
     if (morally_strong && fp_is_synchronization(replay, group))
+        return;
+    if (fp_knows_errors_in(replay->block_set->extent.known_errors, replay->visit.action->step->space) &&
+        recent_race(checker, group)->is_known_error)
         return;
     checker->group = group;
     checker->race = 0;

@@ -17,10 +17,14 @@ struct fp_checker {
     /* An access's conflicts with a group are all judged, to find every kind, until the group has had this many
      * verdicts. After that the first of the worst possible severity is enough. */
     unsigned share;
+    /* Of equally bad conflicts the example is the earliest, or with this the first by fp_race_compare, which is how
+     * shards choose among theirs. */
+    bool by_place;
     /* Neighbouring accesses nearly always race at the same pairs of sites. */
     struct fp_recent_race {
         uint32_t sites[2], launches[2], space, race;
-    } recent[16];
+        bool is_known_error;
+    } recent[256];
     /* Of the group being visited. */
     struct fp_access_group *group;
     uint32_t race; /* its index plus 1, once it has one */

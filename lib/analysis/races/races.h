@@ -10,6 +10,11 @@ void fp_check_block_set(const struct fp_block_set *block_set, bool check_lanes, 
 void fp_check_after_prepass(const struct fp_prepass *prepass, bool check_lanes, struct fp_collector *findings);
 /* Those within a launch, as if no other ran beside it. */
 void fp_check_launch(struct fp_prefiltered *prefiltered, bool check_lanes, struct fp_collector *findings);
+/* Those of them in shared memory that each cluster shows by itself. Returns NULL, or for each class whether order
+ * through global memory might clear its races, which are then left out; the caller frees that. */
+bool *fp_check_shared(struct fp_prefiltered *prefiltered, bool check_lanes, struct fp_collector *findings);
+/* The test for that, given what the launch holds. */
+bool fp_may_order_through_global(unsigned contents, const struct fp_collector *found);
 
 /* Whether each candidate word is only ever touched under one lock that is used properly, so that no replay can find
  * anything. */

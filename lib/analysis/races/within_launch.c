@@ -12,17 +12,17 @@ struct checking {
     atomic_bool too_rough;
 };
 
-static bool may_order_through_global(const struct fp_loaded_launch *loaded, const struct fp_collector *found)
+bool fp_may_order_through_global(unsigned contents, const struct fp_collector *found)
 {
     /* A lock in global memory changes the kind even of a race within one instruction. */
-    bool between_steps = found->result.races.count && loaded->contents & FP_HAS_SWAP;
+    bool between_steps = found->result.races.count && contents & FP_HAS_SWAP;
     FP_EACH (race, found->result.races) {
         /* Reading plain data under a lock orders its sections too. */
         if (race->kinds >> FP_KIND_LOCK_DISCIPLINE & 1)
             return true;
         between_steps |= !race->same_instruction || race->severity < FP_NOTE || race->kinds & (race->kinds - 1);
     }
-    return between_steps && (loaded->contents & FP_HAS_GLOBAL_STRONG) == FP_HAS_GLOBAL_STRONG;
+    return between_steps && (contents & FP_HAS_GLOBAL_STRONG) == FP_HAS_GLOBAL_STRONG;
 }
 
 /* Checks the shared memory of one cluster by itself, for its whole class. This ignores any order that passes through
@@ -38,13 +38,14 @@ static void check_cluster_class(void *context, size_t index, unsigned worker)
     struct fp_collector found = {.trace = loaded->run.trace};
     struct fp_block_set block_set;
     fp_block_set_init(&block_set, loaded->run.trace, NULL);
+    block_set.extent = job->prefiltered->extent;
     block_set.without_shared_flags = job->prefiltered->rough && alike->count > 1;
     fp_block_set_add_launch(&block_set, (struct fp_launch_member){.loaded = loaded});
     fp_block_set_add_cluster(&block_set, alike->first, &alike->candidates);
     fp_check_block_set(&block_set, job->check_lanes, &found);
     if (block_set.without_shared_flags && found.result.races.count)
         job->too_rough = true;
-    else if (may_order_through_global(loaded, &found))
+    else if (fp_may_order_through_global(loaded->contents, &found))
         job->needs_global[job->candidate_classes.at[index]] = true;
     else
         fp_collector_merge(&job->findings[worker], &found, alike->count);
@@ -52,7 +53,7 @@ static void check_cluster_class(void *context, size_t index, unsigned worker)
     fp_block_set_free(&block_set);
 }
 
-static void check_shared(struct checking *job, struct fp_collector *findings)
+static void check_classes(struct checking *job, struct fp_collector *findings)
 {
     FP_NEW(job->needs_global, job->prefiltered->classes.count);
     for (uint32_t i = 0; i < job->prefiltered->classes.count; i++)
@@ -73,27 +74,34 @@ static void check_shared(struct checking *job, struct fp_collector *findings)
     free(job->findings);
 }
 
-static void check_global(struct checking *job, struct fp_collector *findings)
+bool *fp_check_shared(struct fp_prefiltered *prefiltered, bool check_lanes, struct fp_collector *findings)
 {
-    bool wanted = !fp_wordset_empty(&job->prefiltered->global.candidates);
-    FP_EACH (index, job->candidate_classes)
-        wanted |= job->needs_global[*index];
-    if (wanted)
-        fp_check_after_prepass(fp_prefiltered_whole(job->prefiltered, job->needs_global), job->check_lanes, findings);
-}
-
-void fp_check_launch(struct fp_prefiltered *prefiltered, bool check_lanes, struct fp_collector *findings)
-{
+    if (!prefiltered->classes.count)
+        return NULL;
     struct checking job = {.prefiltered = prefiltered, .check_lanes = check_lanes};
-    check_shared(&job, findings);
+    check_classes(&job, findings);
     if (job.too_rough) {
         fp_prefiltered_refine(prefiltered);
         free(job.needs_global);
         job.candidate_classes.count = 0;
         job.too_rough = false;
-        check_shared(&job, findings);
+        check_classes(&job, findings);
     }
-    check_global(&job, findings);
+    bool any = false;
+    FP_EACH (index, job.candidate_classes)
+        any |= job.needs_global[*index];
     free(job.candidate_classes.at);
-    free(job.needs_global);
+    if (!any)
+        free(job.needs_global);
+    return any ? job.needs_global : NULL;
+}
+
+void fp_check_launch(struct fp_prefiltered *prefiltered, bool check_lanes, struct fp_collector *findings)
+{
+    bool *needs_global = fp_check_shared(prefiltered, check_lanes, findings);
+    if (needs_global)
+        fp_check_after_prepass(fp_prefiltered_whole(prefiltered, needs_global), check_lanes, findings);
+    else if (!fp_wordset_empty(&prefiltered->global.candidates))
+        fp_check_after_prepass(fp_prefiltered_global(prefiltered), check_lanes, findings);
+    free(needs_global);
 }

@@ -73,8 +73,11 @@ uint32_t fp_candidate_lanes(const struct fp_block_set *block_set, const struct f
     const struct fp_site *site = &block_set->sites[step->site];
     if (!fp_is_access(step, site))
         return 0;
+    const bool *harmless = block_set->extent.harmless_shared_sites;
     if (step->space == FP_SPACE_SHARED)
-        return block->candidates ? fp_wordset_lanes(block->candidates, segment, step, site) : 0;
+        return block->candidates && !(harmless && harmless[step->site])
+                   ? fp_wordset_lanes(block->candidates, segment, step, site)
+                   : 0;
     const struct fp_global_prefilter *prefilter = block_set->launches.at[block->launch].prefilter;
     if (!block_set->candidates ||
         (prefilter && !prefilter->risky_sites[fp_digest_of(block->loaded, segment)->extents[step->slot].site]))

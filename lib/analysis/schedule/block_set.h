@@ -3,8 +3,10 @@
 #ifndef FP_LIB_ANALYSIS_SCHEDULE_BLOCK_SET_H
 #define FP_LIB_ANALYSIS_SCHEDULE_BLOCK_SET_H
 #include "lib/analysis/base/host_order.h"
-#include "lib/analysis/prefilter/prefilter.h"
+#include "lib/analysis/base/shard.h"
+#include "lib/analysis/prefilter/global.h"
 #include "lib/analysis/result.h"
+#include "lib/support/parallel.h"
 
 struct fp_launch_member {
     const struct fp_loaded_launch *loaded;       /* NULL for a host copy */
@@ -19,6 +21,15 @@ struct fp_block_member {
     uint32_t launch, cluster, first_warp; /* numbered within the block set */
 };
 
+/* How much of a block set's candidates to check. All zeros is all of them. */
+struct fp_check_extent {
+    const struct fp_known_errors *known_errors; /* may be NULL; their conflicts are passed over */
+    const bool *harmless_shared_sites;          /* may be NULL: see fp_find_harmless_shared_sites */
+    struct fp_shard shard;
+    /* For a sample: the check ends after so many lanes or actions, and is not made with fewer lanes than the last. */
+    uint64_t most_lanes, most_actions, least_lanes;
+};
+
 struct fp_block_set {
     const struct fp_trace *trace;
     const struct fp_site *sites;
@@ -26,6 +37,7 @@ struct fp_block_set {
     FP_VEC(struct fp_block_member) blocks;    /* by launch, then cluster */
     uint32_t cluster_count, warp_count;
     unsigned contents;
+    struct fp_check_extent extent;
     /* NULL leaves global memory out, with the order that passes through it. */
     const struct fp_wordset *candidates;
     bool without_shared_flags; /* strong accesses to shared memory pass on no order, and show no values */

@@ -59,6 +59,13 @@ static uint32_t strong_lanes(const struct writing *writing, uint32_t block, cons
     return lanes;
 }
 
+static bool is_long_enough(const struct fp_schedule *schedule)
+{
+    const struct fp_check_extent *extent = &schedule->block_set->extent;
+    return (extent->most_lanes && schedule->checked_lanes >= extent->most_lanes) ||
+           (extent->most_actions && schedule->actions.count >= extent->most_actions);
+}
+
 static void add_actions(void *context, size_t index, uint32_t first, uint32_t end)
 {
     struct writing *writing = context;
@@ -67,7 +74,8 @@ static void add_actions(void *context, size_t index, uint32_t first, uint32_t en
     uint32_t block = writing->blocks.at[index];
     /* Nothing that matters follows the barrier that ends a block's last segment. */
     bool is_last = index + 1 == writing->segments.count || writing->blocks.at[index + 1] != block;
-    for (const struct fp_step *step = segment->pattern->steps + first; step < segment->pattern->steps + end; step++) {
+    for (const struct fp_step *step = segment->pattern->steps + first;
+         step < segment->pattern->steps + end && !is_long_enough(schedule); step++) {
         const struct fp_site *site = &writing->block_set->sites[step->site];
         uint32_t checked = writing->strong_too ? strong_lanes(writing, block, segment, step) : 0;
         if (checked != step->mask)

@@ -149,13 +149,19 @@ static void visit_lane(struct fp_replay *replay, struct visiting *visiting, stru
         learn_from_write(replay, &visiting->last_write);
 }
 
-static uint32_t lanes_in_stripe(struct fp_replay *replay, uint32_t lanes, const struct fp_range bytes[32])
+static uint32_t lanes_in_stripe(struct fp_replay *replay, const struct fp_action *action,
+                                const struct fp_range bytes[32])
 {
-    enum { STRIPE_SHIFT = 7 };
+    uint32_t lanes = action->checked;
+    struct fp_shard shard = replay->shard;
+    enum { SHARD_PERIOD = 1000003 }; /* a prime, so that no stride of addresses favours one shard */
+    FP_EACH_LANE (lane, (shard.count > 1 || shard.index) && action->step->space == FP_SPACE_GLOBAL ? lanes : 0)
+        if ((bytes[lane].first >> FP_STRIPE_SHIFT) % SHARD_PERIOD % shard.count != shard.index)
+            lanes &= ~(1U << lane);
     FP_EACH_LANE (lane, replay->stripes ? lanes : 0) {
-        uint64_t line = bytes[lane].first >> STRIPE_SHIFT;
-        replay->met_straddler |= line != bytes[lane].last >> STRIPE_SHIFT;
-        if ((line * 0x9e3779b97f4a7c15ULL >> 32) * replay->stripes >> 32 != replay->stripe)
+        uint64_t line = bytes[lane].first >> FP_STRIPE_SHIFT;
+        replay->met_straddler |= line != bytes[lane].last >> FP_STRIPE_SHIFT;
+        if (fp_share_of(line, replay->stripes) != replay->stripe)
             lanes &= ~(1U << lane);
     }
     replay->stopped |= replay->met_straddler;
@@ -173,7 +179,7 @@ static void visit_action(struct fp_replay *replay, struct visiting *visiting, ui
     fp_lockset locks[32];
     fp_lane_bytes(action->segment, action->step, site, bytes);
     fp_held_at(&replay->held, action, locks);
-    FP_EACH_LANE (lane, lanes_in_stripe(replay, action->checked, bytes)) {
+    FP_EACH_LANE (lane, lanes_in_stripe(replay, action, bytes)) {
         bool writes = site->traits & FP_WRITES && !(fp_only_reading(&facts) >> lane & 1);
         replay->visit = (struct fp_visit){.access = {.time = time, .locks = locks[lane], .lane = lane},
                                           .action = action,

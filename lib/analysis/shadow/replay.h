@@ -61,6 +61,8 @@ struct fp_visit {
     bool writes, publishes;
 };
 
+enum { FP_STRIPE_SHIFT = 7 };
+
 struct fp_replay {
     const struct fp_schedule *schedule;
     const struct fp_block_set *block_set;
@@ -74,6 +76,7 @@ struct fp_replay {
      * two stops the replay. */
     unsigned stripe, stripes;
     bool met_straddler;
+    struct fp_shard shard; /* likewise, of global memory alone */
     /* For the two lockless variants: from a section and a lane to its clock after its last action there. */
     struct fp_map section_ends[2];
     struct fp_history *history;
