@@ -3,6 +3,8 @@
 #define FP_TRACEFMT_MBARRIER_H
 #include "tracefmt/run.h"
 
+enum { FP_MBARRIER_BYTES = 8 };
+
 /* All zeros is one that was never initialized. */
 struct fp_mbarrier_count {
     int64_t expected, arrivals_left, bytes_left;

@@ -2,6 +2,7 @@
 
 #include "lib/analysis/advice/advice.h"
 #include "lib/analysis/launch.h"
+#include "lib/analysis/streams/dependents.h"
 #include "lib/analysis/streams/region.h"
 #include "lib/support/attempt.h"
 #include "lib/support/parallel.h"
@@ -14,6 +15,7 @@ struct analysis {
     struct fp_launch_result *launches;
     fp_ranges outside;
     struct fp_host_order order;
+    struct fp_memory_map memory;
     struct fp_region_launch *in_regions; /* for each launch; NULL if no two may overlap */
     bool *regions_done;
     FP_VEC(uint32_t) small;
@@ -75,6 +77,7 @@ static bool analyze_launch(struct analysis *analysis, uint32_t launch, unsigned 
     struct fp_launch_job job = {.trace = analysis->trace,
                                 .options = analysis->options,
                                 .outside = &analysis->outside,
+                                .memory = &analysis->memory,
                                 .launch = launch,
                                 .shard = shard_of(analysis, launch),
                                 .in_region = in_region,
@@ -178,7 +181,9 @@ static bool analyze_regions(struct analysis *analysis)
         struct fp_concurrent_region region = analysis->order.regions.at[i];
         const struct fp_host_op *end = analysis->order.ops.at + region.end;
         for (const struct fp_host_op *op = analysis->order.ops.at + region.first; op < end; op++)
-            if (op->launch != FP_NO_LAUNCH && is_wanted(analysis, op->launch) && analyze_region(analysis, i, false))
+            if (op->launch == FP_NO_LAUNCH)
+                analyze_region(analysis, i, false);
+            else if (is_wanted(analysis, op->launch) && analyze_region(analysis, i, false))
                 release_races(analysis, op->launch);
     }
     return analysis->first_failure == FP_NO_LAUNCH;
@@ -210,10 +215,12 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
         analysis.findings[i].trace = trace;
     FP_NEW(analysis.launches, trace->launches.count);
     fp_host_order_init(&analysis.order, trace);
+    fp_memory_map_init(&analysis.memory, trace, &analysis.order);
     list_regions(&analysis);
 
     analyze_launches(&analysis);
-    bool ok = analyze_regions(&analysis);
+    bool ok =
+        analyze_regions(&analysis) && fp_check_dependents(&analysis.order, analysis.launches, analysis.findings, err);
     for (unsigned i = 1; i < FP_MAX_WORKERS; i++)
         fp_collector_merge(analysis.findings, &analysis.findings[i], 1);
     *result = fp_collector_take(analysis.findings);
@@ -227,6 +234,7 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
         free(analysis.in_regions[i].hulls.at);
         free(analysis.in_regions[i].held.at);
     }
+    fp_memory_map_free(&analysis.memory);
     fp_host_order_free(&analysis.order);
     free(analysis.in_regions);
     free(analysis.regions_done);

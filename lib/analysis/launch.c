@@ -1,6 +1,7 @@
 #include "lib/analysis/launch.h"
 
 #include "lib/analysis/advice/advice.h"
+#include "lib/analysis/faults/faults.h"
 #include "lib/analysis/races/races.h"
 #include "lib/analysis/races/samples.h"
 #include "lib/analysis/streams/region.h"
@@ -108,6 +109,7 @@ static void check_whole(struct analysis *analysis)
     check_loaded(analysis, true);
     if (!is_owner(analysis))
         return;
+    fp_find_faults(&analysis->prefiltered, job->memory, &job->findings);
     analysis->survey.uses = fp_find_uses(loaded);
     analysis->survey.touches_outside = analysis->survey.uses.count && fp_touches(loaded, job->outside);
 }
@@ -137,6 +139,7 @@ static void survey_pieces(struct analysis *analysis)
                                  .checks_shared = job->shard.count <= 1,
                                  .gathers_uses = is_owner(analysis),
                                  .outside = job->outside,
+                                 .memory = job->memory,
                                  .marks = guess_risks(analysis, &guess) ? &marks : NULL,
                                  .outline = &analysis->outline};
     if (survey->marks)
@@ -165,6 +168,15 @@ static void survey_pieces(struct analysis *analysis)
     }
 }
 
+static void keep_faults_of_pieces(struct analysis *analysis)
+{
+    struct fp_launch_job *job = analysis->job;
+    if (!fp_flags_may_clear_faults(analysis->outline.contents, &analysis->survey.faults))
+        fp_collector_merge(&job->findings, &analysis->survey.faults, 1);
+    else if (load(analysis, NULL))
+        fp_find_faults(&analysis->prefiltered, job->memory, &job->findings);
+}
+
 static void check_in_pieces(struct analysis *analysis)
 {
     const struct fp_launch_job *job = analysis->job;
@@ -183,6 +195,7 @@ static void check_in_pieces(struct analysis *analysis)
     if ((with_shared || !fp_wordset_empty(&analysis->candidates.words)) &&
         load(analysis, needs_all ? NULL : &analysis->candidates.blocks))
         check_loaded(analysis, with_shared);
+    keep_faults_of_pieces(analysis);
 }
 
 static bool find_needs_on_few(struct analysis *analysis)

@@ -1,9 +1,10 @@
-/* The races within one launch, and its evidence for advice. */
+/* The races and faults within one launch, and its evidence for advice. */
 #ifndef FP_LIB_ANALYSIS_LAUNCH_H
 #define FP_LIB_ANALYSIS_LAUNCH_H
 #include "lib/analysis/analysis.h"
 #include "lib/analysis/base/collector.h"
 #include "lib/analysis/base/shard.h"
+#include "lib/analysis/faults/memory_map.h"
 #include "lib/analysis/streams/footprints.h"
 
 /* From this size up, every shard checks a part of a launch. */
@@ -13,6 +14,7 @@ struct fp_launch_job {
     const struct fp_trace *trace;
     const struct fp_analysis_options *options;
     const fp_ranges *outside; /* from fp_outside_memory */
+    const struct fp_memory_map *memory;
     uint32_t launch;
     struct fp_shard shard;
     bool in_region; /* others may run beside it */

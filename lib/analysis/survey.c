@@ -1,6 +1,7 @@
 #include "lib/analysis/survey.h"
 
 #include "lib/analysis/advice/advice.h"
+#include "lib/analysis/faults/faults.h"
 #include "lib/analysis/races/races.h"
 
 /* One site's use by the launch. */
@@ -19,7 +20,7 @@ struct pass {
         struct fp_map site_numbers, use_numbers;
         FP_VEC(struct fp_global_site) global_sites;
         FP_VEC(struct use) uses;
-        struct fp_collector races;
+        struct fp_collector races, faults;
         bool needs_global, touches_outside;
     } * sums;
 };
@@ -54,14 +55,19 @@ static void gather_uses(const struct pass *pass, const struct fp_loaded_launch *
     free(uses.at);
 }
 
-static void check_shared(const struct fp_survey *survey, const struct fp_loaded_launch *piece, struct worker_sums *sums)
+static void check_clusters(const struct fp_survey *survey, const struct fp_loaded_launch *piece,
+                           struct worker_sums *sums)
 {
     struct fp_prefiltered prefiltered;
     fp_prefiltered_start(&prefiltered, piece, survey->extent);
-    fp_prefilter_shared(&prefiltered);
-    bool *needs_global = fp_check_shared(&prefiltered, survey->check_lanes, &sums->races);
-    sums->needs_global |= needs_global != NULL;
-    free(needs_global);
+    if (survey->checks_shared) {
+        fp_prefilter_shared(&prefiltered);
+        bool *needs_global = fp_check_shared(&prefiltered, survey->check_lanes, &sums->races);
+        sums->needs_global |= needs_global != NULL;
+        free(needs_global);
+    }
+    if (survey->gathers_uses)
+        fp_find_faults(&prefiltered, survey->memory, &sums->faults);
     fp_prefiltered_free(&prefiltered);
 }
 
@@ -80,8 +86,7 @@ static void survey_piece(void *context, struct fp_run *run, size_t index, unsign
         fp_mark_blocks(survey->marks,
                        (struct fp_block_span){&piece, piece.run.blocks, piece.run.blocks + piece.run.block_count},
                        worker);
-    if (survey->checks_shared)
-        check_shared(survey, &piece, sums);
+    check_clusters(survey, &piece, sums);
     if (survey->gathers_uses)
         gather_uses(pass, &piece, index, sums);
     fp_launch_unload(&piece);
@@ -98,6 +103,7 @@ static void add_sums(struct worker_sums *to, const struct worker_sums *from)
     FP_EACH (use, from->uses)
         add_use(to, *use);
     fp_collector_merge(&to->races, &from->races, 1);
+    fp_collector_merge(&to->faults, &from->faults, 1);
 }
 
 static int compare_global_sites(const void *a, const void *b)
@@ -125,6 +131,7 @@ static void conclude(const struct pass *pass, struct worker_sums *all)
     }
     if (!survey->gathers_uses)
         return;
+    fp_collector_merge(&survey->faults, &all->faults, 1);
     survey->touches_outside = all->touches_outside;
     FP_EACH (use, all->uses) {
         FP_PUSH(survey->uses) = use->sum;
@@ -143,9 +150,9 @@ void fp_survey_pieces(struct fp_survey *survey)
     unsigned workers = fp_workers();
     FP_NEW(pass.first_users, source->pieces.count);
     FP_NEW(pass.sums, workers);
-    survey->shared_races.trace = source->launch->run.trace;
+    survey->faults.trace = survey->shared_races.trace = source->launch->run.trace;
     for (unsigned i = 0; i < workers; i++)
-        pass.sums[i].races.trace = survey->shared_races.trace;
+        pass.sums[i].faults.trace = pass.sums[i].races.trace = survey->shared_races.trace;
     source->failed = source->failed || !fp_each_piece(source->parts, &source->pieces, survey_piece, &pass, source->err);
     for (unsigned i = 1; i < workers; i++)
         add_sums(pass.sums, &pass.sums[i]);
@@ -154,6 +161,7 @@ void fp_survey_pieces(struct fp_survey *survey)
         fp_map_free(&sums->site_numbers);
         fp_map_free(&sums->use_numbers);
         fp_collector_free(&sums->races);
+        fp_collector_free(&sums->faults);
         free(sums->global_sites.at);
         free(sums->uses.at);
     }
@@ -166,6 +174,7 @@ void fp_survey_pieces(struct fp_survey *survey)
 void fp_survey_free(struct fp_survey *survey)
 {
     fp_collector_free(&survey->shared_races);
+    fp_collector_free(&survey->faults);
     free(survey->uses.at);
     free(survey->first_users.at);
 }

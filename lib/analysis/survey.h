@@ -2,6 +2,8 @@
  * all that needs only one cluster at a time, so that most launches need no second pass. */
 #ifndef FP_LIB_ANALYSIS_SURVEY_H
 #define FP_LIB_ANALYSIS_SURVEY_H
+#include "lib/analysis/base/collector.h"
+#include "lib/analysis/faults/memory_map.h"
 #include "lib/analysis/schedule/prefiltered.h"
 
 struct fp_survey {
@@ -11,12 +13,14 @@ struct fp_survey {
     bool check_lanes;
     bool checks_shared, gathers_uses;
     const fp_ranges *outside;
+    const struct fp_memory_map *memory;
     struct fp_marks *marks; /* may be NULL */
 
     /* What was found. */
     struct fp_loaded_launch *outline; /* gets `contents`, `global_sites` and `cluster_count`; may be NULL */
     struct fp_collector shared_races;
-    bool needs_global; /* order through global memory might clear some of those, which are then left out */
+    bool needs_global;          /* order through global memory might clear some of those, which are then left out */
+    struct fp_collector faults; /* gathered with the uses */
     fp_uses uses;
     fp_block_ranges first_users; /* see fp_first_users */
     bool touches_outside;

@@ -40,7 +40,7 @@ def test_lanes_of_one_warp_are_accused_only_on_request(check):
     kernel = Kernel()
     kernel.add("STS", 0)
     kernel.add("LDS", 4)
-    assert check(kernel, 0) == []
+    assert check(kernel, 3) == ["undecided"]
     assert check(kernel, 1, "--check-lanes") == ["missing-syncwarp"]
 
 

@@ -208,6 +208,22 @@ static struct move *on_mbarrier(struct author *author, struct team team, enum fp
     return move;
 }
 
+/* A barrier of the whole cluster. */
+static void meet_all(struct author *author, struct team team)
+{
+    if (FLAWED)
+        return;
+    team.block -= team.block % author->cluster;
+    team.mask = UINT32_MAX;
+    for (unsigned i = 0; i < author->cluster * author->warps; i++) {
+        struct team warp = {team.kernel, team.block + i / author->warps, i % author->warps, UINT32_MAX};
+        if (author->cluster > 1)
+            add(author, warp, FP_OP_CLUSTER_WAIT)->site.order = FP_ORDER_RELEASE;
+    }
+    if (author->cluster == 1)
+        block_barrier(author, team);
+}
+
 static void fill_and_arrive(struct author *author, struct team team, struct place mbarrier, struct place data)
 {
     struct place source = any_place(author, DATA_AT, team, false);
@@ -242,6 +258,7 @@ void mbarrier_exchange(struct author *author)
     struct place mbarrier = {FP_SPACE_SHARED, owner.block, MBARRIERS_AT + 8 * BELOW(MBARRIERS), 0, 0};
     int count = ANY(1, 1, 2);
     on_mbarrier(author, owner, FP_OP_MBARRIER_INIT, mbarrier, count);
+    meet_all(author, owner);
     for (unsigned phases = 1 + BELOW(3); phases; phases--) {
         struct team producer = owner;
         for (int arrivals = count - FLAWED; arrivals > 0; arrivals--) {
@@ -267,6 +284,7 @@ void warp_pipeline(struct author *author)
     for (unsigned i = 0; i < producers; i++)
         count += fp_lane_count(warps[i].mask = author->live[warps[i].warp]);
     on_mbarrier(author, owner, FP_OP_MBARRIER_INIT, mbarrier, (int)count - (count > 1 && FLAWED));
+    meet_all(author, owner);
     for (unsigned phases = 1 + BELOW(3); phases; phases--) {
         for (unsigned i = 0; i < producers; i++) {
             bool copies = CHANCE(40), counts = copies && CHANCE(50);

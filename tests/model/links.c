@@ -152,7 +152,7 @@ static bool arrives(const struct step *step)
     return is_op(step, FP_OP_MBARRIER_ARRIVE) || is_op(step, FP_OP_MBARRIER_ARRIVE_EXPECT);
 }
 
-static bool uses_mbarrier(const struct step *step, const struct step *wait)
+bool uses_mbarrier(const struct step *step, const struct step *wait)
 {
     if (step->async)
         return distance(step, wait) <= FP_SCOPE_CLUSTER && step->value2 == wait->address;
@@ -198,8 +198,12 @@ static void wait_on_mbarrier(struct steps *steps, const struct step *wait)
     EACH_EARLIER (use, wait) {
         if (!uses_mbarrier(use, wait) || use->phase > awaited)
             continue;
-        if (arrives(use) || use->async)
-            add_link(steps, use->async ? COMPLETED : OBSERVED, INDEX(use));
+        if (arrives(use))
+            add_link(steps, OBSERVED, INDEX(use));
+        else if (is_op(use, FP_OP_MMA_COMMIT) || use->site->modifiers & FP_MOD_GENERIC)
+            add_link(steps, COMPLETED_WITH_RELEASE, INDEX(use));
+        else if (use->async || is_op(use, FP_OP_COPY_ARRIVE))
+            add_link(steps, COMPLETED_ON_MBARRIER, INDEX(use));
         for (int i = use->previous; is_op(use, FP_OP_COPY_ARRIVE) && i != NO_STEP; i = steps->steps.at[i].previous)
             if (is_op(&steps->steps.at[i], FP_OP_COPY_READ) || is_op(&steps->steps.at[i], FP_OP_COPY_WRITE))
                 add_link(steps, COMPLETED, i);

@@ -25,7 +25,7 @@ bool conflict(const struct step *a, const struct step *b)
     if (!is_access(a) || !is_access(b) || !overlap(a, b))
         return false;
     if (!a->site || !b->site)
-        return (a->site || b->site) && (a->writes || b->writes);
+        return a->writes || b->writes;
     return (a->writes || b->writes) && (!same_thread(a, b) || a->async || b->async);
 }
 
@@ -108,8 +108,12 @@ static void take_link(const struct replay *replay, const struct link *link)
     if (replay->what_if & ONLY_BARRIERS || hands_over_lock(replay, link))
         return;
     bool observed = link->kind == WRITTEN_BEFORE && reach(replay, link->from, link->to, distance(from, to));
-    if (observed || link->kind == COMPLETED)
+    if (observed || link->kind == COMPLETED || link->kind == COMPLETED_ON_MBARRIER ||
+        link->kind == COMPLETED_WITH_RELEASE)
         include(replay, replay->after, link->to, link->from);
+    if (link->kind == COMPLETED_WITH_RELEASE ||
+        (link->kind == COMPLETED_ON_MBARRIER && replay->what_if & COPIES_RELEASE))
+        follow(replay, replay->after, link->to, link->from);
     if (link->kind == OBSERVED)
         synchronize(replay, link->from, link->to, link->to);
 }

@@ -15,7 +15,10 @@ enum what_if {
      * writer's section did, not only of its accesses up to the last that some other thread shares. */
     MOST_FROM_SECTIONS = 1 << 6,
     NO_CLUSTER_BARRIERS = 1 << 7,
-    WHAT_IFS = 1 << 8
+    COPIES_RELEASE = 1 << 8,
+    WHAT_IFS = 1 << 9,
+    /* The order in which instructions must execute, whatever memory shows. */
+    EXECUTION = READS_ACQUIRE | WRITES_RELEASE | ALL_SCOPES_WIDE | COLLECTIVES_SYNC | COPIES_RELEASE
 };
 
 enum { OUTSIDE = -1 };

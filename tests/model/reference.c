@@ -125,10 +125,18 @@ static bool is_flag_use(const struct pair *pair)
            (is_op(a, FP_OP_STORE) && is_op(b, FP_OP_STORE) && a->value == b->value);
 }
 
+static bool in_async_proxy(const struct step *step)
+{
+    enum fp_op op = step->site->op;
+    return op == FP_OP_BULK_READ || op == FP_OP_WGMMA_READ || op == FP_OP_MMA_READ ||
+           (op == FP_OP_BULK_WRITE && !(step->site->modifiers & FP_MOD_GENERIC));
+}
+
 static bool lacks_proxy_fence(const struct pair *pair)
 {
     const struct step *a = pair->a, *b = pair->b;
-    if (!a->writes || a->async || !(fp_site_traits(b->site) & FP_RANGED) || a->thread.launch != b->thread.launch)
+    if ((!a->writes && a->line->space != FP_SPACE_SHARED) || a->async || !in_async_proxy(b) ||
+        a->thread.launch != b->thread.launch)
         return false;
     unsigned other_space = a->line->space == FP_SPACE_SHARED ? FP_MOD_GLOBAL : FP_MOD_SHARED;
     for (const struct step *fence = a; fence < b; fence++)
@@ -144,7 +152,7 @@ static unsigned judge_ordered(const struct pair *pair, bool strong)
     const struct step *a = pair->a, *b = pair->b;
     bool strictly = ordered(pair, 0);
     if (strictly && lacks_proxy_fence(pair))
-        return GRADE(FP_ERROR, FP_KIND_MISSING_PROXY_FENCE);
+        return GRADE(a->writes ? FP_ERROR : FP_WARNING, FP_KIND_MISSING_PROXY_FENCE);
     if (strictly && b->site->order == FP_ORDER_READONLY && a->thread.launch == b->thread.launch)
         return GRADE(FP_WARNING, FP_KIND_STALE_READONLY);
     if (either_in_section(pair) && guarded_at(pair) < (int)distance(a, b) && !is_lock(pair->orders, b) &&
@@ -164,12 +172,15 @@ static unsigned judge(struct orders *orders, int first, int second, unsigned dou
         return NO_RACE;
     if (ordered(pair, b->strong ? READS_ACQUIRE : 0))
         return judge_ordered(pair, strong);
+    if (b->async && b->line->space == FP_SPACE_SHARED && b->clustered && (a->async || !a->writes) &&
+        ordered(pair, ALL_SCOPES_WIDE))
+        return NO_RACE;
     if (strong)
         return is_flag_use(pair) ? NO_RACE : GRADE(FP_WARNING, cause(pair));
     if (a->line == b->line && a->line->agree == FP_AGREE_YES)
         return NO_RACE;
     if (a->line == b->line)
-        return GRADE(a->line->agree == FP_AGREE_NO ? FP_WARNING : FP_NOTE, cause(pair));
+        return GRADE(a->line->agree == FP_AGREE_NO || a->async ? FP_WARNING : FP_NOTE, cause(pair));
     if (ordered(pair, COLLECTIVES_SYNC))
         return GRADE(FP_WARNING, FP_KIND_MISSING_SYNCWARP);
     return GRADE(FP_ERROR, cause(pair));
@@ -265,7 +276,8 @@ static void find_flag_uses(struct views *views, const struct steps *run)
 static unsigned launches_that_matter(struct views *views, const struct step *steps, int a, int b)
 {
     unsigned launches = launch_bit(&steps[a]) | launch_bit(&steps[b]);
-    if (launch_bit(&steps[a]) == launch_bit(&steps[b]) && views->flag_use[steps[a].thread.launch] == NO_STEP)
+    if (launches && launch_bit(&steps[a]) == launch_bit(&steps[b]) &&
+        views->flag_use[steps[a].thread.launch] == NO_STEP)
         return launches;
     for (unsigned launch = 0; launch < MAX_LAUNCHES; launch++) {
         int use = views->flag_use[launch];
@@ -273,6 +285,22 @@ static unsigned launches_that_matter(struct views *views, const struct step *ste
             launches |= 1U << launch;
     }
     return launches;
+}
+
+/* Each use of an mbarrier must execute after its init. Flags of other launches do not count for that. */
+static void judge_mbarrier(struct views *views, struct orders *all, int init, struct verdicts *verdicts)
+{
+    const struct step *steps = all->run.steps.at, *a = &steps[init];
+    struct orders *orders = view(views, 0);
+    for (const struct step *b = a + 1; b < steps + all->run.steps.count; b++) {
+        if (!b->site || !uses_mbarrier(b, a) || is_op(b, FP_OP_BULK_READ) ||
+            precedes(orders, EXECUTION, init, (int)(b - steps)))
+            continue;
+        enum fp_kind kind = same_warp(a, b)                  ? FP_KIND_MISSING_SYNCWARP
+                            : distance(a, b) == FP_SCOPE_CTA ? FP_KIND_MISSING_BARRIER
+                                                             : FP_KIND_UNSYNCHRONIZED;
+        add_verdict(verdicts, site_of(a), site_of(b), GRADE(FP_ERROR, kind), 1ULL << GRADE(FP_ERROR, kind));
+    }
 }
 
 struct verdicts reference_verdicts(const struct execution *execution, struct orders *orders)
@@ -283,6 +311,8 @@ struct verdicts reference_verdicts(const struct execution *execution, struct ord
     unsigned all = (1U << execution->launches.count) - 1;
     find_flag_uses(&views, &orders->run);
     for (int b = 0; b < (int)orders->run.steps.count; b++) {
+        if (is_op(&steps[b], FP_OP_MBARRIER_INIT))
+            judge_mbarrier(&views, orders, b, &verdicts);
         for (int a = 0; a < b && is_access(&steps[b]); a++) {
             if (!conflict(&steps[a], &steps[b]))
                 continue;

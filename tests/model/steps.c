@@ -40,6 +40,7 @@ static void add_lane(struct steps *steps, const struct execution *execution, con
                         .writes = traits & FP_WRITES && !second_record,
                         .strong = traits & FP_STRONG,
                         .async = traits & FP_ASYNC,
+                        .clustered = execution->launches.at[line->launch].cluster[0] > 1,
                         .returns = traits & FP_STRONG && line->result.present,
                         .memory = memory_of(steps, line, thread),
                         .address = line->address.at[lane],

@@ -17,6 +17,7 @@ struct step {
     int previous; /* the thread's step before this one */
     bool reads, writes;
     bool strong, async;
+    bool clustered;  /* its launch has clusters of several blocks */
     bool returns;    /* it carries the result of a strong read */
     unsigned memory; /* differs between memories: global, and the shared memory of each cluster of each launch */
     uint64_t address, size, value, value2, result;
@@ -24,12 +25,14 @@ struct step {
 };
 
 enum link_kind {
-    PROGRAM_OR_BARRIER, /* rules 1 and 2 */
-    COLLECTIVE,         /* as rule 2 would have it, if a shuffle or vote were a barrier */
-    OBSERVED,           /* rules 3, 5 and 6: `from` writes or arrives, `to` reads or waits */
-    WRITTEN_BEFORE,     /* rule 4 */
-    COMPLETED,          /* rules 6 and 7: a copy and a wait */
-    STREAM,             /* rule 8 */
+    PROGRAM_OR_BARRIER,
+    COLLECTIVE,             /* what a shuffle or vote would order, if it were a barrier */
+    OBSERVED,               /* `from` writes or arrives, and `to` reads that or waits for it */
+    WRITTEN_BEFORE,         /* the rule of observation */
+    COMPLETED,              /* an asynchronous access and a wait for it */
+    COMPLETED_ON_MBARRIER,  /* a copy or a cp.async's arrival, and a wait for its phase */
+    COMPLETED_WITH_RELEASE, /* the same for those that also release what their thread did before */
+    STREAM,
 };
 
 struct link {
@@ -86,6 +89,8 @@ static inline bool same_thread(const struct step *a, const struct step *b)
 
 /* Whether `b` arrives at the barrier that `a` does, in any phase. */
 bool same_barrier(const struct step *a, const struct step *b);
+/* Whether a step is an operation on the mbarrier of `wait`, or a copy that completes on it. */
+bool uses_mbarrier(const struct step *step, const struct step *wait);
 /* Adds the links that end at the newest step, which is a thread's. */
 void link_thread_step(struct steps *steps);
 

@@ -2,7 +2,7 @@
 import pytest
 
 from helpers.traces import ALL, DATA
-from verdicts import launched, races
+from verdicts import cluster_sync, launched, races
 
 TILE, MBARRIER = 0x400, 0x100
 
@@ -14,7 +14,10 @@ def mbarrier(t, verb, line, **fields):
 def with_mbarrier(count=1, **launch):
     t = launched(**launch)
     mbarrier(t, "init", 100, value=count)
-    t.barrier(101)
+    if launch.get("cluster"):
+        cluster_sync(t, 101)
+    else:
+        t.barrier(101)
     return t
 
 

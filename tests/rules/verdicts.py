@@ -3,7 +3,7 @@ from typing import Any
 
 from helpers import labels
 from helpers.command import analyze
-from helpers.traces import Trace
+from helpers.traces import ALL, Trace
 
 
 def launched(**launch: Any) -> Trace:
@@ -12,6 +12,14 @@ def launched(**launch: Any) -> Trace:
     launch.setdefault("grid", 2)
     trace.launch(**launch)
     return trace
+
+
+def cluster_sync(trace: Trace, line: int, order: str = "release") -> None:
+    """Of two blocks of two warps."""
+    for op, fields in ("cluster_arrive", {"order": order}), ("cluster_wait", {}):
+        for block in 0, 1:
+            for warp in 0, 1:
+                trace.record(op, line, block=block, warp=warp, mask=ALL, **fields)
 
 
 def races(trace: Trace) -> list[str]:

@@ -29,6 +29,24 @@ void fp_collect_race(struct fp_collector *findings, const struct fp_race *race)
     kept->partly_counted = partly_counted;
 }
 
+void fp_collect_fault(struct fp_collector *findings, const struct fp_fault *fault)
+{
+    const struct fp_access *accesses = fault->accesses;
+    uint32_t other = accesses[fault->access_count - 1].site;
+    uint32_t key[5] = {fault->kind, FP_MIN(accesses[0].site, other), FP_MAX(accesses[0].site, other), fault->space,
+                       findings->trace->launches.at[accesses[0].launch].kernel};
+    uint32_t index = fp_intern(&findings->fault_keys, key, sizeof key);
+    if (index == findings->result.faults.count) {
+        FP_PUSH(findings->result.faults) = *fault;
+        return;
+    }
+    struct fp_fault *kept = &findings->result.faults.at[index];
+    uint64_t count = kept->count + fault->count;
+    if (fp_fault_compare(fault, kept) < 0)
+        *kept = *fault;
+    kept->count = count;
+}
+
 void fp_collect_need(struct fp_collector *findings, const struct fp_need *need)
 {
     size_t size = need->site_count * sizeof *need->sites;
@@ -75,6 +93,11 @@ void fp_collector_merge(struct fp_collector *findings, const struct fp_collector
         repeated.count *= times;
         fp_collect_race(findings, &repeated);
     }
+    FP_EACH (fault, other->result.faults) {
+        struct fp_fault repeated = *fault;
+        repeated.count *= times;
+        fp_collect_fault(findings, &repeated);
+    }
     FP_EACH (need, other->result.needs)
         fp_collect_need(findings, need);
     FP_EACH (use, other->result.uses)
@@ -97,6 +120,11 @@ static int compare_races(const void *a, const void *b)
     return fp_race_compare(a, b);
 }
 
+static int compare_faults(const void *a, const void *b)
+{
+    return fp_fault_compare(a, b);
+}
+
 static int compare_needs(const void *first, const void *second)
 {
     const struct fp_need *a = first, *b = second;
@@ -116,7 +144,10 @@ struct fp_result fp_collector_take(struct fp_collector *findings)
 {
     struct fp_result result = findings->result;
     findings->result = (struct fp_result){0};
+    FP_EACH (race, result.races)
+        race->space = fp_space_at(race->space, race->address);
     FP_SORT(result.races, compare_races);
+    FP_SORT(result.faults, compare_faults);
     FP_SORT(result.needs, compare_needs);
     FP_SORT(result.uses, compare_uses);
     FP_SORT(result.unsupported, compare_uses);
@@ -127,6 +158,7 @@ void fp_collector_free(struct fp_collector *findings)
 {
     fp_result_free(&findings->result);
     fp_interner_free(&findings->race_keys);
+    fp_interner_free(&findings->fault_keys);
     fp_interner_free(&findings->need_keys);
     fp_map_free(&findings->use_numbers);
 }

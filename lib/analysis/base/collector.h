@@ -10,7 +10,7 @@
 struct fp_collector {
     const struct fp_trace *trace;
     struct fp_result result; /* unsorted, and without `launches` */
-    struct fp_interner race_keys, need_keys;
+    struct fp_interner race_keys, fault_keys, need_keys;
     struct fp_map use_numbers;
 };
 
@@ -19,11 +19,13 @@ uint32_t fp_collector_race_index(struct fp_collector *findings, const struct fp_
                                  enum fp_space space);
 /* Adds race->count to its entry, and keeps the better example. */
 void fp_collect_race(struct fp_collector *findings, const struct fp_race *race);
+/* The same for a fault. */
+void fp_collect_fault(struct fp_collector *findings, const struct fp_fault *fault);
 /* Copies its sites. */
 void fp_collect_need(struct fp_collector *findings, const struct fp_need *need);
 void fp_collect_use(struct fp_collector *findings, const struct fp_use *use);
 
-/* Adds all of `other`, with each race counted `times` times. */
+/* Adds all of `other`, with each race and fault counted `times` times. */
 void fp_collector_merge(struct fp_collector *findings, const struct fp_collector *other, uint64_t times);
 /* Whether some race is at least this severe. */
 bool fp_has_race(const struct fp_collector *findings, enum fp_severity severity);

@@ -7,6 +7,10 @@ struct stream {
     uint32_t device; /* index in `devices` */
     bool blocking, legacy;
     size_t busy_in; /* the region in which it has work that the host has not waited for; 0 for none */
+    /* For programmatic dependencies. */
+    fp_node last_op, ended;   /* its last launch or copy; all else that has ended before its next launch starts */
+    uint32_t last_launch;     /* plus 1; 0 if its last operation is a copy */
+    FP_VEC(uint32_t) awaited; /* the launches whose programmatic events it has waited for since */
 };
 
 /* Joins of the tips of its streams. */
@@ -20,6 +24,7 @@ struct host {
     FP_VEC(struct stream) streams;
     FP_VEC(struct device) devices;
     struct fp_map stream_numbers, device_numbers, events;
+    struct fp_map triggers; /* from an event to 1, or if it is programmatic to its launch plus 2 */
     fp_node known, everything;
     size_t region, region_start, busy_streams;
     bool region_has_streams;
@@ -58,12 +63,17 @@ static void advance(struct host *host, struct stream *stream, fp_node tip)
         device->blocking = join(host, device->blocking, tip);
 }
 
-/* All that precedes what the host now puts into the stream. */
-static fp_node enqueue(struct host *host, struct stream *stream)
+/* All that precedes what the host now puts into the stream, if that follows `tip`. */
+static fp_node enqueue_after(struct host *host, struct stream *stream, fp_node tip)
 {
     const struct device *device = &host->devices.at[stream->device];
     fp_node implied = stream->legacy ? device->blocking : stream->blocking ? device->legacy : 0;
-    return join(host, join(host, stream->tip, implied), host->known);
+    return join(host, join(host, tip, implied), host->known);
+}
+
+static fp_node enqueue(struct host *host, struct stream *stream)
+{
+    return enqueue_after(host, stream, stream->tip);
 }
 
 static void end_region(struct host *host)
@@ -83,11 +93,46 @@ static void add_op(struct host *host, size_t event, uint64_t stream_id, uint32_t
     uint32_t index = (uint32_t)(stream - host->streams.at);
     order->nodes[event] = fp_graph_add(&order->graph, enqueue(host, stream), 0);
     advance(host, stream, order->nodes[event]);
+    stream->last_op = order->nodes[event];
+    stream->last_launch = launch + 1;
     host->region_has_streams |=
         order->ops.count > host->region_start && order->ops.at[host->region_start].stream != index;
     FP_PUSH(order->ops) = (struct fp_host_op){event, launch, index, host->devices.at[stream->device].id};
     host->busy_streams += stream->busy_in != host->region;
     stream->busy_in = host->region;
+}
+
+static void add_launch(struct host *host, const struct fp_trace *trace, uint32_t launch)
+{
+    struct fp_host_order *order = host->order;
+    const struct fp_launch_entry *entry = &trace->launches.at[launch];
+    struct stream *stream = stream_of(host, entry->launch->stream);
+    bool overlaps_last = false;
+    FP_EACH (awaited, stream->awaited)
+        overlaps_last |= *awaited + 1 == stream->last_launch;
+    if (entry->launch->dependent && stream->last_launch && !overlaps_last) {
+        FP_PUSH(stream->awaited) = stream->last_launch - 1;
+        overlaps_last = true;
+    }
+    if (stream->awaited.count)
+        stream->ended = enqueue_after(host, stream, join(host, stream->ended, overlaps_last ? 0 : stream->last_op));
+    else
+        stream->ended = enqueue(host, stream);
+    FP_EACH (awaited, stream->awaited)
+        if (!fp_graph_reaches(&order->graph, order->nodes[trace->launches.at[*awaited].event], stream->ended))
+            FP_PUSH(order->dependencies) = (struct fp_dependency){launch, *awaited, stream->ended};
+    stream->awaited.count = 0;
+    add_op(host, entry->event, entry->launch->stream, launch);
+}
+
+static void add_ordered_free(struct host *host, size_t event, uint64_t stream_id)
+{
+    struct fp_host_order *order = host->order;
+    struct stream *stream = stream_of(host, stream_id);
+    order->nodes[event] = fp_graph_add(&order->graph, enqueue(host, stream), 0);
+    if (order->ops.count > host->region_start &&
+        (host->region_has_streams || order->ops.at[host->region_start].stream != (size_t)(stream - host->streams.at)))
+        FP_PUSH(order->frees) = (struct fp_ordered_free){event, host->region_start, order->ops.count};
 }
 
 static void wait_for_stream(struct host *host, struct stream *stream)
@@ -120,9 +165,17 @@ static void follow_sync(struct host *host, const struct fp_event *event)
         wait_for_stream(host, stream);
     } else if (event->type == FP_EVENT_WAIT) {
         advance(host, stream, join(host, enqueue(host, stream), recorded));
+        uint32_t trigger = fp_map_get(&host->triggers, event->sync.event, 0);
+        if (trigger > 1)
+            FP_PUSH(stream->awaited) = trigger - 2;
+        else
+            stream->ended = join(host, stream->ended, recorded);
     } else {
         advance(host, stream, fp_graph_add(&host->order->graph, enqueue(host, stream), 0));
         *fp_map_slot(&host->events, event->sync.event, 0) = stream->tip;
+        *fp_map_slot(&host->triggers, event->sync.event, 0) = 1 + (event->sync.programmatic ? stream->last_launch : 0);
+        if (!event->sync.programmatic)
+            stream->ended = stream->tip;
     }
 }
 
@@ -145,22 +198,27 @@ void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trac
         if (event->type == FP_EVENT_STREAM)
             define_stream(&host, &event->stream);
         else if (event->type == FP_EVENT_LAUNCH)
-            add_op(&host, i, event->launch.stream, launches++);
+            add_launch(&host, trace, launches++);
         else if (event->type == FP_EVENT_COPY)
             add_op(&host, i, event->copy.stream, FP_NO_LAUNCH);
         else if (event->type == FP_EVENT_DEVICE_SYNC)
             wait_for_device(&host, event->sync.device);
         else if (event->type == FP_EVENT_FREE && !event->free.async)
             wait_for_device(&host, FP_ALL_DEVICES);
+        else if (event->type == FP_EVENT_FREE && event->free.ordered)
+            add_ordered_free(&host, i, event->free.stream);
         else if (event->type >= FP_EVENT_RECORD && event->type <= FP_EVENT_STREAM_SYNC)
             follow_sync(&host, event);
     }
     end_region(&host);
+    FP_EACH (stream, host.streams)
+        free(stream->awaited.at);
     free(host.streams.at);
     free(host.devices.at);
     fp_map_free(&host.stream_numbers);
     fp_map_free(&host.device_numbers);
     fp_map_free(&host.events);
+    fp_map_free(&host.triggers);
 }
 
 void fp_host_order_free(struct fp_host_order *order)
@@ -169,4 +227,6 @@ void fp_host_order_free(struct fp_host_order *order)
     free(order->nodes);
     free(order->ops.at);
     free(order->regions.at);
+    free(order->dependencies.at);
+    free(order->frees.at);
 }

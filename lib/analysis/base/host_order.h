@@ -17,11 +17,25 @@ struct fp_concurrent_region {
     size_t first, end;
 };
 
+/* A programmatic dependency: `launch` may start while `prerequisite` still runs. Apart from the check of these pairs,
+ * the launch counts as following it. */
+struct fp_dependency {
+    uint32_t launch, prerequisite;
+    fp_node start; /* follows all that has ended before `launch` starts */
+};
+
+/* A stream-ordered free, and the range of `ops` before it that the host has not waited for. */
+struct fp_ordered_free {
+    size_t event, first_op, end_op;
+};
+
 struct fp_host_order {
     struct fp_graph graph;
     fp_node *nodes; /* for each event of the trace */
     FP_VEC(struct fp_host_op) ops;
     FP_VEC(struct fp_concurrent_region) regions; /* those with more than one stream */
+    FP_VEC(struct fp_dependency) dependencies;   /* ascending by launch */
+    FP_VEC(struct fp_ordered_free) frees;        /* those that another stream's work may overlap */
 };
 
 void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trace);

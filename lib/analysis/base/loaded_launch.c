@@ -4,6 +4,7 @@
 #include "lib/support/parallel.h"
 #include "lib/support/search.h"
 #include "lib/support/sort.h"
+#include "tracefmt/polling.h"
 
 size_t fp_task_count(uint64_t work, size_t most)
 {
@@ -26,7 +27,7 @@ static unsigned access_contents(const struct fp_step *step, const struct fp_site
         contents |= shared ? FP_HAS_SHARED_STRONG_READ : FP_HAS_GLOBAL_STRONG_READ;
     if (traits & FP_STRONG && traits & FP_WRITES)
         contents |= shared ? FP_HAS_SHARED_STRONG_WRITE : FP_HAS_GLOBAL_STRONG_WRITE;
-    if (site->op == FP_OP_ATOMIC && (site->rmw == FP_RMW_CAS || site->rmw == FP_RMW_EXCH))
+    if (fp_may_take_lock(site))
         contents |= FP_HAS_SWAP;
     if (shared && traits & FP_STRONG && traits & FP_WRITES && site->rmw <= FP_RMW_EXCH)
         contents |= FP_HAS_SHARED_FLAG;

@@ -87,6 +87,13 @@ void fp_launch_unload(struct fp_loaded_launch *loaded);
 void fp_extend(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
                const struct fp_site *site);
 
+/* Whether the trace has all that it did: it ran to its end, and the trace was not cut before that. */
+static inline bool fp_launch_finished(const struct fp_loaded_launch *loaded)
+{
+    const struct fp_launch_end *end = loaded->run.trace->launches.at[loaded->run.index].end;
+    return end && !end->error;
+}
+
 static inline const struct fp_digest *fp_digest_of(const struct fp_loaded_launch *loaded,
                                                    const struct fp_segment *segment)
 {

@@ -1,5 +1,7 @@
-/* Block, warp and cluster barriers. All who leave one together share a single node. */
-#include "lib/analysis/order/state.h"
+/* Block barriers, named barriers and warp barriers. One use of a barrier is a meeting. Those who wait there leave with
+ * one clock, the join of all that arrived. */
+#include "lib/analysis/order/rules.h"
+#include "tracefmt/barrier.h"
 
 /* A block or warp barrier that someone has come to. */
 struct meeting {
@@ -10,17 +12,9 @@ struct meeting {
     struct meeting *next;
 };
 
-struct cluster_barrier {
-    struct fp_gathering open, done;
-    uint32_t phase;
-};
-
 struct fp_barriers {
     struct meeting **open; /* a list for each block */
     struct meeting *spare;
-    struct cluster_barrier *clusters;
-    /* For each block, by the parity of the phase: what its fences released to relaxed arrivals at its cluster's. */
-    fp_node (*within_blocks)[2];
 };
 
 static struct fp_barriers *barriers_of(struct fp_hb *hb)
@@ -37,23 +31,10 @@ void fp_barriers_free(struct fp_barriers *barriers)
     if (!barriers)
         return;
     free(barriers->open);
-    free(barriers->clusters);
-    free(barriers->within_blocks);
     free(barriers);
 }
 
-static void gather(struct fp_hb *hb, struct fp_gathering *gathering, uint32_t mask, unsigned least_level)
-{
-    const struct fp_fence_clocks *fences = hb->warp->fences;
-    gathering->clock = fp_join_over(hb, gathering->clock, &hb->warp->threads.clock, mask);
-    for (unsigned level = least_level; fences && hb->channels > FP_SC && level < FP_LEVELS; level++) {
-        gathering->released[level] =
-            fp_join_over(hb, gathering->released[level], &fences->released[FP_SC][level], mask);
-        gathering->pending[level] = fp_join_over(hb, gathering->pending[level], &fences->pending[FP_SC][level], mask);
-    }
-}
-
-/* The lanes brought their own share of the sc channel, so what was gathered replaces it. */
+/* What was gathered of the sc channel includes the lanes' own part, so it replaces that. */
 static void release_waiters(struct fp_hb *hb, struct fp_warp *warp, uint32_t mask, const struct fp_gathering *brought,
                             uint32_t time)
 {
@@ -80,7 +61,8 @@ static void end_meeting(struct fp_hb *hb, struct meeting **link, uint32_t time)
     hb->barriers->spare = meeting;
 }
 
-/* A lane that moves shows that its barrier is over, whoever was missing: they have exited. */
+/* Threads that have exited never arrive, so the count may fall short. A waiting lane that runs again shows that its
+ * meeting has ended all the same. */
 void fp_leave_barriers(struct fp_hb *hb)
 {
     const struct fp_step *step = hb->action->step;
@@ -126,7 +108,7 @@ static void arrive(struct fp_hb *hb, uint32_t mask, uint64_t key, uint64_t expec
         meeting->waiting[warp] |= mask;
         hb->warp->waiting |= mask;
     }
-    gather(hb, &meeting->brought, mask, FP_CTA_LEVEL);
+    fp_gather(hb, &meeting->brought, mask, FP_CTA_LEVEL);
     meeting->arrived += fp_lane_count(mask);
     if (expected && meeting->arrived >= expected)
         end_meeting(hb, link, hb->time);
@@ -135,72 +117,15 @@ static void arrive(struct fp_hb *hb, uint32_t mask, uint64_t key, uint64_t expec
 void fp_arrive_at_barrier(struct fp_hb *hb)
 {
     const struct fp_step *step = hb->action->step;
-    bool of_warp = hb->site->op == FP_OP_WARP_SYNC || hb->site->op == FP_OP_WARP_COLLECTIVE;
     struct fp_values values;
     fp_step_values(hb->action->segment, step, &values);
-    if (of_warp && !values.value.present)
-        values.value = fp_strided(step->mask, 0);
-    /* One record may hold lanes that name different barriers. */
-    for (uint32_t left = step->mask, group; left; left &= ~group) {
-        unsigned first = (unsigned)__builtin_ctz(left);
-        uint64_t value = fp_operand_at(&values.value, step->mask, first);
-        group = left;
-        FP_EACH_LANE (lane, values.value.list ? left : 0)
-            group &= ~((uint32_t)(fp_operand_at(&values.value, step->mask, lane) != value) << lane);
-        uint32_t members = (uint32_t)value & hb->warp->existing;
-        if (of_warp)
-            arrive(hb, group, (step->warp + 1ULL) << 32 | members, fp_lane_count(members));
+    for (uint32_t left = step->mask, lanes; left; left &= ~lanes) {
+        lanes = fp_lanes_at_one_barrier(&values, step->mask, left);
+        struct fp_barrier barrier = fp_barrier_of(hb->site->op, &values, step->mask, (unsigned)__builtin_ctz(left));
+        uint32_t members = barrier.members & hb->warp->existing;
+        if (barrier.of_warp)
+            arrive(hb, lanes, (step->warp + 1ULL) << 32 | members, fp_lane_count(members));
         else
-            arrive(hb, group, value % FP_BARRIER_IDS, fp_operand_at(&values.value2, step->mask, first));
+            arrive(hb, lanes, barrier.id, barrier.threads);
     }
-}
-
-static struct cluster_barrier *cluster_barrier(struct fp_hb *hb)
-{
-    struct fp_barriers *barriers = barriers_of(hb);
-    if (!barriers->clusters) {
-        FP_NEW(barriers->clusters, hb->block_set->cluster_count);
-        FP_NEW(barriers->within_blocks, hb->block_set->blocks.count);
-    }
-    return &barriers->clusters[hb->block_set->blocks.at[hb->action->block].cluster];
-}
-
-void fp_cluster_arrive(struct fp_hb *hb)
-{
-    struct cluster_barrier *barrier = cluster_barrier(hb);
-    struct fp_warp *warp = hb->warp;
-    uint32_t mask = hb->action->step->mask;
-    warp->cluster_arrived = mask | (warp->cluster_phase == barrier->phase ? warp->cluster_arrived : 0);
-    warp->cluster_phase = barrier->phase;
-    if (hb->site->traits & FP_RELEASES || hb->rules.free_release) {
-        if (mask == warp->existing)
-            barrier->open.clock = fp_join(hb, barrier->open.clock, fp_end_epoch_as_one(hb, &warp->threads));
-        else
-            fp_end_epochs(hb, &warp->threads, mask, hb->time);
-        gather(hb, &barrier->open, mask, FP_CLUSTER_LEVEL);
-    } else if (warp->fences) {
-        const struct fp_lanes *released =
-            &warp->fences->released[FP_PLAIN][hb->rules.widen ? FP_GPU_LEVEL : FP_CLUSTER_LEVEL];
-        barrier->open.clock = fp_join_over(hb, barrier->open.clock, released, mask);
-        fp_node *within = &hb->barriers->within_blocks[hb->action->block][barrier->phase % 2];
-        *within = fp_join_over(hb, *within, &warp->fences->released[FP_PLAIN][FP_CTA_LEVEL], mask);
-    }
-}
-
-void fp_cluster_wait(struct fp_hb *hb)
-{
-    struct cluster_barrier *barrier = cluster_barrier(hb);
-    struct fp_warp *warp = hb->warp;
-    uint32_t mask = hb->action->step->mask;
-    if (warp->cluster_phase == barrier->phase && warp->cluster_arrived & mask)
-        *barrier = (struct cluster_barrier){.done = barrier->open, .phase = barrier->phase + 1};
-    fp_join_lanes(hb, &warp->threads.clock, mask, barrier->done.clock);
-    fp_join_lanes(hb, &warp->threads.clock, mask,
-                  hb->barriers->within_blocks[hb->action->block][(barrier->phase + 1) % 2]);
-    for (unsigned level = 0; level < FP_LEVELS; level++)
-        if (barrier->done.released[level] || barrier->done.pending[level]) {
-            struct fp_fence_clocks *fences = fp_fences_of(hb, warp);
-            fp_join_lanes(hb, &fences->released[FP_SC][level], mask, barrier->done.released[level]);
-            fp_join_lanes(hb, &fences->pending[FP_SC][level], mask, barrier->done.pending[level]);
-        }
 }

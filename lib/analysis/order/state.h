@@ -1,17 +1,19 @@
-/* The inside of a happens-before state, shared by the files of this folder. Levels index the scopes cta, cluster and
- * gpu from 0. */
+/* The inside of a happens-before state, shared by the files of this folder, and the clocks that all rules use.
+ *
+ * A level is a scope, counted from 0 for cta. Within one device, sys adds nothing to gpu. */
 #ifndef FP_LIB_ANALYSIS_ORDER_STATE_H
 #define FP_LIB_ANALYSIS_ORDER_STATE_H
 #include "lib/analysis/base/lanes.h"
 #include "lib/analysis/order/hb.h"
+#include "lib/support/assert.h"
 
 enum { FP_CTA_LEVEL, FP_CLUSTER_LEVEL, FP_GPU_LEVEL, FP_LEVELS };
 
-/* Release and acquire pass on the plain channel. The sc channel is the forced order of two fence.sc, and differs in
- * that barriers hand it to other threads. */
+/* Order passes from a write to a read on two channels. The plain one carries release and acquire. The sc one carries
+ * the forced order of two fence.sc, and differs in that barriers pass its clocks on to other threads. */
 enum { FP_PLAIN, FP_SC, FP_CHANNELS };
 
-/* The end of an epoch: the node through which other threads learn of what these lanes did until then. */
+/* The end of an epoch. A clock that reaches its node knows of all that these lanes did up to `time`. */
 struct fp_epoch_end {
     uint32_t time, mask;
     fp_node node;
@@ -19,22 +21,32 @@ struct fp_epoch_end {
     bool commit;   /* it closes a group of copies */
 };
 
-/* The epochs of a warp's threads, or of one kind of copy that they start. */
+/* A track is a sequence of epochs: those of a warp's threads, or of one kind of asynchronous access that they start. */
 struct fp_track {
     struct fp_epoch_end *ends;
     uint32_t count, capacity;
     struct fp_lanes clock;
-    /* NULL, or more ends: those at which the whole warp handed on what it had done, and no lane learnt of another. */
+    /* NULL, or a second list of ends, with one node for the whole warp. Others learn of all its lanes through that
+     * node, but the lanes do not learn of one another. */
     struct fp_track *as_one;
     struct fp_lanes last_end; /* no earlier than each lane's, once there are FP_LONG_TRACK ends */
 };
 
 enum { FP_LONG_TRACK = 128 };
 
-enum { FP_COPY_TRACK, FP_BULK_READ_TRACK, FP_BULK_WRITE_TRACK, FP_ASYNC_TRACKS };
+enum {
+    FP_COPY_TRACK,
+    FP_BULK_READ_TRACK,
+    FP_BULK_WRITE_TRACK,
+    FP_MMA_TRACK,
+    FP_TMEM_READ_TRACK,
+    FP_TMEM_WRITE_TRACK,
+    FP_ASYNC_TRACKS
+};
 
 struct fp_fence_clocks {
-    /* What a strong write would hand on, and what strong reads have seen that no fence has yet acquired. */
+    /* `released` is what a strong write would release now: the clock at the last release fence. `pending` is what
+     * strong reads have observed, which the next acquire fence will add to the thread's clock. */
     struct fp_lanes released[FP_CHANNELS][FP_LEVELS], pending[FP_CHANNELS][FP_LEVELS];
 };
 
@@ -48,7 +60,7 @@ struct fp_warp {
     struct fp_lanes wgmma_commits;
 };
 
-/* What the arrivals at a barrier have brought. */
+/* What the arrivals at a barrier have brought: their clocks, and their part of the sc channel. */
 struct fp_gathering {
     fp_node clock, released[FP_LEVELS], pending[FP_LEVELS];
 };
@@ -71,11 +83,14 @@ struct fp_hb {
     struct fp_map tokens; /* by time, and by level and lane */
     struct fp_arena arena;
     struct fp_barriers *barriers;
-    struct fp_reads_from *sync_vars;
+    struct fp_cluster_barriers *cluster_barriers;
+    struct fp_reads_from *reads_from;
     struct fp_mbarriers *mbarriers;
     struct fp_warpgroups *warpgroups;
     fp_node *launch_starts, *launch_ends; /* with several launches; 0 until they are needed */
-    uint32_t *first_warps;
+    uint32_t *first_warps;                /* of each launch */
+    fp_node *block_starts;                /* NULL without the rule `execution` */
+    fp_node prerequisite_done; /* in a block set of a launch and its dependent: what griddepcontrol.wait acquires */
     struct fp_cached_query queries[256]; /* by time */
 
     /* The action being entered. */
@@ -104,8 +119,10 @@ void fp_join_lanes(struct fp_hb *hb, struct fp_lanes *lanes, uint32_t mask, fp_n
 fp_node fp_join_over(struct fp_hb *hb, fp_node node, const struct fp_lanes *lanes, uint32_t mask);
 
 struct fp_fence_clocks *fp_fences_of(struct fp_hb *hb, struct fp_warp *warp);
-/* The current site's scope in this happens-before state. */
-enum fp_scope fp_scope_here(const struct fp_hb *hb);
+/* One of the current warp's FP_ASYNC_TRACKS. */
+struct fp_track *fp_async_track(struct fp_hb *hb, unsigned kind);
+/* Adds what some lanes of the current warp bring to a barrier. Of the sc channel, that is from `least_level` up. */
+void fp_gather(struct fp_hb *hb, struct fp_gathering *gathering, uint32_t mask, unsigned least_level);
 
 /* Ends an epoch of the lanes at a node that follows all their clocks, and which becomes their clock. */
 void fp_end_epoch_together(struct fp_hb *hb, struct fp_warp *warp, struct fp_epoch_end end);
@@ -114,7 +131,8 @@ void fp_end_epochs(struct fp_hb *hb, struct fp_track *track, uint32_t mask, uint
 /* Ends an epoch of all the current warp's lanes at one node, for others to learn of. Returns it. */
 fp_node fp_end_epoch_as_one(struct fp_hb *hb, struct fp_track *track);
 
-/* Whether it may be asked who knows of a lane's current access by itself, without what preceded it. */
+/* A token is a node that stands for one access alone, without what its thread did before it. Only an access that is
+ * checked needs one. */
 static inline bool fp_needs_token(const struct fp_hb *hb, unsigned lane)
 {
     return !hb->rules.proxy_of && hb->action->checked >> lane & 1;
@@ -122,35 +140,5 @@ static inline bool fp_needs_token(const struct fp_hb *hb, unsigned lane)
 
 /* A node that adds one such access to `others`. Each level may have one. */
 fp_node fp_make_token(struct fp_hb *hb, uint32_t time, unsigned lane, unsigned level, fp_node others);
-
-/* barriers.c */
-void fp_leave_barriers(struct fp_hb *hb);
-void fp_arrive_at_barrier(struct fp_hb *hb);
-void fp_cluster_arrive(struct fp_hb *hb);
-void fp_cluster_wait(struct fp_hb *hb);
-void fp_barriers_free(struct fp_barriers *barriers);
-
-/* flags.c */
-void fp_fence(struct fp_hb *hb);
-void fp_strong_access(struct fp_hb *hb);
-/* What a lane's write, at the current site, hands on at a level. Before it, fp_release_here. */
-fp_node fp_released_by(struct fp_hb *hb, unsigned lane, unsigned channel, unsigned level);
-void fp_release_here(struct fp_hb *hb, uint32_t mask);
-bool fp_releases_here(const struct fp_hb *hb);
-/* The read of some lanes, at the current site, has seen what a write handed on. */
-void fp_receive(struct fp_hb *hb, uint32_t mask, unsigned channel, unsigned level, fp_node released);
-void fp_reads_from_free(struct fp_reads_from *sync_vars);
-
-/* async.c */
-/* The track of an asynchronous access that is not a turn. */
-unsigned fp_async_track(const struct fp_site *site);
-void fp_commit(struct fp_hb *hb);
-void fp_wait_for_groups(struct fp_hb *hb);
-void fp_mbarrier(struct fp_hb *hb);
-void fp_mbarriers_free(struct fp_mbarriers *mbarriers);
-
-/* wgmma.c */
-void fp_wgmma(struct fp_hb *hb);
-void fp_warpgroups_free(struct fp_warpgroups *warpgroups);
 
 #endif

@@ -1,6 +1,6 @@
 /* A wgmma is one operation of four warps. Their n-th commits close one group, which a wait by any of them ends: code
  * relies on that when one thread of the four hands a tile back. */
-#include "lib/analysis/order/state.h"
+#include "lib/analysis/order/rules.h"
 
 /* For each group of a warpgroup: a node that knows of its reads and of those of the groups before it. */
 typedef FP_VEC(fp_node) group_ends;

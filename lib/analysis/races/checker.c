@@ -117,31 +117,13 @@ static void judge_unordered(struct fp_checker *checker, struct fp_access_group *
         fp_each_unordered(&checker->judge.replay, group, variant, judge_one, checker);
 }
 
-static bool all_store_one_value(const struct fp_replay *replay, const struct fp_access_group *group)
-{
-    const struct fp_shadow_access *any =
-        group->one_value && replay->visit.site->op == FP_OP_STORE ? fp_newest_foreign(replay, group) : NULL;
-    uint64_t values[2];
-    return any && fp_stored_value(replay->schedule, any, &values[0]) &&
-           fp_stored_value(replay->schedule, &replay->visit.access, &values[1]) && values[0] == values[1];
-}
-
-static bool lock_rule_applies(const struct fp_replay *replay, const struct fp_access_group *group, enum fp_scope scope)
-{
-    const struct fp_held_lock *guard = fp_held_lock(&replay->held, replay->visit.access.locks, group->guard_sync_var);
-    bool guarded = guard && FP_MIN(guard->cover, group->guard_cover) >= FP_MIN(scope, FP_SCOPE_GPU);
-    return (group->locked || replay->visit.access.locks) && !guarded;
-}
-
-/* Each kind of finding is a conflict that some variant leaves unordered, so no other conflict need be judged. */
 void fp_check_group(void *context, struct fp_access_group *group)
 {
     struct fp_checker *checker = context;
     struct fp_replay *replay = &checker->judge.replay;
-    const struct fp_site *site = replay->visit.site;
-    enum fp_scope scope = fp_group_scope(replay, group);
-    bool morally_strong = fp_morally_strong(replay, group, scope);
-    if (morally_strong && fp_is_synchronization(replay, group))
+    struct fp_search searches[FP_MAX_SEARCHES];
+    unsigned count = fp_searches_for(&checker->judge, group, searches);
+    if (!count)
         return;
     if (fp_knows_errors_in(replay->block_set->extent.known_errors, replay->visit.action->step->space) &&
         recent_race(checker, group)->is_known_error)
@@ -149,16 +131,10 @@ void fp_check_group(void *context, struct fp_access_group *group)
     checker->group = group;
     checker->race = 0;
     checker->worst = FP_SEVERITIES;
-    bool lenient = site->traits & FP_STRONG && replay->hbs[FP_LENIENT];
-    if (!morally_strong || !(fp_is_publication(replay, group) || all_store_one_value(replay, group)))
-        judge_unordered(checker, group, lenient ? FP_LENIENT : FP_STRICT, morally_strong ? FP_WARNING : FP_ERROR);
-    if (fp_crosses_proxies(replay, group))
-        judge_unordered(checker, group, fp_proxy_variant(replay->visit.action), FP_ERROR);
-    if (lock_rule_applies(replay, group, scope))
-        judge_unordered(checker, group, FP_LOCKLESS, FP_WARNING);
-    if (lenient && !morally_strong && replay->hbs[FP_LENIENT] != replay->hbs[FP_STRICT])
-        judge_unordered(checker, group, FP_STRICT, FP_NOTE);
-    const struct fp_shadow_access *writer = site->order == FP_ORDER_READONLY ? fp_newest_foreign(replay, group) : NULL;
+    for (unsigned i = 0; i < count; i++)
+        judge_unordered(checker, group, searches[i].variant, searches[i].worst);
+    const struct fp_shadow_access *writer =
+        replay->visit.site->order == FP_ORDER_READONLY ? fp_newest_foreign(replay, group) : NULL;
     if (writer)
         judge_one(checker, writer);
 }

@@ -30,7 +30,7 @@ static bool is_guarded(struct guards *guards, const struct fp_action *action)
 {
     const struct fp_block_set *block_set = guards->prepass->block_set;
     const struct fp_site *site = &block_set->sites[action->step->site];
-    if (site->traits & FP_ASYNC || site->order == FP_ORDER_READONLY)
+    if (site->traits & FP_ASYNC || site->order == FP_ORDER_READONLY || site->modifiers & FP_MOD_TENSORMAP)
         return false;
     uint32_t tag = fp_memory_tag(&block_set->blocks.at[action->block], action->step->space);
     struct fp_range bytes[32];

@@ -1,6 +1,9 @@
 #include "lib/analysis/races/verdict.h"
 
+#include "lib/analysis/races/exemptions.h"
+
 static const struct fp_verdict no_finding = {.severity = FP_SEVERITIES};
+static const struct fp_verdict undecided = {.severity = FP_NOTE, .kind = FP_KIND_UNDECIDED};
 
 /* a is the earlier access, and b the visited one. */
 struct conflict {
@@ -17,7 +20,7 @@ bool fp_judge_has(struct fp_judge *judge, enum fp_variant variant)
 {
     if (judge->replay.hbs[variant])
         return true;
-    judge->missing_variants |= 1U << variant;
+    judge->missing_variants |= 1U << variant | (variant == FP_PROXY_MAP ? 1U << FP_PROXY_MAP_RELEASED : 0);
     judge->replay.stopped = true;
     return false;
 }
@@ -27,35 +30,7 @@ static bool ordered(const struct conflict *conflict, enum fp_variant variant)
     return fp_judge_has(conflict->judge, variant) && fp_precedes(&conflict->judge->replay, variant, conflict->a);
 }
 
-bool fp_morally_strong(const struct fp_replay *replay, const struct fp_access_group *group, enum fp_scope scope)
-{
-    const struct fp_site *a = &replay->block_set->sites[group->site], *b = replay->visit.site;
-    return a->traits & b->traits & FP_STRONG && a->size == b->size && group->offset == replay->visit.offset &&
-           FP_MIN(a->scope, b->scope) >= scope;
-}
-
-static const struct fp_sync_var *visited_sync_var(const struct fp_replay *replay)
-{
-    const struct fp_action *action = replay->visit.action;
-    return fp_sync_var_find(replay->schedule->prepass, replay->visit.address,
-                            fp_memory_tag(&replay->block_set->blocks.at[action->block], action->step->space));
-}
-
-bool fp_is_synchronization(const struct fp_replay *replay, const struct fp_access_group *group)
-{
-    if ((fp_is_atomic(&replay->block_set->sites[group->site]) && fp_is_atomic(replay->visit.site)) ||
-        replay->block_set->trace->header.unordered)
-        return true;
-    const struct fp_sync_var *sync_var = visited_sync_var(replay);
-    return sync_var && (sync_var->spun || sync_var->lock);
-}
-
-bool fp_is_publication(const struct fp_replay *replay, const struct fp_access_group *group)
-{
-    return (group->publishes && replay->visit.site->traits & FP_READS) ||
-           (replay->visit.publishes && replay->block_set->sites[group->site].traits & FP_READS);
-}
-
+/* The table of kinds in docs/model.md, in its order. */
 static enum fp_kind cause(const struct conflict *c)
 {
     const struct fp_replay *replay = &c->judge->replay;
@@ -88,8 +63,40 @@ static bool only_by_lock_luck(const struct conflict *c)
     if ((!c->a->locks && !c->b->locks) ||
         fp_common_cover(&replay->held, c->a->locks, c->b->locks) >= (int)FP_MIN(c->scope, FP_SCOPE_GPU))
         return false;
-    const struct fp_sync_var *sync_var = visited_sync_var(replay);
+    const struct fp_sync_var *sync_var = fp_visited_sync_var(replay);
     return !(sync_var && sync_var->lock) && !ordered(c, FP_LOCKLESS);
+}
+
+static bool is_unfinished(const struct conflict *c, const struct fp_action *action)
+{
+    return !fp_launch_finished(c->judge->replay.block_set->blocks.at[action->block].loaded);
+}
+
+/* A critical section is known by its end, so a launch that stops early may leave one unknown. */
+static bool may_hold_lock(const struct conflict *c, const struct fp_action *action)
+{
+    return is_unfinished(c, action) && c->judge->replay.schedule->prepass->blocks[action->block].ends_holding;
+}
+
+/* The variant that must order the visited access after the group's too, because it is in another proxy. Its `worst` is
+ * FP_SEVERITIES if there is none. */
+static struct fp_search proxy_search(const struct fp_replay *replay, const struct fp_access_group *group)
+{
+    const struct fp_site *site = replay->visit.site;
+    bool shared = replay->visit.action->step->space == FP_SPACE_SHARED;
+    struct fp_search none = {.worst = FP_SEVERITIES};
+    if (!(site->traits & FP_ASYNC_PROXY || site->modifiers & FP_MOD_TENSORMAP) || replay->block_set->between ||
+        replay->block_set->sites[group->site].traits & FP_ASYNC_PROXY)
+        return none;
+    if (site->modifiers & FP_MOD_TENSORMAP)
+        return (struct fp_search){FP_PROXY_MAP, FP_ERROR};
+    /* Libraries feed wgmma from cp.async with no fence. */
+    if (replay->block_set->sites[group->site].traits & FP_ASYNC)
+        return none;
+    if (group->writes)
+        return (struct fp_search){shared ? FP_PROXY_SHARED : FP_PROXY_GLOBAL, FP_ERROR};
+    /* A global read cannot be overtaken in the same way: what a copy stores was made from it first. */
+    return shared ? (struct fp_search){FP_PROXY_SHARED, FP_WARNING} : none;
 }
 
 static struct fp_verdict judge_ordered(const struct conflict *c, bool strictly, bool morally_strong)
@@ -97,28 +104,38 @@ static struct fp_verdict judge_ordered(const struct conflict *c, bool strictly, 
     const struct fp_replay *replay = &c->judge->replay;
     if (strictly && c->b_site->order == FP_ORDER_READONLY && !replay->block_set->between)
         return (struct fp_verdict){FP_WARNING, FP_KIND_STALE_READONLY, false};
-    if (fp_crosses_proxies(replay, c->group) && !replay->block_set->between &&
-        !ordered(c, fp_proxy_variant(c->b_action)))
-        return (struct fp_verdict){FP_ERROR, FP_KIND_MISSING_PROXY_FENCE, false};
+    struct fp_search proxy = proxy_search(replay, c->group);
+    if (proxy.worst != FP_SEVERITIES && !ordered(c, proxy.variant))
+        return (struct fp_verdict){proxy.worst, FP_KIND_MISSING_PROXY_FENCE, false};
     if (only_by_lock_luck(c))
-        return (struct fp_verdict){FP_WARNING, FP_KIND_LOCK_DISCIPLINE, false};
+        return may_hold_lock(c, c->a_action) || may_hold_lock(c, c->b_action)
+                   ? undecided
+                   : (struct fp_verdict){FP_WARNING, FP_KIND_LOCK_DISCIPLINE, false};
     return strictly || morally_strong ? no_finding : (struct fp_verdict){FP_NOTE, FP_KIND_MISSING_FENCE, false};
 }
 
 static struct fp_verdict judge_volatile(const struct conflict *c)
 {
     const struct fp_replay *replay = &c->judge->replay;
-    uint64_t a_value, b_value;
-    bool same_store = c->a_site->op == FP_OP_STORE && c->b_site->op == FP_OP_STORE &&
-                      fp_stored_value(replay->schedule, c->a, &a_value) &&
-                      fp_stored_value(replay->schedule, c->b, &b_value) && a_value == b_value;
-    return same_store || fp_is_publication(replay, c->group) ? no_finding
-                                                             : (struct fp_verdict){FP_WARNING, cause(c), true};
+    if (fp_store_one_value(replay, c->a) || fp_is_publication(replay, c->group) ||
+        fp_under_one_seqlock(&c->judge->seqlocks, replay->schedule, c->a, c->b, c->scope))
+        return no_finding;
+    /* Later records could have shown that the address is a flag or a lock. */
+    if (is_unfinished(c, c->a_action) || is_unfinished(c, c->b_action))
+        return undecided;
+    return (struct fp_verdict){FP_WARNING, cause(c), true};
 }
 
 static bool in_toolkit(const struct fp_site *site)
 {
     return site->depth && fp_frame_in_toolkit(site->stack);
+}
+
+/* SASS does not show a converged __syncwarp. */
+static bool needs_hidden_syncwarp(const struct conflict *c)
+{
+    return c->same_warp && c->a->lane != c->b->lane && c->judge->replay.block_set->trace->header.unordered &&
+           !c->judge->check_lanes;
 }
 
 /* Whether something that the trace does not show could order them. */
@@ -129,21 +146,31 @@ static bool is_undecided(const struct conflict *c)
         return false;
     if (!block_set->trace->header.unordered)
         return block_set->contents & FP_HAS_OPAQUE_SYNC;
+    if (needs_hidden_syncwarp(c))
+        return true;
     return block_set->between || fp_might_be_ordered(&c->judge->possible_order, c->a_action, c->b_action, c->scope);
+}
+
+/* Two lanes of one instruction. */
+static struct fp_verdict judge_lanes(const struct conflict *c)
+{
+    enum fp_agree agree = c->b_site->op == FP_OP_STORE ? c->b_action->step->agree : FP_AGREE_UNKNOWN;
+    if (agree == FP_AGREE_YES || needs_hidden_syncwarp(c))
+        return no_finding;
+    bool differ = agree == FP_AGREE_NO || c->b_site->traits & FP_ASYNC;
+    return (struct fp_verdict){differ ? FP_WARNING : FP_NOTE, cause(c), false};
 }
 
 static struct fp_verdict judge_unordered(const struct conflict *c)
 {
-    if (c->a->time == c->b->time && c->b_site->op == FP_OP_STORE) {
-        enum fp_agree agree = c->b_action->step->agree;
-        return agree == FP_AGREE_YES
-                   ? no_finding
-                   : (struct fp_verdict){agree == FP_AGREE_NO ? FP_WARNING : FP_NOTE, cause(c), false};
-    }
-    if (ordered(c, FP_LOCKSTEP))
+    if (c->a->time == c->b->time)
+        return judge_lanes(c);
+    bool waits_for_warp = c->same_warp && c->b_site->modifiers & FP_MOD_COLLECTIVE &&
+                          !((c->a_site->traits | c->b_site->traits) & FP_ASYNC);
+    if (waits_for_warp || ordered(c, FP_LOCKSTEP))
         return (struct fp_verdict){in_toolkit(c->a_site) && in_toolkit(c->b_site) ? FP_NOTE : FP_WARNING,
                                    FP_KIND_MISSING_SYNCWARP, false};
-    return (struct fp_verdict){c->a->time == c->b->time ? FP_NOTE : FP_ERROR, cause(c), false};
+    return (struct fp_verdict){FP_ERROR, cause(c), false};
 }
 
 struct fp_verdict fp_judge_conflict(struct fp_judge *judge, const struct fp_access_group *group,
@@ -160,17 +187,54 @@ struct fp_verdict fp_judge_conflict(struct fp_judge *judge, const struct fp_acce
                          .b_site = replay->visit.site};
     c.scope = fp_scope_between(replay->block_set, c.a_action->block, c.b_action->block);
     c.same_warp = c.scope == FP_SCOPE_CTA && c.a_action->step->warp == c.b_action->step->warp;
-    /* SASS does not show a converged __syncwarp. */
-    if (c.same_warp && c.a->lane != c.b->lane && replay->block_set->trace->header.unordered && !judge->check_lanes)
-        return no_finding;
     bool morally_strong = fp_morally_strong(replay, group, c.scope);
-    if (morally_strong && fp_is_synchronization(replay, group))
+    if ((morally_strong && fp_is_synchronization(replay, group)) || fp_ordered_by_hardware(&judge->replay, earlier))
         return no_finding;
     bool strictly = ordered(&c, FP_STRICT);
     if (strictly || (c.b_site->traits & FP_STRONG && ordered(&c, FP_LENIENT)))
         return judge_ordered(&c, strictly, morally_strong);
+    if (fp_needs_no_scope(replay, group) && ordered(&c, FP_WIDE))
+        return no_finding;
     struct fp_verdict verdict = morally_strong ? judge_volatile(&c) : judge_unordered(&c);
-    return verdict.severity != FP_SEVERITIES && is_undecided(&c)
-               ? (struct fp_verdict){FP_NOTE, FP_KIND_UNDECIDED, false}
-               : verdict;
+    return verdict.severity != FP_SEVERITIES && is_undecided(&c) ? undecided : verdict;
+}
+
+static bool lock_rule_applies(const struct fp_replay *replay, const struct fp_access_group *group, enum fp_scope scope)
+{
+    const struct fp_held_lock *guard = fp_held_lock(&replay->held, replay->visit.access.locks, group->guard_sync_var);
+    bool guarded = guard && FP_MIN(guard->cover, group->guard_cover) >= FP_MIN(scope, FP_SCOPE_GPU);
+    return (group->locked || replay->visit.access.locks) && !guarded;
+}
+
+static bool all_store_one_value(const struct fp_replay *replay, const struct fp_access_group *group)
+{
+    const struct fp_shadow_access *any =
+        group->one_value && replay->visit.site->op == FP_OP_STORE ? fp_newest_foreign(replay, group) : NULL;
+    return any && fp_store_one_value(replay, any);
+}
+
+unsigned fp_searches_for(struct fp_judge *judge, const struct fp_access_group *group,
+                         struct fp_search searches[FP_MAX_SEARCHES])
+{
+    const struct fp_replay *replay = &judge->replay;
+    enum fp_scope scope = fp_group_scope(replay, group);
+    bool morally_strong = fp_morally_strong(replay, group, scope);
+    if (morally_strong && fp_is_synchronization(replay, group))
+        return 0;
+    unsigned count = 0;
+    bool lenient = replay->visit.site->traits & FP_STRONG && replay->hbs[FP_LENIENT];
+    /* Like the lenient variant, the wide one is replayed only once a conflict has been found without it. */
+    bool wide = replay->hbs[FP_WIDE] && fp_needs_no_scope(replay, group);
+    if (!morally_strong || !(fp_is_publication(replay, group) || all_store_one_value(replay, group)))
+        searches[count++] = (struct fp_search){lenient ? FP_LENIENT
+                                               : wide  ? FP_WIDE
+                                                       : FP_STRICT,
+                                               morally_strong ? FP_WARNING : FP_ERROR};
+    searches[count] = proxy_search(replay, group);
+    count += searches[count].worst != FP_SEVERITIES;
+    if (lock_rule_applies(replay, group, scope))
+        searches[count++] = (struct fp_search){FP_LOCKLESS, FP_WARNING};
+    if (lenient && !morally_strong && replay->hbs[FP_LENIENT] != replay->hbs[FP_STRICT])
+        searches[count++] = (struct fp_search){FP_STRICT, FP_NOTE};
+    return count;
 }

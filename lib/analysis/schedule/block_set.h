@@ -45,6 +45,7 @@ struct fp_block_set {
      * those within each launch that has a prefilter. */
     struct fp_host_order *host;
     bool between;
+    bool dependent; /* it has two launches, and the second follows the first only from its griddepcontrol.wait on */
 };
 
 void fp_block_set_init(struct fp_block_set *block_set, const struct fp_trace *trace,
@@ -80,7 +81,8 @@ static inline const struct fp_host_op *fp_host_op_of(const struct fp_block_set *
 /* Whether streams, events or the host put one launch of the block set before the other. */
 static inline bool fp_launches_ordered(const struct fp_block_set *block_set, uint32_t a, uint32_t b)
 {
-    return fp_host_ordered(block_set->host, fp_host_op_of(block_set, a)->event, fp_host_op_of(block_set, b)->event);
+    return !block_set->dependent &&
+           fp_host_ordered(block_set->host, fp_host_op_of(block_set, a)->event, fp_host_op_of(block_set, b)->event);
 }
 
 /* The scope at which a site synchronizes, where PTX implies one that a trace need not name. */

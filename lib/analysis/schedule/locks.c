@@ -2,6 +2,7 @@
 
 #include "lib/support/search.h"
 #include "lib/support/sort.h"
+#include "tracefmt/barrier.h"
 
 enum { NEVER = UINT32_MAX };
 
@@ -102,8 +103,8 @@ void fp_locks_sync(struct fp_locks *locks, const struct fp_segment *segment, con
     if (op != FP_OP_FENCE) {
         struct fp_values values;
         fp_step_values(segment, step, &values);
-        if (values.value.present || op != FP_OP_WARP_SYNC)
-            sync.value = (uint32_t)fp_operand_at(&values.value, step->mask, (unsigned)__builtin_ctz(step->mask));
+        struct fp_barrier barrier = fp_barrier_of(op, &values, step->mask, (unsigned)__builtin_ctz(step->mask));
+        sync.value = barrier.of_warp ? barrier.members : barrier.id;
     }
     if (op == FP_OP_WARP_SYNC)
         sync.start = meeting_start(locks, step->warp, &sync);
@@ -220,7 +221,7 @@ static void count_rounds(struct fp_locks *locks, unsigned warp)
     for (unsigned id = 0; id < FP_BARRIER_IDS; id++)
         locks->rounds[warp][id].count = 0;
     FP_EACH (sync, locks->logs[warp]) {
-        unsigned id = sync->value % FP_BARRIER_IDS;
+        unsigned id = sync->value;
         enum fp_op op = locks->prepass->block_set->sites[sync->site].op;
         FP_EACH_LANE (lane, op == FP_OP_BARRIER || op == FP_OP_BARRIER_ARRIVE ? sync->mask : 0) {
             uint32_t n = counts[id][lane]++;
@@ -235,10 +236,9 @@ static void count_rounds(struct fp_locks *locks, unsigned warp)
 /* Which round of its barrier an arrival belongs to. */
 static size_t round_of(const struct fp_locks *locks, unsigned warp, const struct sync *arrival)
 {
-    const struct round *rounds = locks->rounds[warp][arrival->value % FP_BARRIER_IDS].at;
+    const struct round *rounds = locks->rounds[warp][arrival->value].at;
     size_t i;
-    FP_LOWER_BOUND(i, locks->rounds[warp][arrival->value % FP_BARRIER_IDS].count,
-                   rounds[i].last_position < arrival->position);
+    FP_LOWER_BOUND(i, locks->rounds[warp][arrival->value].count, rounds[i].last_position < arrival->position);
     return i;
 }
 
@@ -283,7 +283,7 @@ static void share_section(struct fp_locks *locks, const struct team *team, unsig
         return;
     }
     size_t entering = round_of(locks, team->warp, first), leaving = round_of(locks, team->warp, last);
-    unsigned first_id = first->value % FP_BARRIER_IDS, last_id = last->value % FP_BARRIER_IDS;
+    unsigned first_id = first->value, last_id = last->value;
     for (unsigned warp = 0; warp < warps; warp++) {
         if (entering >= locks->rounds[warp][first_id].count || leaving >= locks->rounds[warp][last_id].count)
             continue;
@@ -296,6 +296,8 @@ static void share_section(struct fp_locks *locks, const struct team *team, unsig
 void fp_locks_end_block(struct fp_locks *locks, const struct fp_block_member *block)
 {
     unsigned warps = block->loaded->warps;
+    FP_EACH (hold, locks->holds)
+        locks->prepass->blocks[block - locks->prepass->block_set->blocks.at].ends_holding |= hold->open;
     for (unsigned warp = 0; locks->teams.count && warp < warps; warp++)
         count_rounds(locks, warp);
     FP_EACH (team, locks->teams)

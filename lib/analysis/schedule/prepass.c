@@ -1,6 +1,7 @@
 #include "lib/analysis/schedule/prepass.h"
 
 #include "lib/analysis/schedule/locks.h"
+#include "tracefmt/polling.h"
 
 /* A thread's last strong access. */
 struct thread {
@@ -115,11 +116,6 @@ static void scan_results(struct scanner *scanner, const struct fp_segment *segme
     warp->issued &= ~step->mask;
 }
 
-static bool same_statement(const struct fp_site *a, const struct fp_site *b)
-{
-    return a == b || (a->op == b->op && fp_sites_share_line(a, b));
-}
-
 static void scan_access(struct scanner *scanner, const struct fp_segment *segment, const struct fp_step *step,
                         struct fp_access_facts *facts)
 {
@@ -139,7 +135,7 @@ static void scan_access(struct scanner *scanner, const struct fp_segment *segmen
         bool again = find_sync_var(scanner, segment, step, lane, fp_operand_at(&addresses, step->mask, lane)) &&
                      after_read >> lane & 1;
         struct fp_sync_var *sync_var = &scanner->prepass->sync_vars.at[ *sync_vars++ = thread->sync_var];
-        sync_var->spun |= site->polls || (again && same_statement(&sites[thread->site], site));
+        sync_var->spun |= fp_is_poll(site, again ? &sites[thread->site] : NULL);
         sync_var->atomic |= atomic;
         sync_var->has_volatile |= !atomic;
         sync_var->stored |= site->op == FP_OP_STORE;
@@ -189,8 +185,7 @@ static void scan_segment(struct scanner *scanner, const struct fp_segment *segme
 
 static void note_cut_off(struct scanner *scanner, const struct fp_loaded_launch *loaded)
 {
-    const struct fp_launch_end *end = loaded->run.trace->launches.at[loaded->run.index].end;
-    for (unsigned warp = 0; warp < loaded->warps && (!end || end->error); warp++)
+    for (unsigned warp = 0; warp < loaded->warps && !fp_launch_finished(loaded); warp++)
         FP_EACH_LANE (lane, scanner->warps[warp].issued) {
             const struct thread *thread = &scanner->threads[warp * 32 + lane];
             thread->facts->cut_off |= (uint32_t)(loaded->sites[thread->site].rmw == FP_RMW_CAS) << lane;

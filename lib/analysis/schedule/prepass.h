@@ -45,6 +45,7 @@ struct fp_prepass {
     struct fp_block_prepass {
         struct fp_access_facts **facts;   /* for each segment, for each turn */
         const uint32_t *sync_var_numbers; /* NULL, or what the numbers in its facts stand for */
+        bool ends_holding;                /* its last records leave a swap that may have taken a lock not undone */
     } * blocks;
     FP_VEC(struct fp_section) sections; /* by warp, then `from` */
     struct fp_map locking_sites;

@@ -186,7 +186,7 @@ void fp_schedule_build(struct fp_schedule *schedule, const struct fp_prepass *pr
     if (schedule->actions.count >= UINT32_MAX)
         fp_out_of_memory();
     if (block_set->host)
-        follow_streams(schedule, writing.ordering & FP_HAS_GLOBAL_STRONG);
+        follow_streams(schedule, writing.ordering & FP_HAS_GLOBAL_STRONG && !block_set->dependent);
 }
 
 void fp_schedule_free(struct fp_schedule *schedule)

@@ -189,7 +189,7 @@ const struct fp_shadow_access *fp_newest_foreign(const struct fp_replay *replay,
 /* Program order does not cross proxies. */
 static bool program_order_counts(enum fp_variant variant)
 {
-    return variant != FP_PROXY_GLOBAL && variant != FP_PROXY_SHARED;
+    return !fp_is_proxy_variant(variant);
 }
 
 bool fp_precedes(struct fp_replay *replay, enum fp_variant variant, const struct fp_shadow_access *earlier)

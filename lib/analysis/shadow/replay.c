@@ -2,36 +2,6 @@
 
 static const enum fp_variant lockless_variants[] = {FP_LOCKLESS, FP_EDITED_LOCKLESS};
 
-/* The rules of a variant, less those that cannot matter in this schedule. */
-static struct fp_variant_rules rules_of(const struct fp_replay *replay, enum fp_variant variant,
-                                        const struct fp_variant_rules *edit)
-{
-    const struct fp_schedule *schedule = replay->schedule;
-    bool has_flags = schedule->scopes & ~(1U << FP_SCOPE_NONE) && !replay->block_set->trace->header.unordered;
-    bool has_narrow = has_flags && schedule->scopes & (1U << FP_SCOPE_CTA | 1U << FP_SCOPE_CLUSTER);
-    struct fp_variant_rules rules = variant >= FP_EDITED ? *edit : (struct fp_variant_rules){0};
-    if (variant >= FP_EDITED)
-        variant -= FP_EDITED;
-    rules.widen = has_narrow && (variant == FP_WIDE || variant == FP_WIDE_LENIENT || variant == FP_FENCED);
-    rules.free_acquire = has_flags && (variant == FP_LENIENT || variant == FP_LOCKLESS || variant == FP_WIDE_LENIENT ||
-                                       variant == FP_FENCED);
-    rules.free_release = has_flags && variant == FP_FENCED;
-    rules.collectives = variant == FP_LOCKSTEP && replay->block_set->contents & FP_HAS_COLLECTIVE;
-    rules.skip_locks = variant == FP_LOCKLESS && schedule->prepass->sections.count;
-    if (variant == FP_PROXY_GLOBAL || variant == FP_PROXY_SHARED) {
-        rules.proxy_of = replay->hbs[FP_STRICT];
-        rules.proxy_space = variant == FP_PROXY_GLOBAL ? FP_SPACE_GLOBAL : FP_SPACE_SHARED;
-    }
-    return rules;
-}
-
-static bool same_rules(const struct fp_variant_rules *a, const struct fp_variant_rules *b)
-{
-    return a->widen == b->widen && a->free_acquire == b->free_acquire && a->free_release == b->free_release &&
-           a->collectives == b->collectives && a->skip_locks == b->skip_locks && a->bare_writes == b->bare_writes &&
-           a->scopes == b->scopes && a->proxy_space == b->proxy_space;
-}
-
 void fp_replay_init(struct fp_replay *replay, const struct fp_schedule *schedule, unsigned variants,
                     const struct fp_variant_rules *edit)
 {
@@ -40,9 +10,9 @@ void fp_replay_init(struct fp_replay *replay, const struct fp_schedule *schedule
     fp_held_init(&replay->held, schedule->prepass);
     struct fp_variant_rules rules[FP_VARIANTS] = {0};
     for (enum fp_variant variant = 0; variant < (edit ? FP_VARIANTS : FP_EDITED); variant++) {
-        rules[variant] = rules_of(replay, variant, edit);
+        rules[variant] = fp_variant_rules_for(schedule, variant, replay->hbs, edit);
         for (enum fp_variant other = 0; other < variant && !replay->hbs[variant]; other++)
-            if (same_rules(&rules[variant], &rules[other]))
+            if (fp_same_rules(&rules[variant], &rules[other]))
                 replay->hbs[variant] = replay->hbs[other];
         if (!replay->hbs[variant] && variants >> variant & 1)
             replay->hbs[variant] = replay->distinct[replay->distinct_count++] = fp_hb_new(schedule, &rules[variant]);
@@ -143,7 +113,10 @@ static void visit_lane(struct fp_replay *replay, struct visiting *visiting, stru
         visit->first_byte = start + first;
         visit->offset = (int16_t)(visit->site->traits & FP_STRONG ? (int64_t)(bytes.first - start) : 0);
         visit->bytes = (uint16_t)((2U << last) - (1U << first));
-        visit_word(replay, visiting, fp_history_word(replay->history, word, tag));
+        if (visit->site->used_bytes)
+            visit->bytes &= (uint16_t)((uint64_t)visit->site->used_bytes >> (visit->first_byte - bytes.first) << first);
+        if (visit->bytes)
+            visit_word(replay, visiting, fp_history_word(replay->history, word, tag));
     }
     if (visit->site->op == FP_OP_LOAD && visiting->last_write.locks)
         learn_from_write(replay, &visiting->last_write);

@@ -3,25 +3,8 @@
  * with. */
 #ifndef FP_LIB_ANALYSIS_SHADOW_REPLAY_H
 #define FP_LIB_ANALYSIS_SHADOW_REPLAY_H
-#include "lib/analysis/order/hb.h"
+#include "lib/analysis/order/variants.h"
 #include "lib/analysis/shadow/locksets.h"
-
-enum fp_variant {
-    FP_STRICT,   /* the real order */
-    FP_LENIENT,  /* with the reader's fence waived */
-    FP_LOCKLESS, /* lenient, without lock hand-overs */
-    FP_WIDE,
-    FP_WIDE_LENIENT,
-    FP_FENCED,
-    FP_LOCKSTEP,
-    FP_PROXY_GLOBAL,
-    FP_PROXY_SHARED,
-    /* The first three again, under the rules being tried. */
-    FP_EDITED,
-    FP_EDITED_LENIENT,
-    FP_EDITED_LOCKLESS,
-    FP_VARIANTS
-};
 
 /* One lane's access, as the shadow history keeps it. */
 struct fp_shadow_access {

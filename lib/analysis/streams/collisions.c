@@ -26,17 +26,19 @@ static size_t first_reaching(const copy_list *copies, uint64_t address)
     return i;
 }
 
-/* Gives each byte of the footprint to the first copy that races on it. */
+/* Gives each byte of the footprint to the first copy that races on it. Two copies collide in the footprint of the
+ * later. */
 static void collide(const struct fp_footprint_range *footprint, const copy_list *copies, struct fp_host_order *order,
                     fp_collisions *found)
 {
     struct fp_range left = footprint->bytes;
+    bool is_copy = footprint->site == FP_HOST_COPY;
     for (size_t i = first_reaching(copies, left.first);
          i < copies->count && copies->at[i].footprint->bytes.first <= left.last; i++) {
         const struct fp_footprint_range *copy = copies->at[i].footprint;
         size_t event = order->ops.at[copy->op].event;
-        if (!(footprint->writes || copy->writes) || !fp_ranges_meet(left, copy->bytes) ||
-            fp_host_ordered(order, event, order->ops.at[footprint->op].event))
+        if (!(footprint->writes || copy->writes) || (is_copy && copy->op >= footprint->op) ||
+            !fp_ranges_meet(left, copy->bytes) || fp_host_ordered(order, event, order->ops.at[footprint->op].event))
             continue;
         struct fp_range bytes = {FP_MAX(left.first, copy->bytes.first), FP_MIN(left.last, copy->bytes.last)};
         FP_PUSH(*found) = (struct fp_collision){bytes, footprint->op, footprint->site, copy->op};
@@ -57,8 +59,7 @@ fp_collisions fp_find_collisions(const fp_footprints *footprints, struct fp_host
             FP_PUSH(copies) = (struct copy){footprint, reach};
         }
     FP_EACH (footprint, *footprints)
-        if (footprint->site != FP_HOST_COPY)
-            collide(footprint, &copies, order, &found);
+        collide(footprint, &copies, order, &found);
     free(copies.at);
     FP_SORT(found, compare_collisions);
     return found;

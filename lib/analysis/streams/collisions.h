@@ -1,9 +1,9 @@
-/* Where launches meet host copies that streams, events and the host leave unordered. */
+/* Where launches or copies meet host copies that streams, events and the host leave unordered. */
 #ifndef FP_LIB_ANALYSIS_STREAMS_COLLISIONS_H
 #define FP_LIB_ANALYSIS_STREAMS_COLLISIONS_H
 #include "lib/analysis/streams/footprints.h"
 
-/* Bytes of a launch's site, with the first such copy that conflicts with it there. */
+/* Bytes of a launch's site, or of a copy (FP_HOST_COPY), with the first such copy that conflicts with it there. */
 struct fp_collision {
     struct fp_range bytes;
     uint32_t op, site;

@@ -25,7 +25,15 @@ struct access {
     fp_node clock;
     struct fp_range bytes;
     bool writes;
+    uint32_t used_bytes;
 };
+
+static uint32_t member_of(const struct fp_block_set *block_set, uint32_t op)
+{
+    size_t i;
+    FP_LOWER_BOUND(i, block_set->launches.count, block_set->launches.at[i].op < op);
+    return (uint32_t)i;
+}
 
 static void queue_copies(struct inquiry *inquiry)
 {
@@ -64,9 +72,17 @@ static bool comes_after(const struct inquiry *inquiry, uint32_t copy, const stru
               : copy > access->launch && fp_launches_ordered(inquiry->block_set, copy, access->launch);
 }
 
-static bool meets(uint64_t address, uint64_t size, struct fp_range bytes)
+/* The first byte of a copy's end that the access uses; 0 if there is none. */
+static uint64_t first_common(uint64_t address, uint64_t size, const struct access *access)
 {
-    return address && size && fp_ranges_meet(fp_range_at(address, size), bytes);
+    if (!address || !fp_ranges_meet(fp_range_at(address, size), access->bytes))
+        return 0;
+    uint64_t first = FP_MAX(access->bytes.first, address);
+    if (!access->used_bytes)
+        return first;
+    uint32_t used = access->used_bytes >> (first - access->bytes.first);
+    first += used ? (unsigned)__builtin_ctz(used) : 0;
+    return used && first - address < size ? first : 0;
 }
 
 /* If they conflict, gives the race its address and the copy's side. */
@@ -74,10 +90,12 @@ static bool conflicts(const struct inquiry *inquiry, uint32_t copy, const struct
 {
     size_t event = fp_host_op_of(inquiry->block_set, copy)->event;
     const struct fp_copy *call = &inquiry->block_set->trace->events.at[event].copy;
-    bool writes = meets(call->dst, call->size, access->bytes);
-    if (!writes && !(access->writes && meets(call->src, call->size, access->bytes)))
+    uint64_t written = first_common(call->dst, call->size, access);
+    uint64_t address = written || !access->writes ? written : first_common(call->src, call->size, access);
+    bool writes = written;
+    if (!address)
         return false;
-    race->address = FP_MAX(access->bytes.first, writes ? call->dst : call->src);
+    race->address = address;
     race->accesses[1] = (struct fp_access){.site = FP_HOST_COPY, .position = event, .writes = writes};
     return true;
 }
@@ -99,10 +117,7 @@ static bool races_in(const struct inquiry *inquiry, const struct queue *queue, c
 static bool races(const struct inquiry *inquiry, const struct fp_collision *collision, const struct access *access,
                   struct fp_race *race)
 {
-    const struct fp_block_set *block_set = inquiry->block_set;
-    size_t i;
-    FP_LOWER_BOUND(i, block_set->launches.count, block_set->launches.at[i].op < collision->copy);
-    uint32_t likeliest = (uint32_t)i;
+    uint32_t likeliest = member_of(inquiry->block_set, collision->copy);
     if (conflicts(inquiry, likeliest, access, race) &&
         !(inquiry->hb && (comes_before(inquiry, likeliest, access) || comes_after(inquiry, likeliest, access))))
         return true;
@@ -110,6 +125,15 @@ static bool races(const struct inquiry *inquiry, const struct fp_collision *coll
         if (races_in(inquiry, queue, access, race))
             return true;
     return false;
+}
+
+/* An unordered trace does not show the events between streams. */
+static struct fp_race race_of_streams(const struct fp_block_set *block_set)
+{
+    bool undecided = block_set->trace->header.unordered;
+    enum fp_kind kind = undecided ? FP_KIND_UNDECIDED : FP_KIND_CROSS_STREAM;
+    return (struct fp_race){
+        .severity = undecided ? FP_NOTE : FP_ERROR, .kind = kind, .kinds = 1U << kind, .space = FP_SPACE_GLOBAL};
 }
 
 static void check_action(const struct inquiry *inquiry, uint32_t time, const fp_node *clocks,
@@ -123,29 +147,67 @@ static void check_action(const struct inquiry *inquiry, uint32_t time, const fp_
     if (fp_is_strong_in(block_set, action->step, site))
         writing &=
             ~fp_only_reading(fp_facts_of(inquiry->schedule.prepass, action->block, action->segment, action->step));
-    bool undecided = block_set->trace->header.unordered;
-    struct fp_race later, race = {.severity = undecided ? FP_NOTE : FP_ERROR,
-                                  .kind = undecided ? FP_KIND_UNDECIDED : FP_KIND_CROSS_STREAM,
-                                  .space = FP_SPACE_GLOBAL};
+    struct fp_race later, race = race_of_streams(block_set);
     struct fp_range bytes[32];
     fp_lane_bytes(action->segment, action->step, site, bytes);
-    /* Unless flags or failed swaps tell the lanes apart, a collision is a race. */
-    bool plain = !inquiry->hb && (!(site->traits & FP_WRITES) || writing == action->checked);
+    /* Unless flags or failed swaps or unused bytes tell the lanes apart, a collision is a race. */
+    bool plain = !inquiry->hb && !site->used_bytes && (!(site->traits & FP_WRITES) || writing == action->checked);
     const struct fp_collision *collision = NULL;
     FP_EACH_LANE (lane, action->checked) {
-        struct access access = {block->launch, time, lane, clocks ? *clocks++ : 0, bytes[lane], writing >> lane & 1};
+        struct access access = {block->launch,   time, lane, clocks ? *clocks++ : 0, bytes[lane], writing >> lane & 1,
+                                site->used_bytes};
         if (!collision || !fp_ranges_meet(collision->bytes, bytes[lane]))
             collision = fp_collision_at(inquiry->collisions, block_set->launches.at[block->launch].op,
                                         action->step->site, bytes[lane]);
         if (!collision || !((plain && race.count) || races(inquiry, collision, &access, race.count ? &later : &race)) ||
             race.count++)
             continue;
-        race.kinds = 1U << race.kind;
         race.accesses[0] = fp_access_at(block->loaded, fp_place_of(0, action->segment, action->step, lane));
         race.accesses[0].writes = access.writes;
         race.accesses[1].launch = race.accesses[0].launch;
     }
     if (race.count)
+        fp_collect_race(findings, &race);
+}
+
+static bool copy_precedes(const struct inquiry *inquiry, uint32_t a, uint32_t b)
+{
+    struct fp_hb *hb = inquiry->hb;
+    return hb ? fp_graph_reaches(fp_hb_graph(hb), fp_hb_launch_end(hb, a), fp_hb_launch_start(hb, b))
+              : a < b && fp_launches_ordered(inquiry->block_set, a, b);
+}
+
+/* If the two copies race on the collision's bytes, fills in the race. */
+static bool copies_race(const struct inquiry *inquiry, uint32_t earlier, uint32_t later, struct fp_range bytes,
+                        struct fp_race *race)
+{
+    size_t event = fp_host_op_of(inquiry->block_set, later)->event;
+    const struct fp_copy *call = &inquiry->block_set->trace->events.at[event].copy;
+    struct access access = {.bytes = bytes};
+    access.writes = first_common(call->dst, call->size, &access);
+    if (!conflicts(inquiry, earlier, &access, race) || copy_precedes(inquiry, earlier, later) ||
+        copy_precedes(inquiry, later, earlier))
+        return false;
+    race->accesses[0] = race->accesses[1];
+    race->accesses[1] = (struct fp_access){.site = FP_HOST_COPY, .position = event, .writes = access.writes};
+    return true;
+}
+
+/* Flags between launches may order the copy that the collision names, and yet not another. */
+static void check_copy(const struct inquiry *inquiry, const struct fp_collision *collision,
+                       struct fp_collector *findings)
+{
+    uint32_t copy = member_of(inquiry->block_set, collision->op);
+    struct fp_race race = race_of_streams(inquiry->block_set);
+    bool found = copies_race(inquiry, member_of(inquiry->block_set, collision->copy), copy, collision->bytes, &race);
+    FP_EACH (queue, inquiry->queues) {
+        size_t i;
+        FP_LOWER_BOUND(i, found ? 0 : queue->copies.count, copy_precedes(inquiry, queue->copies.at[i], copy));
+        for (; !found && i < queue->copies.count && queue->copies.at[i] < copy; i++)
+            found = copies_race(inquiry, queue->copies.at[i], copy, collision->bytes, &race);
+    }
+    race.count = 1;
+    if (found)
         fp_collect_race(findings, &race);
 }
 
@@ -166,6 +228,9 @@ void fp_check_copies(const struct fp_block_set *block_set, const fp_collisions *
             check_action(&inquiry, time, inquiry.hb ? inquiry.clocks.at + lanes : NULL, findings);
         lanes += fp_lane_count(checked);
     }
+    FP_EACH (collision, *collisions)
+        if (collision->site == FP_HOST_COPY)
+            check_copy(&inquiry, collision, findings);
     FP_EACH (queue, inquiry.queues)
         free(queue->copies.at);
     free(inquiry.queues.at);

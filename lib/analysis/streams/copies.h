@@ -1,4 +1,4 @@
-/* Races between launches and host copies. */
+/* Races of host copies, with launches and with one another. */
 #ifndef FP_LIB_ANALYSIS_STREAMS_COPIES_H
 #define FP_LIB_ANALYSIS_STREAMS_COPIES_H
 #include "lib/analysis/base/collector.h"

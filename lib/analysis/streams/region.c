@@ -133,7 +133,8 @@ static void drop_unwanted(struct fp_region_state *region)
     struct fp_result *result = &region->found.result;
     size_t kept = 0;
     FP_EACH (race, result->races)
-        if (!skip || !skip[race->accesses[0].launch] || !skip[race->accesses[1].launch])
+        if (!skip || race->accesses[0].site == FP_HOST_COPY || !skip[race->accesses[0].launch] ||
+            !skip[race->accesses[1].launch])
             result->races.at[kept++] = *race;
     result->races.count = kept;
 }

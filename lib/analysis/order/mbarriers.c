@@ -1,73 +1,11 @@
-/* Asynchronous copies, which end at a wait for their group or at a phase of an mbarrier. */
-#include "lib/analysis/order/state.h"
+/* mbarriers. A successful wait for a phase follows the arrivals of that phase, and the asynchronous accesses that
+ * completed on it. tracefmt/mbarrier.h counts when a phase ends. */
+#include "lib/analysis/order/effects.h"
+#include "lib/analysis/order/rules.h"
 #include "tracefmt/mbarrier.h"
 
-unsigned fp_async_track(const struct fp_site *site)
-{
-    switch (site->op) {
-    case FP_OP_BULK_READ:
-    case FP_OP_BULK_COMMIT:
-    case FP_OP_BULK_WAIT:
-        return FP_BULK_READ_TRACK;
-    case FP_OP_BULK_WRITE:
-        return FP_BULK_WRITE_TRACK;
-    default:
-        return FP_COPY_TRACK;
-    }
-}
-
-static struct fp_track *tracks_of(struct fp_hb *hb)
-{
-    if (!hb->warp->async)
-        hb->warp->async = fp_arena_zeroed(&hb->arena, FP_ASYNC_TRACKS, sizeof(struct fp_track));
-    return hb->warp->async;
-}
-
-static void commit_track(struct fp_hb *hb, struct fp_track *track)
-{
-    fp_end_epochs(hb, track, hb->action->step->mask, hb->time);
-    track->ends[track->count - 1].commit = true;
-}
-
-void fp_commit(struct fp_hb *hb)
-{
-    if (hb->rules.proxy_of)
-        return;
-    unsigned kind = fp_async_track(hb->site);
-    commit_track(hb, &tracks_of(hb)[kind]);
-    if (kind == FP_BULK_READ_TRACK)
-        commit_track(hb, &tracks_of(hb)[FP_BULK_WRITE_TRACK]);
-}
-
-/* Each lane learns the end of its newest group but `pending`, which follows the ends of its older ones. */
-static void wait_on_track(struct fp_hb *hb, const struct fp_track *track)
-{
-    uint32_t left = hb->action->step->mask, passed[32] = {0};
-    FP_EACH_ALIKE (group, &track->clock, left)
-        left &= fp_lanes_first(&track->clock, group) ? UINT32_MAX : ~group;
-    for (uint32_t i = track->count; left && i--;) {
-        const struct fp_epoch_end *end = &track->ends[i];
-        uint32_t done = 0;
-        FP_EACH_LANE (lane, end->commit ? end->mask & left : 0)
-            done |= (uint32_t)(passed[lane]++ == hb->site->pending) << lane;
-        left &= ~done;
-        FP_EACH_LANE (lane, done)
-            fp_hb_acquire(hb, lane, end->node + fp_lane_rank(end->mask, lane));
-    }
-}
-
-void fp_wait_for_groups(struct fp_hb *hb)
-{
-    const struct fp_track *tracks = hb->warp->async;
-    if (!tracks)
-        return;
-    unsigned kind = fp_async_track(hb->site);
-    wait_on_track(hb, &tracks[kind]);
-    if (kind == FP_BULK_READ_TRACK && !(hb->site->modifiers & FP_MOD_READS))
-        wait_on_track(hb, &tracks[FP_BULK_WRITE_TRACK]);
-}
-
-/* What an mbarrier's phases have gathered. Only its own block can wait on it, so each level has one instance. */
+/* What the arrivals up to the end of a phase released, and the asynchronous accesses that completed. Only its own block
+ * can wait on an mbarrier, so one clock for each level is enough. */
 struct mbarrier_phase {
     fp_node released[FP_LEVELS], copies;
 };
@@ -111,7 +49,7 @@ static uint32_t *odd_lanes(struct fp_hb *hb, const struct mbarrier *mbarrier)
                        fp_action_warp(hb->schedule, hb->action), 0);
 }
 
-/* `mask` is one lane, or the whole warp with what it hands on `as_one`. */
+/* `mask` is one lane, or the whole warp, which then releases the clock `as_one`. */
 static void release_arrival(struct fp_hb *hb, struct mbarrier *mbarrier, uint64_t address, uint32_t mask,
                             const fp_node *as_one)
 {
@@ -127,7 +65,7 @@ static void release_arrival(struct fp_hb *hb, struct mbarrier *mbarrier, uint64_
                         as_one ? *as_one : fp_released_by(hb, (unsigned)__builtin_ctz(mask), FP_PLAIN, level));
 }
 
-/* Given the phase that it was in before the last count. */
+/* Saves the phase if the last count ended it. `phase` is its number from before that count. */
 static void keep_if_ended(struct mbarrier *mbarrier, uint64_t phase)
 {
     if (mbarrier->count.phase > phase)
@@ -148,6 +86,14 @@ static void wait_for_phase(struct fp_hb *hb, struct mbarrier *mbarrier, const st
         fp_receive(hb, mask, FP_PLAIN, level, mbarrier->done[parity].released[level]);
 }
 
+/* `done` knows of the asynchronous accesses that a lane's operation completes. */
+static void complete(struct fp_hb *hb, struct mbarrier *mbarrier, unsigned lane, fp_node done)
+{
+    mbarrier->open.copies = fp_join(hb, mbarrier->open.copies, done);
+    if (fp_completion_releases(hb))
+        mbarrier->open.copies = fp_join(hb, mbarrier->open.copies, fp_hb_release(hb, lane));
+}
+
 static void mbarrier_lane(struct fp_hb *hb, const struct fp_values *values, uint64_t address, unsigned lane)
 {
     struct mbarrier *mbarrier = mbarrier_at(hb, address);
@@ -163,13 +109,19 @@ static void mbarrier_lane(struct fp_hb *hb, const struct fp_values *values, uint
         release_arrival(hb, mbarrier, address, 1U << lane, NULL);
         break;
     case FP_OP_COPY_ARRIVE:
-        mbarrier->open.copies =
-            fp_join(hb, mbarrier->open.copies, fp_lanes_get(&tracks_of(hb)[FP_COPY_TRACK].clock, lane));
+        complete(hb, mbarrier, lane, fp_lanes_get(&fp_async_track(hb, FP_COPY_TRACK)->clock, lane));
+        break;
+    case FP_OP_MMA_COMMIT:
+        complete(hb, mbarrier, lane, fp_lanes_get(&fp_async_track(hb, FP_MMA_TRACK)->clock, lane));
+        break;
+    case FP_OP_MBARRIER_COMPLETE:
+        complete(hb, mbarrier, lane, 0);
         break;
     case FP_OP_BULK_READ:
     case FP_OP_BULK_WRITE:
         if (fp_needs_token(hb, lane))
             mbarrier->open.copies = fp_make_token(hb, hb->time, lane, 0, mbarrier->open.copies);
+        complete(hb, mbarrier, lane, 0);
         break;
     default:
         break;
@@ -188,16 +140,17 @@ static bool wait_as_one(struct fp_hb *hb, struct mbarrier *mbarrier, const struc
     return true;
 }
 
-/* Whoever waits for the phase learns of all the lanes, so one node can stand for them. */
+/* The quick way for a whole warp that arrives within one phase: whoever waits for it learns of all the lanes, so one
+ * node can stand for them. Returns false if it does not apply. */
 static bool arrive_as_one(struct fp_hb *hb, struct mbarrier *mbarrier, uint64_t address, const struct fp_operand *value)
 {
     uint32_t mask = hb->action->step->mask;
     bool copies = hb->site->op == FP_OP_COPY_ARRIVE;
     struct fp_mbarrier_count count = mbarrier->count;
-    if (mask != hb->warp->existing || !(copies || fp_releases_here(hb)) ||
+    if (mask != hb->warp->existing || (copies ? fp_completion_releases(hb) : !fp_releases_here(hb)) ||
         !fp_mbarrier_count_all(&count, hb->site, value, mask))
         return false;
-    fp_node node = fp_end_epoch_as_one(hb, copies ? &tracks_of(hb)[FP_COPY_TRACK] : &hb->warp->threads);
+    fp_node node = fp_end_epoch_as_one(hb, copies ? fp_async_track(hb, FP_COPY_TRACK) : &hb->warp->threads);
     if (copies)
         mbarrier->open.copies = fp_join(hb, mbarrier->open.copies, node);
     else
@@ -221,8 +174,9 @@ void fp_mbarrier(struct fp_hb *hb)
         return;
     if (op == FP_OP_MBARRIER_ARRIVE || op == FP_OP_MBARRIER_ARRIVE_EXPECT)
         fp_release_here(hb, step->mask);
-    if (op == FP_OP_COPY_ARRIVE)
-        fp_end_epochs(hb, &tracks_of(hb)[FP_COPY_TRACK], step->mask, hb->time);
+    if (op == FP_OP_COPY_ARRIVE || op == FP_OP_MMA_COMMIT)
+        fp_end_epochs(hb, fp_async_track(hb, op == FP_OP_MMA_COMMIT ? FP_MMA_TRACK : FP_COPY_TRACK), step->mask,
+                      hb->time);
     FP_EACH_LANE (lane, step->mask)
         mbarrier_lane(hb, &values, fp_operand_at(&addresses, step->mask, lane), lane);
 }

@@ -1,0 +1,171 @@
+#include "lib/analysis/faults/faults.h"
+
+#include "lib/analysis/faults/checks.h"
+#include "tracefmt/barrier.h"
+
+/* The size of a ranged turn is its segment's, and not its pattern's. */
+static bool has_own_size(const struct fp_step *step, const struct fp_site *site)
+{
+    return step->turn && site->traits & FP_RANGED;
+}
+
+static void check_pattern(const struct fp_fault_check *check, const struct fp_segment *segment)
+{
+    const struct fp_pattern *pattern = segment->pattern;
+    bool shared_known = check->loaded->run.launch->shared_known;
+    for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
+        const struct fp_site *site = &check->loaded->sites[step->site];
+        if (fp_is_warp_barrier(site->op))
+            fp_check_mask(check, segment, step);
+        else if (shared_known && step->space == FP_SPACE_SHARED && !has_own_size(step, site))
+            fp_check_shared_bounds(check, segment, step);
+    }
+}
+
+/* Each pattern at the first segment that has it, which makes the best example. */
+static void check_patterns(const struct fp_loaded_launch *loaded, struct fp_collector *findings)
+{
+    const struct fp_run *run = &loaded->run;
+    unsigned wanted = FP_HAS_BARRIER | FP_HAS_COLLECTIVE |
+                      (run->launch->shared_known ? FP_HAS_SHARED_ACCESS | FP_HAS_ORDERED_BARRIER : 0);
+    if (!(loaded->contents & wanted))
+        return;
+    bool *seen = FP_NEW(seen, run->pattern_count);
+    size_t left = run->pattern_count;
+    for (const struct fp_segment *segment = run->segments; left && segment < run->segments + run->segment_count;
+         segment++) {
+        const struct fp_pattern *pattern = segment->pattern;
+        if (seen[pattern->index])
+            continue;
+        seen[pattern->index] = true;
+        left--;
+        if (loaded->digests[pattern->index].contents & wanted)
+            check_pattern(&(struct fp_fault_check){loaded, findings, pattern->uses}, segment);
+    }
+    free(seen);
+}
+
+/* A phase is nearly always one segment, and then a pattern that was found clean need not be read again. */
+static void check_phases(const struct fp_loaded_launch *loaded, struct fp_collector *findings)
+{
+    const struct fp_run *run = &loaded->run;
+    bool *clean = FP_NEW(clean, run->pattern_count);
+    for (const struct fp_block *block = run->blocks; block < run->blocks + run->block_count; block++) {
+        const struct fp_segment *first = block->segments, *end = first + block->segment_count;
+        for (const struct fp_segment *segment = first; segment < end; segment++) {
+            if (!segment->ends_phase && segment + 1 < end)
+                continue;
+            if (segment > first)
+                fp_check_barrier_sites(&(struct fp_fault_check){loaded, findings, 1}, first, segment + 1);
+            else if (!clean[segment->pattern->index])
+                clean[segment->pattern->index] =
+                    !fp_check_barrier_sites(&(struct fp_fault_check){loaded, findings, 1}, first, segment + 1);
+            first = segment + 1;
+        }
+    }
+    free(clean);
+}
+
+static void check_ranged_turns(const struct fp_fault_check *check, size_t cluster)
+{
+    const struct fp_loaded_launch *loaded = check->loaded;
+    for (uint32_t i = loaded->cluster_starts[cluster]; i < loaded->cluster_starts[cluster + 1]; i++) {
+        const struct fp_block *block = &loaded->run.blocks[loaded->by_cluster[i]];
+        for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
+             segment++)
+            for (uint32_t turn = 0; turn < segment->pattern->turn_count; turn++) {
+                const struct fp_step *step = &segment->pattern->steps[segment->pattern->turn_steps[turn]];
+                if (step->space == FP_SPACE_SHARED && has_own_size(step, &loaded->sites[step->site]))
+                    fp_check_shared_bounds(check, segment, step);
+            }
+    }
+}
+
+bool fp_flags_may_clear_faults(unsigned contents, const struct fp_collector *found)
+{
+    bool needs_order = found->result.races.count;
+    FP_EACH (fault, found->result.faults)
+        needs_order |= fault->kind == FP_FAULT_BLOCK_NOT_STARTED || fault->kind == FP_FAULT_BLOCK_EXITED ||
+                       fault->kind == FP_FAULT_COPY_OUTLIVES_BLOCK;
+    return needs_order && (contents & FP_HAS_GLOBAL_STRONG) == FP_HAS_GLOBAL_STRONG;
+}
+
+enum { MOST_WHOLE_REPLAYS = 8 };
+
+struct whole_replays {
+    unsigned made;
+    bool found_any;
+};
+
+/* A cluster is tried by itself. If that finds something which flags in global memory could have ordered, the whole
+ * launch is replayed around it. That is done for a few clusters only, and if all of those prove clean, so are the
+ * others taken to be. */
+static void check_lifetimes(const struct fp_fault_check *check, size_t cluster, struct whole_replays *replays)
+{
+    const struct fp_loaded_launch *loaded = check->loaded;
+    struct fp_collector found = {.trace = loaded->run.trace};
+    struct fp_fault_check tried = {loaded, &found, check->weight};
+    fp_check_lifetimes(&tried, cluster, FP_FLAGS_OF_CLUSTER);
+    if (fp_flags_may_clear_faults(loaded->contents, &found) && replays->made < MOST_WHOLE_REPLAYS) {
+        replays->made++;
+        fp_collector_free(&found);
+        fp_check_lifetimes(&tried, cluster, FP_FLAGS_OF_LAUNCH);
+        replays->found_any |= found.result.races.count || found.result.faults.count;
+    }
+    if (!replays->made || replays->found_any)
+        fp_collector_merge(check->findings, &found, 1);
+    fp_collector_free(&found);
+}
+
+static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_collector *findings)
+{
+    const struct fp_loaded_launch *loaded = prefiltered->loaded;
+    const struct fp_launch *launch = loaded->run.launch;
+    bool bounds = launch->shared_known && loaded->contents & FP_HAS_RANGED;
+    /* What the trace leaves out may have written the memory, or given the order. */
+    bool initialized = launch->shared_known && loaded->contents & FP_HAS_SHARED_ACCESS && !launch->sampled &&
+                       !(loaded->contents & FP_HAS_UNSUPPORTED) && fp_launch_finished(loaded);
+    bool lifetimes = (loaded->contents & (FP_HAS_ORDERED_BARRIER | FP_HAS_RANGED) || fp_volume(launch->cluster) > 1) &&
+                     !(loaded->contents & FP_HAS_OPAQUE_SYNC);
+    struct whole_replays replays = {0};
+    if (!bounds && !initialized && !lifetimes)
+        return;
+    /* The check of races has sorted the clusters into classes, unless it left some to other shards. */
+    struct fp_prefiltered own;
+    fp_prefiltered_start(&own, loaded, (struct fp_check_extent){0});
+    if (!prefiltered->has_shared || prefiltered->extent.shard.count > 1) {
+        fp_prefilter_shared(&own);
+        prefiltered = &own;
+    }
+    size_t count = prefiltered->class_of ? prefiltered->classes.count : loaded->cluster_count;
+    for (size_t i = 0; i < count; i++) {
+        const struct fp_cluster_class *alike = prefiltered->class_of ? &prefiltered->classes.at[i] : NULL;
+        struct fp_fault_check check = {loaded, findings, alike ? alike->count : 1};
+        size_t cluster = alike ? alike->first : i;
+        if (bounds)
+            check_ranged_turns(&check, cluster);
+        if (initialized)
+            fp_check_initialized(&check, cluster);
+        if (lifetimes)
+            check_lifetimes(&check, cluster, &replays);
+    }
+    fp_prefiltered_free(&own);
+}
+
+void fp_find_faults(const struct fp_prefiltered *prefiltered, const struct fp_memory_map *memory,
+                    struct fp_collector *findings)
+{
+    const struct fp_loaded_launch *loaded = prefiltered->loaded;
+    const struct fp_header *header = &loaded->run.trace->header;
+    /* Sizes, masks and barriers are only guessed from SASS. */
+    if (header->unordered)
+        return;
+    struct fp_fault_check once = {loaded, findings, 1};
+    fp_check_global_bounds(&once, memory);
+    if (header->all_allocations || loaded->run.launch->shared_known)
+        fp_check_alignment(&once);
+    check_patterns(loaded, findings);
+    if (loaded->contents & FP_HAS_BARRIER)
+        check_phases(loaded, findings);
+    check_clusters(prefiltered, findings);
+}

@@ -1,0 +1,15 @@
+/* Finds the faults of docs/model.md: what an execution must not do, whatever other threads access. */
+#ifndef FP_LIB_ANALYSIS_FAULTS_FAULTS_H
+#define FP_LIB_ANALYSIS_FAULTS_FAULTS_H
+#include "lib/analysis/base/collector.h"
+#include "lib/analysis/faults/memory_map.h"
+#include "lib/analysis/schedule/prefiltered.h"
+
+/* Also finds the races on mbarriers themselves, which come from following their lifetimes. */
+void fp_find_faults(const struct fp_prefiltered *prefiltered, const struct fp_memory_map *memory,
+                    struct fp_collector *findings);
+/* Whether flags in global memory could order something that was found in only some of a launch's clusters. `contents`
+ * are those of the whole launch. */
+bool fp_flags_may_clear_faults(unsigned contents, const struct fp_collector *found);
+
+#endif

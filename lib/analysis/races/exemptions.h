@@ -1,0 +1,26 @@
+/* The conflicts that are no finding although nothing orders them: those that are meant to synchronize, and those that
+ * the hardware keeps in order. Each function is about the access that the replay is visiting. */
+#ifndef FP_LIB_ANALYSIS_RACES_EXEMPTIONS_H
+#define FP_LIB_ANALYSIS_RACES_EXEMPTIONS_H
+#include "lib/analysis/shadow/replay.h"
+
+/* NULL if the visited address has no strong access. */
+const struct fp_sync_var *fp_visited_sync_var(const struct fp_replay *replay);
+
+/* Whether it is morally strong with the accesses of the group, given a scope that holds all their threads. */
+bool fp_morally_strong(const struct fp_replay *replay, const struct fp_access_group *group, enum fp_scope scope);
+/* For a morally strong group: whether both sides are atomic, or the address is a lock or a flag that is polled. */
+bool fp_is_synchronization(const struct fp_replay *replay, const struct fp_access_group *group);
+/* Whether the side that writes does so directly after a fence, and the other reads. */
+bool fp_is_publication(const struct fp_replay *replay, const struct fp_access_group *group);
+/* Whether both are strong stores of one value. */
+bool fp_store_one_value(const struct fp_replay *replay, const struct fp_shadow_access *earlier);
+
+/* Whether the tensor core's pipeline or the warp itself keeps the two in order, with no wait between them. */
+bool fp_ordered_by_hardware(struct fp_replay *replay, const struct fp_shadow_access *earlier);
+/* Whether order of any scope is enough. The visited access is asynchronous, in a cluster's shared or tensor memory, and
+ * the group's are reads or asynchronous too. Those are over once they are waited for, and leave no write to make
+ * visible. Pipelines rely on that when they hand a stage back to another block by an arrival of block scope. */
+bool fp_needs_no_scope(const struct fp_replay *replay, const struct fp_access_group *group);
+
+#endif

@@ -1,0 +1,78 @@
+#include "lib/analysis/streams/early.h"
+
+/* Of a pattern whose threads have not waited before it. */
+struct pattern_summary {
+    bool *early_slots;
+    bool waits, triggers;
+    bool triggers_first; /* some warp triggers before anything that could tell it of a wait */
+};
+
+static void summarize_pattern(const struct fp_loaded_launch *loaded, const struct fp_pattern *pattern,
+                              struct pattern_summary *summary, struct fp_arena *arena)
+{
+    uint32_t waited[FP_MAX_WARPS] = {0}, informed[FP_MAX_WARPS] = {0};
+    summary->early_slots = fp_arena_zeroed(arena, pattern->slot_count, sizeof(bool));
+    for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
+        const struct fp_site *site = &loaded->sites[step->site];
+        if (site->op == FP_OP_DEPENDENT_WAIT) {
+            summary->waits = true;
+            waited[step->warp] |= step->mask;
+        } else if (site->op == FP_OP_DEPENDENT_TRIGGER) {
+            summary->triggers = true;
+            summary->triggers_first |= (step->mask & ~(waited[step->warp] | informed[step->warp])) != 0;
+        } else if (step->space == FP_SPACE_GLOBAL && step->mask & ~waited[step->warp]) {
+            summary->early_slots[step->slot] = true;
+        }
+        if (step->turn || site->op == FP_OP_WARP_SYNC)
+            informed[step->warp] |= step->mask;
+    }
+}
+
+/* A block lets the dependents start at its first trigger, or else at its exit. Returns whether that may come before any
+ * wait of its own. */
+static bool summarize_block(const struct fp_loaded_launch *loaded, const struct fp_block *block,
+                            const struct pattern_summary *patterns, struct fp_site_overlap *sites)
+{
+    const struct fp_segment *first = block->segments, *end = first + block->segment_count, *trigger = first;
+    while (trigger < end && !patterns[trigger->pattern->index].triggers)
+        trigger++;
+    /* Reads that a block barrier puts before the trigger are over. Writes are visible only after the wait. */
+    const struct fp_segment *late_reads = trigger;
+    while (late_reads < end && late_reads > first && !late_reads[-1].ends_phase)
+        late_reads--;
+    bool any_waited = false, all_waited = false, triggers_first = false;
+    for (const struct fp_segment *segment = first; segment < end; segment++) {
+        const struct pattern_summary *pattern = &patterns[segment->pattern->index];
+        const struct fp_digest *digest = fp_digest_of(loaded, segment);
+        for (uint32_t slot = 0; slot < segment->pattern->slot_count; slot++) {
+            struct fp_site_overlap *site = &sites[digest->extents[slot].site];
+            struct fp_range bytes = fp_slot_bytes(&digest->extents[slot], segment->bases[slot]);
+            if (!all_waited && pattern->early_slots[slot])
+                site->early = fp_range_hull(site->early, bytes);
+            if (site->writes || segment >= late_reads)
+                site->late = fp_range_hull(site->late, bytes);
+        }
+        triggers_first |= !any_waited && pattern->triggers_first;
+        any_waited |= pattern->waits;
+        all_waited |= any_waited && segment->ends_phase && digest->all_arrive;
+    }
+    return triggers_first || !any_waited;
+}
+
+struct fp_overlap_summary fp_summarize_overlap(const struct fp_loaded_launch *loaded)
+{
+    const struct fp_run *run = &loaded->run;
+    struct fp_overlap_summary summary = {.triggers_before_wait = true};
+    struct fp_arena arena = {0};
+    struct pattern_summary *patterns = fp_arena_zeroed(&arena, run->pattern_count, sizeof *patterns);
+    for (size_t i = 0; i < run->pattern_count; i++)
+        summarize_pattern(loaded, run->patterns[i], &patterns[i], &arena);
+    FP_RESERVE(summary.sites, loaded->global_sites.count);
+    FP_EACH (site, loaded->global_sites)
+        FP_PUSH(summary.sites) = (struct fp_site_overlap){site->site, loaded->sites[site->site].traits & FP_WRITES,
+                                                          FP_NO_BYTES, FP_NO_BYTES};
+    for (size_t i = 0; i < run->block_count; i++)
+        summary.triggers_before_wait &= summarize_block(loaded, &run->blocks[i], patterns, summary.sites.at);
+    fp_arena_free(&arena);
+    return summary;
+}
