@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+enum specials { HAS_INFINITIES, HAS_ONE_NAN, ALL_FINITE };
+
 static const struct layout {
     uint8_t exponent_bits, mantissa_bits;
-    enum { HAS_INFINITIES, HAS_ONE_NAN, ALL_FINITE } specials;
+    uint8_t specials;
     uint8_t padding; /* unused bits below it */
 } layouts[] = {
     [FP_F32] = {8, 23, HAS_INFINITIES, 0}, [FP_TF32] = {8, 10, HAS_INFINITIES, 13},

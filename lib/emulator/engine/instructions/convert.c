@@ -155,7 +155,7 @@ static void decode_convert(struct fp_decoder *decoder)
     }
     if (how.to.elements == 2)
         results[0].low = fp_compute(decoder, decoder->vector->multiply_add, results[1].low,
-                                    fp_constant(decoder, 1U << how.to.bits / 2), results[0].low);
+                                    fp_constant(decoder, (uint32_t)(1ULL << how.to.bits / 2)), results[0].low);
     fp_write(decoder, how.to, results[0]);
 }
 

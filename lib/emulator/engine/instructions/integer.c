@@ -59,7 +59,7 @@ static struct fp_value add_with_carry(struct fp_decoder *decoder, unsigned bits,
     bool subtracts = decoder->variant & SUBTRACTS;
     fp_ref carry = decoder->variant & TAKES_CARRY ? decoder->carry : fp_constant(decoder, subtracts);
     fp_ref left[] = {a.low, a.high}, right[] = {b.low, b.high}, sum[] = {FP_ZEROS, FP_ZEROS};
-    for (unsigned i = 0; i < bits / 32; i++) {
+    for (unsigned i = 0; i < (bits == 64 ? 2U : 1U); i++) {
         fp_ref addend = subtracts ? fp_with(decoder, decoder->vector->bit_xor, right[i], UINT32_MAX) : right[i];
         struct fp_value total = add(decoder, 64, add(decoder, 64, fp_word(left[i]), fp_word(addend)), fp_word(carry));
         sum[i] = total.low;

@@ -13,8 +13,8 @@ FAMILIES(DECLARE)
 static const struct fp_instruction *find_row(const struct fp_decoder *decoder, const struct fp_token *name)
 {
 #define LIST(family) fp_##family##_instructions,
-    static const struct fp_instruction *const families[] = {FAMILIES(LIST)};
-    for (size_t i = 0; i < FP_COUNT(families); i++)
+    static const struct fp_instruction *const families[] = {FAMILIES(LIST) NULL};
+    for (size_t i = 0; families[i]; i++)
         for (const struct fp_instruction *row = families[i]; row->name; row++)
             if (*row->name == *name->at && fp_token_is(name, row->name) && (!row->with || fp_has(decoder, row->with)))
                 return row;

@@ -166,7 +166,7 @@ struct fp_exec {
     const struct fp_direct_plan *plan; /* that the buffered records are for */
     uint64_t warp_fields;              /* what the running warp adds to the head of a record */
     uint64_t *next_word, *before_access;
-    _Alignas(64) uint64_t records[FP_RECORD_BUFFER_WORDS];
+    uint64_t records[FP_RECORD_BUFFER_WORDS];
 };
 
 struct fp_engine {

@@ -4,25 +4,18 @@
 #define FP_LIB_EMULATOR_ENGINE_VECTOR_HANDLERS_H
 #include "lib/emulator/engine/run/barriers.h"
 
-/* Those that are not in operations.h. Their files say what their uops hold. */
-#define FP_OTHER_HANDLERS(X)                                                                                   \
-    X(select)                                                                                                  \
-    X(combine_predicates)                                                                                      \
-    X(broadcast_block_word)                                                                                    \
-    X(broadcast_parameter) X(load_1) X(load_2) X(load_4) X(load_8) X(load_16) X(load_32) X(store_1) X(store_2) \
-        X(store_4) X(store_8) X(store_16) X(store_32) X(record) X(meet_members)
-
 struct fp_vector_handlers {
 #define WORD(name, ...) fp_handler *name;
 #define PAIR WORD
 #define WIDE WORD
 #define TEST WORD
+#define OTHER WORD
 #include "lib/emulator/engine/vector/operations.h"
-    FP_OTHER_HANDLERS(WORD)
 #undef WORD
 #undef PAIR
 #undef WIDE
 #undef TEST
+#undef OTHER
     const struct fp_collective *shuffle, *ballot;
 };
 

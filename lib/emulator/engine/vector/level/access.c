@@ -153,9 +153,10 @@ FP_INLINE const struct fp_uop *store(struct fp_exec *exec, const struct fp_uop *
     exec->changed |= fp_resolve_space(access.space, fp_wide_at(exec, uop->refs, fp_first_lane(mask))) == FP_IN_GLOBAL;
     char *first = placement.first;
     if (mask == FP_ALL_LANES && placement.strided && placement.stride == size) {
-#pragma GCC ivdep
+        char together[FP_LANES * MOST_WORDS * WORD_BYTES];
         FP_ALL (lane)
-            write_lane(rows, lane, first + (size_t)lane * size, size);
+            write_lane(rows, lane, together + (size_t)lane * size, size);
+        memcpy(first, together, (size_t)FP_LANES * size);
     } else {
         FP_EACH_LANE (lane, mask)
             write_lane(rows, lane, lane_bytes(&placement, mask, lane), size);

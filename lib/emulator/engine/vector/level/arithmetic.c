@@ -49,6 +49,8 @@
         return uop + 1;                                                          \
     }
 
+#define OTHER(name)
+
 /* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores) */
 #include "lib/emulator/engine/vector/operations.h"
 /* NOLINTEND(clang-analyzer-deadcode.DeadStores) */

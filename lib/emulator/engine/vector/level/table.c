@@ -4,16 +4,16 @@
 #define PAIR WORD
 #define WIDE WORD
 #define TEST WORD
+#define OTHER WORD
 
 #define WORD(name, ...) fp_handler FP_AT_LEVEL(name);
 #include "lib/emulator/engine/vector/operations.h"
-FP_OTHER_HANDLERS(WORD)
 #undef WORD
 extern const struct fp_collective FP_AT_LEVEL(shuffle), FP_AT_LEVEL(ballot);
 
 #define WORD(name, ...) .name = FP_AT_LEVEL(name),
 const struct fp_vector_handlers FP_AT_LEVEL(handlers) = {
 #include "lib/emulator/engine/vector/operations.h"
-    FP_OTHER_HANDLERS(WORD).shuffle = &FP_AT_LEVEL(shuffle),
+    .shuffle = &FP_AT_LEVEL(shuffle),
     .ballot = &FP_AT_LEVEL(ballot),
 };
