@@ -1,5 +1,5 @@
-#include "cmd/checking.h"
-#include "cmd/reporting.h"
+#include "cmd/analyze.h"
+
 #include "lib/input/open.h"
 #include "lib/stats/stats.h"
 
@@ -25,16 +25,30 @@ static bool add_statistics(const struct cli_checking *checking, const struct fp_
 }
 
 /* `statistics` is NULL if the format has none. */
-static bool add_trace(const struct cli_checking *checking, const char *path, struct fp_merger *merger,
-                      cJSON *statistics, struct fp_error *err)
+static bool add_trace(const struct cli_checking *checking, const char *path, struct fp_report *pool, cJSON *statistics,
+                      struct fp_error *err)
 {
     struct fp_trace *trace;
     if (!fp_input_open(path, &trace, err))
         return false;
-    cJSON *draft;
-    bool ok = cli_check_trace(checking, trace, &draft, err) && fp_merger_add(merger, draft, path, err) &&
+    bool ok = cli_check_trace(checking, trace, pool, err) &&
               (!statistics || add_statistics(checking, trace, statistics, err));
     fp_trace_close(trace);
+    return ok;
+}
+
+bool cli_report_on_traces(const struct cli_checking *checking, struct cli_reporting *reporting, char *const *paths,
+                          int *status, struct fp_error *err)
+{
+    reporting->one_shard = checking->options.shards > 1;
+    struct fp_report pool = {0};
+    cJSON *statistics = reporting->format == CLI_HTML ? cJSON_CreateArray() : NULL;
+    bool ok = true;
+    for (; ok && *paths; paths++)
+        ok = add_trace(checking, *paths, &pool, statistics, err);
+    ok = ok && cli_write_report(reporting, &pool, statistics, status, err);
+    cJSON_Delete(statistics);
+    fp_report_free(&pool);
     return ok;
 }
 
@@ -47,18 +61,11 @@ static int run(int argc, char **argv)
         if (!cli_checking_option(&checking, key, value))
             cli_reporting_option(&reporting, key, value);
     char *const *paths = cli_trace_operands(&reporting, argc, argv, argc);
-    reporting.one_shard = checking.options.shards > 1;
 
     struct fp_error err;
-    struct fp_merger merger = {0};
-    cJSON *statistics = reporting.format == CLI_HTML ? cJSON_CreateArray() : NULL;
     int status = CLI_FAILED;
-    bool ok = cli_reporting_start(&reporting, &err);
-    for (; ok && *paths; paths++)
-        ok = add_trace(&checking, *paths, &merger, statistics, &err);
-    ok = ok && cli_write_report(&reporting, &merger, statistics, &status, &err);
-    cJSON_Delete(statistics);
-    fp_merger_free(&merger);
+    bool ok =
+        cli_reporting_start(&reporting, &err) && cli_report_on_traces(&checking, &reporting, paths, &status, &err);
     cli_checking_free(&checking);
     return cli_reporting_end(&reporting, ok, status, &err);
 }

@@ -47,7 +47,6 @@ static void set_shard(struct fp_analysis_options *options, const char *value)
 
 bool cli_checking_option(struct cli_checking *checking, int key, const char *value)
 {
-    static const char *const categories[] = {"race", "advice"};
     if (key == KERNEL)
         FP_PUSH(checking->kernels) = value;
     else if (key == LAUNCH)
@@ -55,7 +54,7 @@ bool cli_checking_option(struct cli_checking *checking, int key, const char *val
     else if (key == SPACE)
         checking->filters.space = cli_choice("--space", value, fp_space_names, FP_SPACE_LOCAL);
     else if (key == CATEGORY)
-        checking->filters.category = categories[cli_choice("--category", value, categories, FP_COUNT(categories))];
+        checking->filters.category = cli_choice("--category", value, fp_category_names, FP_CATEGORIES);
     else if (key == FIRST)
         checking->options.first = true;
     else if (key == SPECULATIVE)
@@ -109,19 +108,22 @@ static void show_progress(uint64_t done, uint64_t total)
     cli_progress("analyzing", done, total, "records");
 }
 
-bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, cJSON **draft,
+bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, struct fp_report *pool,
                      struct fp_error *err)
 {
     bool *skip = cli_launches_to_skip(checking, trace);
     struct fp_analysis_options options = checking->options;
     options.skip = skip;
-    options.no_advice = checking->filters.category && strcmp(checking->filters.category, "race") == 0;
+    options.no_advice = checking->filters.category && checking->filters.category != FP_CATEGORY_ADVICE;
     options.progress = show_progress;
     struct fp_result result;
     bool ok = fp_analyze(trace, &options, &result, err);
     if (ok) {
-        ok = fp_draft_report(trace, &options, &result, &checking->filters, draft, err);
+        struct fp_report draft;
+        ok = fp_draft_report(trace, &options, &result, &checking->filters, &draft, err);
         fp_result_free(&result);
+        ok = ok && fp_report_add(pool, &draft, trace->name, err);
+        fp_report_free(&draft);
     }
     free(skip);
     cli_progress_end();

@@ -2,7 +2,7 @@
 #ifndef FP_CMD_CHECKING_H
 #define FP_CMD_CHECKING_H
 #include "cmd/cli.h"
-#include "lib/describe/draft.h"
+#include "lib/report/draft/draft.h"
 
 struct cli_launch_range {
     uint64_t first, last;
@@ -24,7 +24,8 @@ enum { CLI_KERNEL = CLI_LONG_ONLY + 100, CLI_LAUNCH };
 bool cli_checking_option(struct cli_checking *checking, int key, const char *value);
 /* For each launch, whether --kernel and --launch leave it out. The caller frees it. */
 bool *cli_launches_to_skip(const struct cli_checking *checking, const struct fp_trace *trace);
-bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, cJSON **draft,
+/* Analyzes the trace, and adds its draft to the pool. */
+bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, struct fp_report *pool,
                      struct fp_error *err);
 void cli_checking_free(struct cli_checking *checking);
 

@@ -1,5 +1,5 @@
-#include "lib/report/diff.h"
 #include "cmd/reporting.h"
+#include "lib/report/json/json.h"
 
 #include <getopt.h>
 
@@ -15,21 +15,21 @@ static int run(int argc, char **argv)
     cli_protect_input(&reporting, argv[optind + 1]);
 
     struct fp_error err;
-    cJSON *old = NULL, *new = NULL;
+    struct fp_report old = {0}, new = {0};
     int status = CLI_FAILED;
     bool ok = cli_reporting_start(&reporting, &err) && fp_report_load(argv[optind], &old, &err) &&
               fp_report_load(argv[optind + 1], &new, &err);
     if (ok) {
-        cJSON *diff = fp_report_diff(old, new, reporting.fail_on);
+        struct fp_diff diff = fp_report_diff(&old, &new, reporting.fail_on);
         if (reporting.format == CLI_TEXT)
-            fp_render_diff(&reporting.page, diff);
+            fp_render_diff(&reporting.page, &diff);
         else
-            fp_json_print(reporting.page.out, diff);
-        status = cli_verdict(&reporting, fp_json_get(diff, "new"), diff);
-        fp_json_discard(diff);
+            fp_diff_save(reporting.page.out, &diff);
+        status = cli_verdict(&reporting, &diff.findings[FP_NEW_FINDINGS], diff.unchecked);
+        fp_diff_free(&diff);
     }
-    fp_json_discard(old);
-    fp_json_discard(new);
+    fp_report_free(&old);
+    fp_report_free(&new);
     return cli_reporting_end(&reporting, ok, status, &err);
 }
 

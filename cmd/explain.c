@@ -9,41 +9,47 @@ enum { EPOCHS = CLI_OWN_KEYS, DEFAULT_EPOCHS = 2 };
 
 struct search {
     const char *wanted;
-    const cJSON *exact, *by_prefix, *by_alias;
+    struct fp_explained exact, by_prefix, by_alias;
     size_t prefixed;
 };
 
-static void search_list(struct search *search, const cJSON *items)
+static bool is_set(struct fp_explained item)
 {
-    FP_JSON_EACH (item, items) {
-        const char *fingerprint = fp_json_text(item, "fingerprint");
-        if (strcasecmp(fingerprint, search->wanted) == 0)
-            search->exact = item;
-        if (strncasecmp(fingerprint, search->wanted, strlen(search->wanted)) == 0 &&
-            !fp_json_flag(item, "speculative")) {
-            search->by_prefix = item;
-            search->prefixed++;
-        }
-        FP_JSON_EACH (alias, fp_json_get(item, "aliases"))
-            if (strcasecmp(fp_json_as_text(alias), search->wanted) == 0)
-                search->by_alias = item;
-    }
+    return item.finding || item.kept;
 }
 
-static bool find_item(const cJSON *report, const char *path, const char *fingerprint, const cJSON **item,
-                      struct fp_error *err)
+static void consider(struct search *search, struct fp_explained item)
+{
+    const struct fp_identity *identity = item.finding ? &item.finding->identity : &item.kept->identity;
+    if (strcasecmp(identity->fingerprint, search->wanted) == 0)
+        search->exact = item;
+    if (strncasecmp(identity->fingerprint, search->wanted, strlen(search->wanted)) == 0 &&
+        !(item.finding && fp_is_speculative(item.finding))) {
+        search->by_prefix = item;
+        search->prefixed++;
+    }
+    FP_EACH (alias, identity->aliases)
+        if (strcasecmp(*alias, search->wanted) == 0)
+            search->by_alias = item;
+}
+
+static bool find_item(const struct fp_report *report, const char *path, const char *fingerprint,
+                      struct fp_explained *item, struct fp_error *err)
 {
     struct search search = {.wanted = fingerprint};
-    search_list(&search, fp_json_get(report, "findings"));
-    search_list(&search, fp_json_get(report, "kept"));
-    if (!search.exact && search.prefixed > 1)
+    FP_EACH (finding, report->findings)
+        consider(&search, (struct fp_explained){.finding = *finding});
+    FP_EACH (kept, report->kept)
+        consider(&search, (struct fp_explained){.kept = kept});
+    if (!is_set(search.exact) && search.prefixed > 1)
         return fp_fail(err, "%s: %zu fingerprints start with '%s'; give more of it", path, search.prefixed,
                        fingerprint);
-    *item = search.exact ? search.exact : search.by_prefix ? search.by_prefix : search.by_alias;
-    return *item || fp_fail(err,
-                            "%s: no finding and no kept fence has the fingerprint '%s'; 'fencepost analyze' lists "
-                            "them under \"findings\" and \"kept\"",
-                            path, fingerprint);
+    *item = is_set(search.exact) ? search.exact : is_set(search.by_prefix) ? search.by_prefix : search.by_alias;
+    return is_set(*item) ||
+           fp_fail(err,
+                   "%s: no finding and no kept fence has the fingerprint '%s'; 'fencepost analyze' lists "
+                   "them under \"findings\" and \"kept\"",
+                   path, fingerprint);
 }
 
 static bool explain(const struct cli_checking *checking, struct fp_page *page, char *const operands[2], uint64_t reach,
@@ -52,15 +58,14 @@ static bool explain(const struct cli_checking *checking, struct fp_page *page, c
     struct fp_trace *trace;
     if (!fp_input_open(operands[0], &trace, err))
         return false;
-    struct fp_merger merger = {0};
-    cJSON *draft, *report = NULL;
-    const cJSON *item = NULL;
-    if (cli_check_trace(checking, trace, &draft, err) && fp_merger_add(&merger, draft, operands[0], err))
-        report = fp_merger_finish(&merger);
-    bool ok = report && find_item(report, operands[0], operands[1], &item, err) &&
-              fp_render_explanation(page, trace, item, reach, err);
-    cJSON_Delete(report);
-    fp_merger_free(&merger);
+    struct fp_report report = {0};
+    struct fp_explained item = {0};
+    bool ok = cli_check_trace(checking, trace, &report, err);
+    if (ok)
+        fp_report_finish(&report);
+    ok = ok && find_item(&report, operands[0], operands[1], &item, err) &&
+         fp_render_explanation(page, trace, item, reach, err);
+    fp_report_free(&report);
     fp_trace_close(trace);
     return ok;
 }

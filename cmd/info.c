@@ -1,6 +1,6 @@
 #include "cmd/reporting.h"
-#include "lib/describe/inventory.h"
 #include "lib/input/open.h"
+#include "lib/report/draft/draft.h"
 
 static int run(int argc, char **argv)
 {
@@ -12,16 +12,16 @@ static int run(int argc, char **argv)
 
     struct fp_error err;
     struct fp_trace *trace = NULL;
-    cJSON *inventory = NULL;
+    struct fp_report inventory = {0};
     bool ok = cli_reporting_start(&reporting, &err) && fp_input_open(path, &trace, &err) &&
-              fp_take_inventory(trace, &inventory, &err);
+              fp_draft_inventory(trace, &inventory, &err);
     cli_progress_end();
     if (ok && reporting.format == CLI_TEXT)
-        fp_render_inventory(&reporting.page, inventory);
+        fp_render_inventory(&reporting.page, trace, &inventory.unchecked);
     else if (ok)
-        fp_json_print(reporting.page.out, inventory);
-    int status = fp_json_first(fp_json_get(inventory, "unrecorded")) ? CLI_UNCHECKED : CLI_CLEAN;
-    cJSON_Delete(inventory);
+        fp_render_inventory_json(reporting.page.out, trace, &inventory.unchecked);
+    int status = inventory.unchecked.count ? CLI_UNCHECKED : CLI_CLEAN;
+    fp_report_free(&inventory);
     fp_trace_close(trace);
     return cli_reporting_end(&reporting, ok, status, &err);
 }

@@ -1,4 +1,5 @@
 #include "cmd/reporting.h"
+#include "lib/report/json/json.h"
 
 #include <getopt.h>
 
@@ -15,17 +16,18 @@ static int run(int argc, char **argv)
         cli_protect_input(&reporting, argv[i]);
 
     struct fp_error err;
-    struct fp_merger merger = {0};
+    struct fp_report pool = {0};
     int status = CLI_FAILED;
     bool ok = cli_reporting_start(&reporting, &err);
     for (int i = optind; ok && i < argc; i++) {
-        cJSON *report;
+        struct fp_report report;
         cli_progress("reading", (uint64_t)(i - optind), (uint64_t)(argc - optind), "reports");
-        ok = fp_report_load(argv[i], &report, &err) && fp_merger_add(&merger, report, argv[i], &err);
+        ok = fp_report_load(argv[i], &report, &err) && fp_report_add(&pool, &report, argv[i], &err);
+        fp_report_free(&report);
     }
     cli_progress_end();
-    ok = ok && cli_write_report(&reporting, &merger, NULL, &status, &err);
-    fp_merger_free(&merger);
+    ok = ok && cli_write_report(&reporting, &pool, NULL, &status, &err);
+    fp_report_free(&pool);
     return cli_reporting_end(&reporting, ok, status, &err);
 }
 

@@ -2,7 +2,7 @@
 
 #include "lib/input/open.h"
 #include "lib/render/phrases.h"
-#include "lib/report/diff.h"
+#include "lib/report/json/json.h"
 #include "lib/report/suppress.h"
 #include "lib/tracer/recorder/recorder.h"
 
@@ -68,11 +68,9 @@ static bool wants_color(FILE *out)
 
 bool cli_reporting_start(struct cli_reporting *reporting, struct fp_error *err)
 {
-    if (reporting->suppression_paths.count)
-        reporting->suppressions = cJSON_CreateArray();
     FP_EACH (path, reporting->suppression_paths) {
         cli_protect_input(reporting, *path);
-        if (!fp_suppressions_load(*path, reporting->suppressions, err))
+        if (!fp_suppressions_load(*path, &reporting->rules, err))
             return false;
     }
     if (reporting->baseline_path)
@@ -86,31 +84,31 @@ bool cli_reporting_start(struct cli_reporting *reporting, struct fp_error *err)
     return true;
 }
 
-int cli_verdict(const struct cli_reporting *reporting, const cJSON *findings, const cJSON *document)
+int cli_verdict(const struct cli_reporting *reporting, const fp_finding_list *findings,
+                const fp_unchecked_list *unchecked)
 {
-    const cJSON *unchecked = fp_json_first(fp_json_get(document, "unchecked"));
-    if (unchecked && !reporting->one_shard && (reporting->format != CLI_TEXT || reporting->output.file != stdout)) {
-        char *phrase = fp_phrase_unchecked(unchecked);
-        cli_message("the check is incomplete: %s%s", phrase, unchecked->next ? "; the report lists more" : "");
+    if (unchecked->count && !reporting->one_shard &&
+        (reporting->format != CLI_TEXT || reporting->output.file != stdout)) {
+        char *phrase = fp_phrase_unchecked(unchecked->at);
+        cli_message("the check is incomplete: %s%s", phrase, unchecked->count > 1 ? "; the report lists more" : "");
         free(phrase);
     }
     if (fp_findings_reach(findings, reporting->fail_on))
         return CLI_FINDINGS;
-    return unchecked ? CLI_UNCHECKED : CLI_CLEAN;
+    return unchecked->count ? CLI_UNCHECKED : CLI_CLEAN;
 }
 
 /* A shard sees only some findings, so it cannot tell. Text shows them itself. */
-static void warn_of_unused_suppressions(const struct cli_reporting *reporting, const cJSON *report)
+static void warn_of_unused_suppressions(const struct cli_reporting *reporting, const struct fp_report *report)
 {
     if (reporting->format == CLI_TEXT || fp_report_is_sharded(report))
         return;
-    FP_JSON_EACH (rule, fp_json_get(report, "suppressions"))
-        if (!fp_json_count(rule, "matched"))
-            cli_message("%s:%" PRIu64 ": unused suppression: %s", fp_json_text(rule, "file"),
-                        fp_json_count(rule, "line"), fp_json_text(rule, "rule"));
+    FP_EACH (entry, report->suppressions)
+        if (!entry->matched)
+            cli_message("%s:%" PRIu64 ": unused suppression: %s", entry->file, entry->line, entry->rule);
 }
 
-static void render(struct cli_reporting *reporting, const cJSON *report, const cJSON *statistics)
+static void render(struct cli_reporting *reporting, const struct fp_report *report, const cJSON *statistics)
 {
     if (reporting->format == CLI_TEXT)
         fp_render_text(&reporting->page, report);
@@ -119,27 +117,24 @@ static void render(struct cli_reporting *reporting, const cJSON *report, const c
     else if (reporting->format == CLI_HTML)
         fp_render_html(&reporting->page, report, statistics);
     else
-        fp_json_print(reporting->page.out, report);
+        fp_report_save(reporting->page.out, report);
     fflush(reporting->page.out);
 }
 
-bool cli_write_report(struct cli_reporting *reporting, struct fp_merger *merger, const cJSON *statistics, int *status,
+bool cli_write_report(struct cli_reporting *reporting, struct fp_report *report, const cJSON *statistics, int *status,
                       struct fp_error *err)
 {
-    cJSON *report = fp_merger_finish(merger);
-    if (reporting->suppressions)
-        fp_json_set(report, "suppressions", cJSON_Duplicate(reporting->suppressions, true));
-    bool ok = fp_report_suppress(report, err);
-    if (ok) {
-        if (reporting->baseline)
-            fp_mark_baseline(report, reporting->baseline, reporting->fail_on);
-        fp_report_summarize(report);
-        render(reporting, report, statistics);
-        warn_of_unused_suppressions(reporting, report);
-        *status = cli_verdict(reporting, fp_json_get(report, "findings"), report);
-    }
-    fp_json_discard(report);
-    return ok;
+    fp_report_finish(report);
+    if (reporting->suppression_paths.count)
+        fp_replace_suppressions(report, &reporting->rules);
+    if (!fp_report_suppress(report, err))
+        return false;
+    if (reporting->baseline_path)
+        fp_mark_baseline(report, &reporting->baseline, reporting->fail_on);
+    render(reporting, report, statistics);
+    warn_of_unused_suppressions(reporting, report);
+    *status = cli_verdict(reporting, &report->findings, &report->unchecked);
+    return true;
 }
 
 int cli_reporting_end(struct cli_reporting *reporting, bool ok, int status, struct fp_error *err)
@@ -147,8 +142,8 @@ int cli_reporting_end(struct cli_reporting *reporting, bool ok, int status, stru
     ok = ok && fp_output_commit(&reporting->output, err);
     fp_output_abandon(&reporting->output);
     fp_sources_close(&reporting->sources);
-    fp_json_discard(reporting->baseline);
-    cJSON_Delete(reporting->suppressions);
+    fp_report_free(&reporting->baseline);
+    fp_report_free(&reporting->rules);
     free(reporting->suppression_paths.at);
     return ok ? status : cli_fail(err);
 }

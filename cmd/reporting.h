@@ -28,7 +28,7 @@ struct cli_reporting {
     FP_VEC(const char *) suppression_paths;
     bool one_shard; /* the user knows that the other shards are missing */
 
-    cJSON *baseline, *suppressions;
+    struct fp_report baseline, rules;
     struct fp_sources sources;
     struct fp_output output;
     struct fp_page page;
@@ -48,13 +48,14 @@ char *const *cli_trace_operands(const struct cli_reporting *reporting, int argc,
 
 /* Reads the files that the options name and opens the output, so that a mistake there shows before any long work. */
 bool cli_reporting_start(struct cli_reporting *reporting, struct fp_error *err);
-/* Finishes the merge and writes it. `statistics` is for fp_render_html. */
-bool cli_write_report(struct cli_reporting *reporting, struct fp_merger *merger, const cJSON *statistics, int *status,
+/* Finishes a pool of reports and writes it. `statistics` is for fp_render_html. */
+bool cli_write_report(struct cli_reporting *reporting, struct fp_report *report, const cJSON *statistics, int *status,
                       struct fp_error *err);
 /* If `ok`, puts the output in place and returns `status`. Otherwise prints the error and returns CLI_FAILED. */
 int cli_reporting_end(struct cli_reporting *reporting, bool ok, int status, struct fp_error *err);
 
-/* For the findings that may fail a build, in a document with an "unchecked". */
-int cli_verdict(const struct cli_reporting *reporting, const cJSON *findings, const cJSON *document);
+/* The exit status, for the findings that may fail a build. */
+int cli_verdict(const struct cli_reporting *reporting, const fp_finding_list *findings,
+                const fp_unchecked_list *unchecked);
 
 #endif

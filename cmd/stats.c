@@ -1,12 +1,13 @@
 #include "lib/stats/stats.h"
 #include "cmd/checking.h"
 #include "cmd/reporting.h"
-#include "lib/describe/inventory.h"
 #include "lib/input/open.h"
 #include "lib/io/digits.h"
 #include "lib/render/phrases.h"
 #include "lib/render/stats/launches.h"
 #include "lib/render/stats/stats.h"
+#include "lib/report/draft/draft.h"
+#include "lib/report/json/json.h"
 
 enum { BY = CLI_OWN_KEYS, STREAM, LINE, DRAM, THREADS, MEMORY_LIMIT };
 
@@ -20,6 +21,7 @@ struct request {
     struct fp_dram_model dram;
     struct cli_checking chosen;
     struct cli_reporting reporting;
+    struct fp_report inventory;
 };
 
 static void take_line(struct request *request, const char *value)
@@ -78,7 +80,7 @@ static void show_progress(uint64_t done, uint64_t total)
     cli_progress("measuring", done, total, "records");
 }
 
-static bool measure(const struct request *request, const struct fp_trace *trace, struct fp_launch_printer *printer,
+static bool measure(struct request *request, const struct fp_trace *trace, struct fp_launch_printer *printer,
                     cJSON **stats, struct fp_error *err)
 {
     bool chooses = request->chosen.kernels.count || request->chosen.launches.count;
@@ -91,18 +93,16 @@ static bool measure(const struct request *request, const struct fp_trace *trace,
                                        .take_launch = printer ? fp_print_launch : NULL,
                                        .context = printer,
                                        .progress = show_progress};
-    cJSON *inventory = NULL;
-    bool ok = fp_stats(trace, &options, stats, err) && fp_take_inventory(trace, &inventory, err);
+    bool ok = fp_stats(trace, &options, stats, err) && fp_draft_inventory(trace, &request->inventory, err);
     cli_progress_end();
     if (ok)
-        fp_json_add(*stats, "unrecorded", cJSON_DetachItemFromObjectCaseSensitive(inventory, "unrecorded"));
+        fp_json_add(*stats, "unrecorded", fp_unchecked_tree(&request->inventory.unchecked));
     if (ok && (chooses || request->has_stream) && !fp_json_first(fp_json_get(*stats, "streams")))
         ok = fp_fail(err, "%s: no launch matches the options; 'fencepost info' lists the launches and their streams",
                      trace->name);
     if (ok && sites && !fp_json_first(fp_json_get(*stats, "lines")))
         ok = fp_fail(err, "%s: nothing ran at %s:%u; --by line lists the lines", trace->name, request->file,
                      request->line);
-    cJSON_Delete(inventory);
     free(sites);
     free(skip);
     return ok;
@@ -117,8 +117,7 @@ static void keep_grouping(cJSON *stats, enum fp_stats_group by)
             fp_json_remove(stats, keys[group]);
 }
 
-static bool write_stats(const struct request *request, const struct fp_trace *trace, cJSON **stats,
-                        struct fp_error *err)
+static bool write_stats(struct request *request, const struct fp_trace *trace, cJSON **stats, struct fp_error *err)
 {
     FILE *out = request->reporting.page.out;
     struct fp_launch_printer printer = {.out = out, .format = request->format, .trace_name = trace->name};
@@ -136,13 +135,13 @@ static bool write_stats(const struct request *request, const struct fp_trace *tr
     return ok;
 }
 
-static int tell_unrecorded(const cJSON *stats)
+static int tell_unrecorded(const fp_unchecked_list *unrecorded)
 {
-    const cJSON *unrecorded = fp_json_first(fp_json_get(stats, "unrecorded"));
-    if (!unrecorded)
+    if (!unrecorded->count)
         return CLI_CLEAN;
-    char *phrase = fp_phrase_unchecked(unrecorded);
-    cli_message("the statistics are incomplete: %s%s", phrase, unrecorded->next ? "; 'fencepost info' lists more" : "");
+    char *phrase = fp_phrase_unchecked(unrecorded->at);
+    cli_message("the statistics are incomplete: %s%s", phrase,
+                unrecorded->count > 1 ? "; 'fencepost info' lists more" : "");
     free(phrase);
     return CLI_UNCHECKED;
 }
@@ -161,8 +160,9 @@ static int run(int argc, char **argv)
     cJSON *stats = NULL;
     bool ok = cli_reporting_start(&request.reporting, &err) && fp_input_open(path, &trace, &err) &&
               write_stats(&request, trace, &stats, &err);
-    int status = ok ? tell_unrecorded(stats) : CLI_FAILED;
-    fp_json_discard(stats);
+    int status = ok ? tell_unrecorded(&request.inventory.unchecked) : CLI_FAILED;
+    cJSON_Delete(stats);
+    fp_report_free(&request.inventory);
     fp_trace_close(trace);
     free(request.file);
     cli_checking_free(&request.chosen);

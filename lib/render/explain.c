@@ -1,10 +1,8 @@
 /* The epochs of each warp around the accesses of one finding, or of the need that keeps a fence. */
-#include "lib/describe/sites.h"
-#include "lib/describe/warp.h"
+#include "lib/render/diagnostic.h"
 #include "lib/render/phrases.h"
-#include "lib/render/story.h"
-#include "lib/report/fix.h"
-#include "lib/report/terms.h"
+#include "lib/report/draft/drafting.h"
+#include "lib/report/draft/warp.h"
 #include "lib/text/safe.h"
 
 /* A site's runs in one stretch of an epoch: either those with the thread, or those without it. */
@@ -17,26 +15,26 @@ struct entry {
 
 struct listing {
     struct fp_page *page;
-    struct fp_places *places;
+    struct fp_drafting *drafting;
     unsigned lane;
     FP_VEC(struct entry) entries;
     struct fp_map numbers;
 };
 
-static uint64_t linear_index(const cJSON *xyz, const uint32_t dims[3])
+static uint64_t linear_index(const uint32_t xyz[3], const uint32_t dims[3])
 {
     uint64_t index = 0;
     for (int axis = 2; axis >= 0; axis--)
-        index = index * dims[axis] + fp_json_as_count(cJSON_GetArrayItem(xyz, axis));
+        index = index * dims[axis] + xyz[axis];
     return index;
 }
 
 static void print_entry(struct listing *listing, const struct entry *entry)
 {
     FILE *out = listing->page->out;
-    cJSON *site = fp_describe_site(listing->places, entry->site);
-    char *raw = fp_short_place_name(site), *place = fp_terminal_text(raw);
-    char *opcode = fp_terminal_text(fp_json_text(site, "opcode"));
+    const struct fp_instruction *instruction = fp_draft_instruction(listing->drafting, entry->site);
+    char *raw = fp_short_place_name(instruction), *place = fp_terminal_text(raw);
+    char *opcode = fp_terminal_text(instruction->site.opcode);
     fprintf(out, "    %c %-32s %-26s lanes %08x", entry->marked ? '>' : ' ', place, opcode, entry->lanes);
     if (entry->addressed)
         fprintf(out, "  0x%" PRIx64, entry->address);
@@ -46,7 +44,6 @@ static void print_entry(struct listing *listing, const struct entry *entry)
     free(opcode);
     free(place);
     free(raw);
-    cJSON_Delete(site);
 }
 
 static void flush(struct listing *listing)
@@ -95,47 +92,63 @@ static void list_epochs(struct listing *listing, const struct fp_warp_cursor *st
     flush(listing);
 }
 
-static void explain_access(struct fp_page *page, struct fp_places *places, const struct fp_run *run,
-                           const cJSON *access, uint64_t reach)
+static void explain_access(struct fp_page *page, struct fp_drafting *drafting, const struct fp_run *run,
+                           const struct fp_execution *access, uint64_t reach)
 {
-    uint64_t thread = linear_index(fp_json_get(access, "thread"), run->launch->block);
-    const struct fp_block *block = fp_run_block(run, linear_index(fp_json_get(access, "block"), run->launch->grid));
+    uint64_t thread = linear_index(access->thread, run->launch->block);
+    const struct fp_block *block = fp_run_block(run, linear_index(access->block, run->launch->grid));
     char *phrase = fp_phrase_access(access);
     fprintf(page->out, "\nWarp %" PRIu64 ", lane %" PRIu64 ", around the ", thread / 32, thread % 32);
     fp_put_terminal(page->out, phrase);
     fputs(":\n", page->out);
     free(phrase);
-    struct listing listing = {.page = page, .places = places, .lane = thread % 32};
+    struct listing listing = {.page = page, .drafting = drafting, .lane = thread % 32};
     struct fp_warp_cursor start = fp_warp_start(run, block, (unsigned)(thread / 32));
-    list_epochs(&listing, &start, fp_json_count(access, "position"), reach);
+    list_epochs(&listing, &start, access->position, reach);
     free(listing.entries.at);
 }
 
-bool fp_render_explanation(struct fp_page *page, const struct fp_trace *trace, const cJSON *item, uint64_t reach,
+/* Tells of the item, and gives the accesses to show. Returns how many. */
+static size_t tell_item(struct fp_page *page, struct fp_explained item, const struct fp_execution *accesses[2])
+{
+    const struct fp_finding *finding = item.finding;
+    if (finding)
+        fp_tell_finding(page, finding);
+    else
+        fp_tell_kept(page, item.kept);
+    const struct fp_scope_need *need = !finding ? item.kept->need : finding->advice ? finding->advice->need : NULL;
+    size_t count = need ? need->accesses.count : finding ? finding->accesses.count : 0;
+    for (size_t i = 0; i < FP_MIN(count, 2); i++)
+        accesses[i] = need ? &need->accesses.at[i] : fp_told_access(finding, i);
+    return FP_MIN(count, 2);
+}
+
+bool fp_render_explanation(struct fp_page *page, const struct fp_trace *trace, struct fp_explained item, uint64_t reach,
                            struct fp_error *err)
 {
     page->markup = &fp_text_markup;
-    (fp_json_get(item, "category") ? fp_tell_finding : fp_tell_kept)(page, item);
-    const cJSON *sides[2];
-    fp_race_sides(fp_json_get(item, "accesses") ? item : fp_json_get(item, "need"), sides);
-    struct fp_places places = {.trace = trace};
+    const struct fp_execution *accesses[2];
+    size_t count = tell_item(page, item, accesses);
+    struct fp_report scratch;
+    struct fp_drafting drafting;
+    fp_drafting_start(&drafting, trace, NULL, NULL, &scratch);
     struct fp_run run;
     bool ok = true, loaded = false;
-    for (int i = 0; ok && i < 2; i++) {
-        if (!fp_json_get(sides[i], "launch"))
+    for (size_t i = 0; ok && i < count; i++) {
+        if (accesses[i]->instruction->host)
             continue;
-        uint32_t launch = (uint32_t)fp_json_count(sides[i], "launch");
-        if (loaded && run.index != launch) {
+        if (loaded && run.index != accesses[i]->launch) {
             fp_run_free(&run);
             loaded = false;
         }
         if (!loaded)
-            ok = loaded = fp_run_load(trace, launch, &run, err);
+            ok = loaded = fp_run_load(trace, accesses[i]->launch, &run, err);
         if (ok)
-            explain_access(page, &places, &run, sides[i], reach);
+            explain_access(page, &drafting, &run, accesses[i], reach);
     }
     if (loaded)
         fp_run_free(&run);
-    fp_places_free(&places);
+    fp_drafting_end(&drafting);
+    fp_report_free(&scratch);
     return ok;
 }

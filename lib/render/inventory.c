@@ -1,51 +1,126 @@
-/* What a trace holds, as a table. */
+/* What a trace holds and what it lacks, as a table or as JSON. */
+#include "lib/render/diagnostic.h"
 #include "lib/render/phrases.h"
-#include "lib/render/story.h"
+#include "lib/report/json/json.h"
+#include "lib/text/names.h"
 #include "lib/text/safe.h"
 
-static void print_launch(FILE *out, const cJSON *launch)
+struct totals {
+    uint64_t records, excluded, sites_without_lines;
+};
+
+static struct totals add_up(const struct fp_trace *trace)
 {
-    char *grid = fp_phrase_coordinates(fp_json_get(launch, "grid"));
-    char *block = fp_phrase_coordinates(fp_json_get(launch, "block"));
-    fprintf(out, "%6" PRIu64 " %6s  %-14s %-12s %10" PRIu64 " %10" PRIu64 "  %-10s ", fp_json_count(launch, "launch"),
-            fp_json_text(launch, "stream"), grid, block, fp_json_count(launch, "records"),
-            fp_json_count(launch, "bytes"), fp_json_text(launch, "status"));
-    fp_put_terminal(out, fp_json_text(launch, "kernel"));
-    fputc('\n', out);
-    free(block);
-    free(grid);
+    struct totals totals = {0};
+    FP_EACH (entry, trace->launches) {
+        totals.records += entry->records;
+        totals.excluded += entry->launch->untraced && entry->launch->excluded;
+    }
+    FP_EACH (site, trace->sites)
+        totals.sites_without_lines += !site->depth;
+    return totals;
 }
 
-void fp_render_inventory(struct fp_page *page, const cJSON *inventory)
+static const char *launch_status(const struct fp_launch_entry *entry)
 {
-    page->markup = &fp_text_markup;
-    const cJSON *launches = fp_json_get(inventory, "launches");
-    fp_put_terminal(page->out, fp_json_text(inventory, "trace"));
-    fputc('\n', page->out);
-    if (*fp_json_text(inventory, "device"))
-        fp_remark(page, "device", "%s", fp_json_text(inventory, "device"));
-    if (fp_json_count(inventory, "sm"))
-        fp_remark(page, "architecture", "sm_%" PRIu64, fp_json_count(inventory, "sm"));
-    fp_remark(page, "size", FP_COUNTED " in " FP_COUNTED " as .fpt",
-              FP_OF(fp_json_count(inventory, "records"), "record"), FP_OF(fp_json_count(inventory, "bytes"), "byte"));
-    fp_remark(page, "sites", "%" PRIu64 ", %" PRIu64 " of them without line information",
-              fp_json_count(inventory, "sites"), fp_json_count(inventory, "sites_without_lines"));
-    if (fp_json_flag(inventory, "unordered"))
-        fp_remark(page, "unordered", "the trace has no values and no order between warps");
-    if (launches->child)
-        fprintf(page->out, "\n%6s %6s  %-14s %-12s %10s %10s  %-10s %s\n", "launch", "stream", "grid", "block",
-                "records", "bytes", "status", "kernel");
-    FP_JSON_EACH (launch, launches)
-        print_launch(page->out, launch);
-    fputs(launches->child ? "\n" : "\nThe trace has no launch.\n", page->out);
-    FP_JSON_EACH (entry, fp_json_get(inventory, "unrecorded")) {
-        char *phrase = fp_phrase_unchecked(entry);
-        page->markup->title(page, NULL, "unrecorded", phrase, fp_json_text(entry, "reason"));
-        free(phrase);
+    if (entry->end && entry->end->error)
+        return "died";
+    if (entry->launch->untraced)
+        return entry->launch->excluded ? "excluded" : "untraced";
+    if (!entry->end)
+        return "unfinished";
+    return entry->launch->sampled ? "sampled" : "recorded";
+}
+
+static void print_launches(FILE *out, const struct fp_trace *trace)
+{
+    if (trace->launches.count)
+        fprintf(out, "\n%6s %6s  %-14s %-12s %10s %10s  %-10s %s\n", "launch", "stream", "grid", "block", "records",
+                "bytes", "status", "kernel");
+    struct fp_names names = {.trace = trace};
+    FP_EACH (entry, trace->launches) {
+        const struct fp_launch *launch = entry->launch;
+        char *grid = fp_format(FP_XYZ, FP_OF_XYZ(launch->grid)), *block = fp_format(FP_XYZ, FP_OF_XYZ(launch->block));
+        fprintf(out, "%6td %6" PRIu64 "  %-14s %-12s %10" PRIu64 " %10" PRIu64 "  %-10s ", entry - trace->launches.at,
+                launch->stream, grid, block, entry->records, entry->stored_bytes, launch_status(entry));
+        fp_put_terminal(out, fp_names_demangle(&names, launch->kernel));
+        fputc('\n', out);
+        free(block);
+        free(grid);
     }
-    uint64_t excluded = fp_json_count(inventory, "excluded");
-    if (excluded)
-        fprintf(page->out, "The recorder's options left out " FP_COUNTED ".\n", FP_OF_LAUNCHES(excluded));
-    else if (!fp_json_first(fp_json_get(inventory, "unrecorded")))
+    fp_names_free(&names);
+    fputs(trace->launches.count ? "\n" : "\nThe trace has no launch.\n", out);
+}
+
+void fp_render_inventory(struct fp_page *page, const struct fp_trace *trace, const fp_unchecked_list *unrecorded)
+{
+    const struct fp_header *header = &trace->header;
+    struct totals totals = add_up(trace);
+    page->markup = &fp_text_markup;
+    fp_put_terminal(page->out, trace->name);
+    fputc('\n', page->out);
+    if (header->device && *header->device)
+        fp_remark(page, "device", "%s", header->device);
+    if (header->sm)
+        fp_remark(page, "architecture", "sm_%" PRIu32, header->sm);
+    fp_remark(page, "size", FP_COUNTED " in " FP_COUNTED " as .fpt", FP_OF(totals.records, "record"),
+              FP_OF(trace->file_bytes, "byte"));
+    fp_remark(page, "sites", "%zu, %" PRIu64 " of them without line information", trace->sites.count,
+              totals.sites_without_lines);
+    if (header->unordered)
+        fp_remark(page, "unordered", "%s", fp_doubts[FP_DOUBT_UNORDERED].meaning);
+    print_launches(page->out, trace);
+    fp_tell_unchecked(page, "unrecorded", unrecorded);
+    if (totals.excluded)
+        fprintf(page->out, "The recorder's options left out " FP_COUNTED ".\n", FP_OF_LAUNCHES(totals.excluded));
+    else if (!unrecorded->count)
         fputs("Nothing went unrecorded.\n", page->out);
+}
+
+static void write_dimensions(struct fp_json_writer *writer, const char *key, const uint32_t dims[3])
+{
+    fp_write_array(writer, key);
+    for (int axis = 0; axis < 3; axis++)
+        fp_write_count(writer, NULL, dims[axis]);
+    fp_write_end(writer);
+}
+
+static void write_launches(struct fp_json_writer *writer, const struct fp_trace *trace)
+{
+    struct fp_names names = {.trace = trace};
+    fp_write_array(writer, "launches");
+    FP_EACH (entry, trace->launches) {
+        fp_write_object(writer, NULL);
+        fp_write_count(writer, "launch", (uint64_t)(entry - trace->launches.at));
+        fp_write_text(writer, "kernel", fp_names_demangle(&names, entry->launch->kernel));
+        fp_write_id(writer, "stream", entry->launch->stream);
+        write_dimensions(writer, "grid", entry->launch->grid);
+        write_dimensions(writer, "block", entry->launch->block);
+        write_dimensions(writer, "cluster", entry->launch->cluster);
+        fp_write_count(writer, "records", entry->records);
+        fp_write_count(writer, "bytes", entry->stored_bytes);
+        fp_write_text(writer, "status", launch_status(entry));
+        fp_write_end(writer);
+    }
+    fp_write_end(writer);
+    fp_names_free(&names);
+}
+
+void fp_render_inventory_json(FILE *out, const struct fp_trace *trace, const fp_unchecked_list *unrecorded)
+{
+    struct totals totals = add_up(trace);
+    struct fp_json_writer writer = {.out = out};
+    fp_write_object(&writer, NULL);
+    fp_write_text(&writer, "trace", trace->name);
+    fp_write_text(&writer, "device", trace->header.device);
+    fp_write_count(&writer, "sm", trace->header.sm);
+    fp_write_flag(&writer, "unordered", trace->header.unordered);
+    fp_write_count(&writer, "bytes", trace->file_bytes);
+    fp_write_count(&writer, "records", totals.records);
+    fp_write_count(&writer, "sites", trace->sites.count);
+    fp_write_count(&writer, "sites_without_lines", totals.sites_without_lines);
+    fp_write_count(&writer, "excluded", totals.excluded);
+    write_launches(&writer, trace);
+    fp_write_unchecked(&writer, "unrecorded", unrecorded);
+    fp_write_end(&writer);
 }

@@ -1,131 +1,124 @@
 #include "lib/render/phrases.h"
 
-#include "lib/report/fix.h"
-#include "lib/report/report.h"
 #include "lib/text/safe.h"
 
-char *fp_phrase_coordinates(const cJSON *xyz)
+char *fp_phrase_access(const struct fp_execution *access)
 {
-    return fp_format("(%" PRIu64 ",%" PRIu64 ",%" PRIu64 ")", fp_json_as_count(cJSON_GetArrayItem(xyz, 0)),
-                     fp_json_as_count(cJSON_GetArrayItem(xyz, 1)), fp_json_as_count(cJSON_GetArrayItem(xyz, 2)));
-}
-
-char *fp_phrase_access(const cJSON *access)
-{
-    if (fp_json_is(access, "op", "host_copy"))
-        return fp_format("%s of " FP_COUNTED " in stream %s", fp_access_noun(access),
-                         FP_OF(fp_json_count(access, "size"), "byte"), fp_json_text(access, "stream"));
-    char *block = fp_phrase_coordinates(fp_json_get(access, "block"));
-    char *thread = fp_phrase_coordinates(fp_json_get(access, "thread"));
+    if (access->instruction->host)
+        return fp_format("%s of " FP_COUNTED " in stream %" PRIu64, fp_access_noun(access), FP_OF(access->size, "byte"),
+                         access->stream);
     struct fp_builder phrase;
     FILE *out = fp_builder_open(&phrase);
-    fprintf(out, "%s (%s) by block %s thread %s of launch %" PRIu64, fp_access_noun(access),
-            fp_json_text(access, "opcode"), block, thread, fp_json_count(access, "launch"));
-    if (fp_json_get(access, "epoch"))
-        fprintf(out, ", in epoch %" PRIu64, fp_json_count(access, "epoch"));
-    free(block);
-    free(thread);
+    fprintf(out, "%s (%s) by block " FP_XYZ " thread " FP_XYZ " of launch %" PRIu32, fp_access_noun(access),
+            access->instruction->site.opcode, FP_OF_XYZ(access->block), FP_OF_XYZ(access->thread), access->launch);
+    if (access->has_context)
+        fprintf(out, ", in epoch %" PRIu64, access->epoch);
     return fp_builder_close(&phrase);
 }
 
-char *fp_phrase_address(const cJSON *item)
+char *fp_phrase_target(const struct fp_target *target)
 {
-    const cJSON *allocation = fp_json_get(item, "allocation");
-    const char *address = fp_json_text(item, "address");
-    if (!cJSON_IsObject(allocation))
-        return fp_format("%s in %s memory", address, fp_json_text(item, "space"));
-    if (*fp_json_text(allocation, "name")) {
-        char *name = fp_demangle(fp_json_text(allocation, "name"));
-        char *phrase = fp_format("%s, at offset %" PRIu64 " in %s", address, fp_json_count(item, "offset"), name);
+    const struct fp_alloc *allocation = target->allocation;
+    if (!allocation)
+        return fp_format("0x%" PRIx64 " in %s memory", target->address, fp_space_word(target->space));
+    if (allocation->name && *allocation->name) {
+        char *name = fp_demangle(allocation->name);
+        char *phrase = fp_format("0x%" PRIx64 ", at offset %" PRIu64 " in %s", target->address, target->offset, name);
         free(name);
         return phrase;
     }
-    return fp_format("%s, at offset %" PRIu64 " in the %" PRIu64 "-byte %s allocation at %s", address,
-                     fp_json_count(item, "offset"), fp_json_count(allocation, "size"),
-                     fp_json_text(allocation, "memory"), fp_json_text(allocation, "address"));
+    return fp_format("0x%" PRIx64 ", at offset %" PRIu64 " in the %" PRIu64 "-byte %s allocation at 0x%" PRIx64,
+                     target->address, target->offset, allocation->size, fp_memory_names[allocation->memory],
+                     allocation->address);
 }
 
-char *fp_phrase_list(const cJSON *names)
+char *fp_phrase_list(const struct fp_strings *names)
 {
     enum { MOST_NAMED = 4 };
     struct fp_builder phrase;
     FILE *out = fp_builder_open(&phrase);
-    size_t count = 0;
-    FP_JSON_EACH (name, names)
-        if (count++ < MOST_NAMED)
-            fprintf(out, "%s%s", count > 1 ? ", " : "", fp_json_as_text(name));
-    if (count > MOST_NAMED)
-        fprintf(out, " and %zu more", count - MOST_NAMED);
+    for (size_t i = 0; i < FP_MIN(names->count, MOST_NAMED); i++)
+        fprintf(out, "%s%s", i ? ", " : "", names->at[i]);
+    if (names->count > MOST_NAMED)
+        fprintf(out, " and %zu more", names->count - MOST_NAMED);
     return fp_builder_close(&phrase);
 }
 
-char *fp_phrase_moments(const cJSON *moments)
+char *fp_phrase_kinds(fp_term_set kinds)
 {
-    if (!fp_json_first(moments))
+    const char *names[FP_FINDING_KINDS];
+    struct fp_strings list = {.at = names};
+    while (kinds)
+        names[list.count++] = fp_kinds[fp_take_first_term(&kinds, fp_kinds)].name;
+    return fp_phrase_list(&list);
+}
+
+char *fp_phrase_syncs(const fp_nearby_syncs *syncs)
+{
+    if (!syncs->count)
         return fp_copy_string("no fence, barrier or atomic");
     struct fp_builder phrase;
     FILE *out = fp_builder_open(&phrase);
-    FP_JSON_EACH (moment, moments) {
-        char *place = fp_short_place_name(moment);
-        fprintf(out, "%s%s at %s", moment == moments->child ? "" : ", ", fp_json_text(moment, "opcode"), place);
-        if (fp_json_count(moment, "times") > 1)
-            fprintf(out, " (%" PRIu64 " times)", fp_json_count(moment, "times"));
-        if (fp_json_flag(moment, "other_lanes"))
+    FP_EACH (sync, *syncs) {
+        char *place = fp_short_place_name(sync->instruction);
+        fprintf(out, "%s%s at %s", sync == syncs->at ? "" : ", ", sync->instruction->site.opcode, place);
+        if (sync->times > 1)
+            fprintf(out, " (%" PRIu64 " times)", sync->times);
+        if (sync->other_lanes)
             fputs(" (other lanes only)", out);
         free(place);
     }
     return fp_builder_close(&phrase);
 }
 
-char *fp_phrase_unchecked(const cJSON *entry)
+char *fp_phrase_unchecked(const struct fp_unchecked *entry)
 {
     struct fp_builder phrase;
     FILE *out = fp_builder_open(&phrase);
-    if (fp_json_get(entry, "trace"))
-        fprintf(out, "%s: ", fp_json_text(entry, "trace"));
-    if (fp_json_get(entry, "kernel"))
-        fprintf(out, "%s: ", fp_json_text(entry, "kernel"));
-    if (fp_json_is(entry, "reason", fp_doubts[FP_DOUBT_DIED].name))
+    if (entry->trace)
+        fprintf(out, "%s: ", entry->trace);
+    if (entry->kernel)
+        fprintf(out, "%s: ", entry->kernel);
+    if (entry->reason == FP_DOUBT_DIED)
         fputs("the launch died: ", out);
-    fputs(fp_json_text(entry, "detail"), out);
-    if (fp_json_count(entry, "count") > 1 && fp_json_get(entry, "kernel"))
-        fprintf(out, " (%" PRIu64 " times)", fp_json_count(entry, "count"));
+    fputs(entry->detail, out);
+    if (entry->count > 1 && entry->kernel)
+        fprintf(out, " (%" PRIu64 " times)", entry->count);
     return fp_builder_close(&phrase);
 }
 
-char *fp_phrase_findings(const cJSON *report)
+char *fp_phrase_findings(const struct fp_report *report)
 {
-    const cJSON *summary = fp_json_get(report, "summary");
+    struct fp_summary summary = fp_report_summary(report);
     struct fp_builder phrase;
     FILE *out = fp_builder_open(&phrase);
     fprintf(out, FP_COUNTED ", " FP_COUNTED ", " FP_COUNTED ", " FP_COUNTED " of advice",
-            FP_OF(fp_json_count(summary, "errors"), "error"), FP_OF(fp_json_count(summary, "warnings"), "warning"),
-            FP_OF(fp_json_count(summary, "notes"), "note"), FP_OF(fp_json_count(summary, "advice"), "piece"));
-    if (fp_json_count(summary, "in_baseline"))
-        fprintf(out, "; %" PRIu64 " of these in the baseline", fp_json_count(summary, "in_baseline"));
-    if (fp_json_count(summary, "suppressed"))
-        fprintf(out, "; %" PRIu64 " more suppressed", fp_json_count(summary, "suppressed"));
+            FP_OF(summary.defects[FP_ERROR], "error"), FP_OF(summary.defects[FP_WARNING], "warning"),
+            FP_OF(summary.defects[FP_NOTE], "note"), FP_OF(summary.advice, "piece"));
+    if (summary.in_baseline)
+        fprintf(out, "; %" PRIu64 " of these in the baseline", summary.in_baseline);
+    if (summary.suppressed)
+        fprintf(out, "; %" PRIu64 " more suppressed", summary.suppressed);
     fputc('.', out);
     return fp_builder_close(&phrase);
 }
 
-char *fp_phrase_coverage(const cJSON *report)
+char *fp_phrase_coverage(const struct fp_report *report)
 {
     uint64_t launches = 0, checked = 0, records = 0;
-    FP_JSON_EACH (trace, fp_json_get(report, "traces")) {
-        launches += fp_json_count(trace, "launches");
-        checked += fp_json_count(trace, "checked");
-        records += fp_json_count(trace, "records");
+    FP_EACH (trace, report->traces) {
+        launches += trace->launches;
+        checked += trace->checked;
+        records += trace->records;
     }
-    const cJSON *options = fp_json_get(report, "options");
     struct fp_builder phrase;
     FILE *out = fp_builder_open(&phrase);
     fprintf(out, "Checked %" PRIu64 " of " FP_COUNTED ", " FP_COUNTED, checked, FP_OF_LAUNCHES(launches),
             FP_OF(records, "record"));
-    if (*fp_json_text(options, "category"))
-        fprintf(out, ", for %s only", fp_json_is(options, "category", "race") ? "races" : "advice");
-    if (*fp_json_text(options, "space"))
-        fprintf(out, ", in %s memory only", fp_json_text(options, "space"));
-    fputs(fp_report_complete(report) ? "." : ". The check is incomplete.", out);
+    if (report->filters.category)
+        fprintf(out, ", for %s only", report->filters.category == FP_CATEGORY_RACE ? "races" : "advice");
+    if (report->filters.space)
+        fprintf(out, ", in %s memory only", fp_space_names[report->filters.space]);
+    fputs(report->unchecked.count ? ". The check is incomplete." : ".", out);
     return fp_builder_close(&phrase);
 }

@@ -1,23 +1,26 @@
 /* SARIF 2.1.0, for code-scanning services. */
 #include "lib/render/phrases.h"
 #include "lib/render/render.h"
-#include "lib/report/report.h"
+#include "lib/report/json/json.h"
 #include "lib/text/safe.h"
 
 #include <ctype.h>
 
-static cJSON *add_object(cJSON *parent, const char *key)
-{
-    return fp_json_add(parent, key, cJSON_CreateObject());
-}
+struct log {
+    struct fp_json_writer writer;
+    struct fp_sources *sources;
+};
 
-static cJSON *append_object(cJSON *array)
+/* An object with one member. */
+static void write_wrapped(struct log *log, const char *key, const char *inner_key, const char *text)
 {
-    return fp_json_append(array, cJSON_CreateObject());
+    fp_write_object(&log->writer, key);
+    fp_write_text(&log->writer, inner_key, text);
+    fp_write_end(&log->writer);
 }
 
 /* In a SARIF message brackets make links and braces make placeholders. Frees `text`. */
-static void add_message(cJSON *parent, char *text)
+static void write_message(struct log *log, char *text)
 {
     char *escaped = fp_alloc(strlen(text) + 1, 2), *to = escaped;
     for (const char *at = text; *at; at++) {
@@ -27,128 +30,167 @@ static void add_message(cJSON *parent, char *text)
             *to++ = *at;
         *to++ = *at;
     }
-    fp_json_add_text(add_object(parent, "message"), "text", escaped);
+    write_wrapped(log, "message", "text", escaped);
     free(escaped);
     free(text);
 }
 
-static void add_artifact(struct fp_page *page, cJSON *physical, const char *path)
+static void write_physical_location(struct log *log, const char *path, uint32_t line)
 {
-    const char *relative = fp_source_find(page->sources, path)->relative;
+    const char *relative = fp_source_find(log->sources, path)->relative;
     path = relative ? relative : path;
     struct fp_builder uri;
     FILE *out = fp_builder_open(&uri);
     fputs(*path == '/' ? "file://" : "", out);
     for (const unsigned char *at = (const unsigned char *)path; *at; at++)
         fprintf(out, isalnum(*at) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
-    cJSON *artifact = add_object(physical, "artifactLocation");
-    fp_json_add_text(artifact, "uri", fp_builder_close(&uri));
+    fp_write_object(&log->writer, "physicalLocation");
+    fp_write_object(&log->writer, "artifactLocation");
+    fp_write_text(&log->writer, "uri", fp_builder_close(&uri));
     if (*path != '/')
-        fp_json_add_text(artifact, "uriBaseId", "%SRCROOT%");
+        fp_write_text(&log->writer, "uriBaseId", "%SRCROOT%");
+    fp_write_end(&log->writer);
+    if (line) {
+        fp_write_object(&log->writer, "region");
+        fp_write_count(&log->writer, "startLine", line);
+        fp_write_end(&log->writer);
+    }
+    fp_write_end(&log->writer);
     free(uri.text);
 }
 
-/* Frees `message`, which may be NULL. */
-static cJSON *add_location(struct fp_page *page, cJSON *list, const cJSON *site, char *message)
+/* Frees `message`, which may be NULL. An `id` of 0 is left out. */
+static void write_location(struct log *log, const struct fp_instruction *instruction, bool with_function, char *message,
+                           uint64_t id)
 {
-    cJSON *location = append_object(list);
-    if (*fp_json_text(site, "file")) {
-        cJSON *physical = add_object(location, "physicalLocation");
-        add_artifact(page, physical, fp_json_text(site, "file"));
-        if (fp_json_count(site, "line"))
-            fp_json_add_count(add_object(physical, "region"), "startLine", fp_json_count(site, "line"));
-    }
-    if (fp_json_get(site, "function")) {
-        cJSON *logical = append_object(fp_json_add(location, "logicalLocations", cJSON_CreateArray()));
-        fp_json_add_text(logical, "fullyQualifiedName", fp_json_text(site, "function"));
-        fp_json_add_text(logical, "kind", "function");
+    fp_write_object(&log->writer, NULL);
+    if (instruction->file && *instruction->file)
+        write_physical_location(log, instruction->file, instruction->line);
+    if (!instruction->host && (with_function || !instruction->file)) {
+        fp_write_array(&log->writer, "logicalLocations");
+        fp_write_object(&log->writer, NULL);
+        fp_write_text(&log->writer, "fullyQualifiedName", instruction->site.function);
+        fp_write_text(&log->writer, "kind", "function");
+        fp_write_end(&log->writer);
+        fp_write_end(&log->writer);
     }
     if (message)
-        add_message(location, message);
-    return location;
+        write_message(log, message);
+    if (id)
+        fp_write_count(&log->writer, "id", id);
+    fp_write_end(&log->writer);
 }
 
-static void add_locations(struct fp_page *page, cJSON *result, const cJSON *finding)
+static void write_locations(struct log *log, const struct fp_finding *finding)
 {
-    const cJSON *first = fp_first_place(finding), *second = fp_second_place(finding);
-    cJSON *locations = fp_json_add(result, "locations", cJSON_CreateArray());
-    add_location(page, locations, first, second ? fp_phrase_access(first) : NULL);
-    if (!second)
+    const struct fp_execution *accesses = finding->accesses.at;
+    fp_write_array(&log->writer, "locations");
+    write_location(log, fp_finding_instruction(finding), accesses, accesses ? fp_phrase_access(accesses) : NULL, 0);
+    fp_write_end(&log->writer);
+    if (finding->accesses.count < 2 || !accesses)
         return;
-    cJSON *related = fp_json_add(result, "relatedLocations", cJSON_CreateArray());
+    fp_write_array(&log->writer, "relatedLocations");
     uint64_t id = 1;
-    fp_json_add_count(add_location(page, related, second, fp_phrase_access(second)), "id", id++);
-    FP_JSON_EACH (site, fp_json_get(finding, "blamed")) {
-        char *message = fp_format("needs %s scope", fp_json_text(site, "needs"));
-        fp_json_add_count(add_location(page, related, site, message), "id", id++);
-    }
+    write_location(log, accesses[1].instruction, true, fp_phrase_access(&accesses[1]), id++);
+    FP_EACH (blamed, finding->blamed)
+        write_location(log, blamed->instruction, false, fp_format("needs %s scope", fp_scope_word(blamed->needs)),
+                       id++);
+    fp_write_end(&log->writer);
 }
 
-static void add_result(struct fp_page *page, cJSON *results, const cJSON *finding)
+static void write_result(struct log *log, const struct fp_finding *finding)
 {
-    cJSON *result = append_object(results);
-    unsigned rule = fp_term_index(fp_kinds, FP_FINDING_KINDS, fp_json_text(finding, "kind"));
-    fp_json_add_text(result, "ruleId", fp_json_text(finding, "kind"));
-    if (rule < FP_FINDING_KINDS)
-        fp_json_add_count(result, "ruleIndex", rule);
-    fp_json_add_text(result, "level", fp_json_text(finding, "severity"));
-    char *kernels = fp_phrase_list(fp_json_get(finding, "kernels"));
-    add_message(result,
-                fp_format("In %s, %s. %s%s%s", kernels, fp_json_text(finding, "message"), fp_json_text(finding, "fix"),
-                          fp_json_flag(finding, "speculative") ? " Speculative: " : "",
-                          fp_json_text(finding, "reason")));
+    fp_write_object(&log->writer, NULL);
+    fp_write_text(&log->writer, "ruleId", fp_kinds[finding->kind].name);
+    if (finding->kind != FP_KIND_UNKNOWN)
+        fp_write_count(&log->writer, "ruleIndex", finding->kind);
+    fp_write_text(&log->writer, "level", fp_severity_names[finding->severity]);
+    char *kernels = fp_phrase_list(&finding->kernels);
+    bool speculative = fp_is_speculative(finding);
+    write_message(log, fp_format("In %s, %s. %s%s%s", kernels, finding->message, finding->fix,
+                                 speculative ? " Speculative: " : "",
+                                 speculative ? fp_bases[finding->advice->basis].meaning : ""));
     free(kernels);
-    add_locations(page, result, finding);
-    fp_json_add_text(add_object(result, "partialFingerprints"), "fencepost/v1", fp_json_text(finding, "fingerprint"));
-    if (fp_json_count(finding, "count"))
-        fp_json_add_count(result, "occurrenceCount", FP_MIN(fp_json_count(finding, "count"), INT32_MAX));
-    if (fp_json_get(finding, "baseline"))
-        fp_json_add_text(result, "baselineState", fp_json_text(finding, "baseline"));
+    write_locations(log, finding);
+    write_wrapped(log, "partialFingerprints", "fencepost/v1", finding->identity.fingerprint);
+    if (finding->count)
+        fp_write_count(&log->writer, "occurrenceCount", FP_MIN(finding->count, INT32_MAX));
+    if (finding->baseline)
+        fp_write_text(&log->writer, "baselineState", finding->baseline == FP_BASELINE_NEW ? "new" : "unchanged");
+    fp_write_end(&log->writer);
 }
 
-static void add_driver(cJSON *run)
+static void write_rule(struct log *log, unsigned kind)
 {
-    cJSON *driver = add_object(add_object(run, "tool"), "driver");
-    fp_json_add_text(driver, "name", "fencepost");
-    fp_json_add_text(driver, "semanticVersion", FP_VERSION);
-    cJSON *rules = fp_json_add(driver, "rules", cJSON_CreateArray());
-    for (unsigned kind = 0; kind < FP_FINDING_KINDS; kind++) {
-        cJSON *rule = append_object(rules);
-        fp_json_add_text(rule, "id", fp_kinds[kind].name);
-        fp_json_add_text(add_object(rule, "shortDescription"), "text", fp_kinds[kind].meaning);
-        fp_json_add_format(add_object(rule, "fullDescription"), "text", "%s.", fp_kinds[kind].meaning);
-        fp_json_add_text(add_object(rule, "help"), "text",
-                         "Each result says what to change. 'fencepost explain TRACE FINGERPRINT' shows more.");
-        const char *tag = kind < FP_KINDS ? "correctness" : "performance";
-        fp_json_add(add_object(rule, "properties"), "tags", cJSON_CreateStringArray(&tag, 1));
-    }
+    char *sentence = fp_format("%s.", fp_kinds[kind].meaning);
+    fp_write_object(&log->writer, NULL);
+    fp_write_text(&log->writer, "id", fp_kinds[kind].name);
+    write_wrapped(log, "shortDescription", "text", fp_kinds[kind].meaning);
+    write_wrapped(log, "fullDescription", "text", sentence);
+    write_wrapped(log, "help", "text",
+                  "Each result says what to change. 'fencepost explain TRACE FINGERPRINT' shows more.");
+    fp_write_object(&log->writer, "properties");
+    fp_write_array(&log->writer, "tags");
+    fp_write_text(&log->writer, NULL, kind < FP_KINDS ? "correctness" : "performance");
+    fp_write_end(&log->writer);
+    fp_write_end(&log->writer);
+    fp_write_end(&log->writer);
+    free(sentence);
 }
 
-static void add_invocation(cJSON *run, const cJSON *report)
+static void write_tool(struct log *log)
 {
-    cJSON *invocation = append_object(fp_json_add(run, "invocations", cJSON_CreateArray()));
-    fp_json_add(invocation, "executionSuccessful", cJSON_CreateBool(fp_report_complete(report)));
-    cJSON *notifications = fp_json_add(invocation, "toolExecutionNotifications", cJSON_CreateArray());
-    FP_JSON_EACH (entry, fp_json_get(report, "unchecked")) {
-        cJSON *notification = append_object(notifications);
-        fp_json_add_text(notification, "level", "warning");
-        add_message(notification, fp_phrase_unchecked(entry));
-    }
+    fp_write_object(&log->writer, "tool");
+    fp_write_object(&log->writer, "driver");
+    fp_write_text(&log->writer, "name", "fencepost");
+    fp_write_text(&log->writer, "semanticVersion", FP_VERSION);
+    fp_write_array(&log->writer, "rules");
+    for (unsigned kind = 0; kind < FP_KIND_UNKNOWN; kind++)
+        write_rule(log, kind);
+    fp_write_end(&log->writer);
+    fp_write_end(&log->writer);
+    fp_write_end(&log->writer);
 }
 
-void fp_render_sarif(struct fp_page *page, const cJSON *report)
+/* Frees `text`. */
+static void write_notification(struct log *log, const char *level, char *text)
 {
-    cJSON *log = cJSON_CreateObject();
-    fp_json_add_text(log, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
-    fp_json_add_text(log, "version", "2.1.0");
-    cJSON *run = append_object(fp_json_add(log, "runs", cJSON_CreateArray()));
-    add_driver(run);
-    add_invocation(run, report);
+    fp_write_object(&log->writer, NULL);
+    fp_write_text(&log->writer, "level", level);
+    write_message(log, text);
+    fp_write_end(&log->writer);
+}
+
+static void write_invocation(struct log *log, const struct fp_report *report)
+{
+    fp_write_array(&log->writer, "invocations");
+    fp_write_object(&log->writer, NULL);
+    fp_write_flag(&log->writer, "executionSuccessful", !report->unchecked.count);
+    fp_write_array(&log->writer, "toolExecutionNotifications");
+    FP_EACH (entry, report->unchecked)
+        write_notification(log, "warning", fp_phrase_unchecked(entry));
+    fp_write_end(&log->writer);
+    fp_write_end(&log->writer);
+    fp_write_end(&log->writer);
+}
+
+void fp_render_sarif(struct fp_page *page, const struct fp_report *report)
+{
+    struct log log = {.writer = {.out = page->out}, .sources = page->sources};
+    fp_write_object(&log.writer, NULL);
+    fp_write_text(&log.writer, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
+    fp_write_text(&log.writer, "version", "2.1.0");
+    fp_write_array(&log.writer, "runs");
+    fp_write_object(&log.writer, NULL);
+    write_tool(&log);
+    write_invocation(&log, report);
     /* Suppressed findings are left out, as some services would raise alerts for them all the same. */
-    cJSON *results = fp_json_add(run, "results", cJSON_CreateArray());
-    FP_JSON_EACH (finding, fp_json_get(report, "findings"))
-        add_result(page, results, finding);
-    fp_json_add(run, "properties", cJSON_Duplicate(fp_json_get(report, "summary"), true));
-    fp_json_print(page->out, log);
-    fp_json_discard(log);
+    fp_write_array(&log.writer, "results");
+    FP_EACH (finding, report->findings)
+        write_result(&log, *finding);
+    fp_write_end(&log.writer);
+    fp_write_summary(&log.writer, "properties", report);
+    fp_write_end(&log.writer);
+    fp_write_end(&log.writer);
+    fp_write_end(&log.writer);
 }

@@ -1,7 +1,6 @@
 /* Reports as a compiler would print them. */
+#include "lib/render/diagnostic.h"
 #include "lib/render/phrases.h"
-#include "lib/render/story.h"
-#include "lib/report/terms.h"
 #include "lib/text/safe.h"
 
 #define BOLD "1"
@@ -56,21 +55,20 @@ static void source_line(struct fp_page *page, uint64_t number, const char *text,
 
 const struct fp_markup fp_text_markup = {title, note, remark, source_line};
 
-void fp_render_text(struct fp_page *page, const cJSON *report)
+void fp_render_text(struct fp_page *page, const struct fp_report *report)
 {
     page->markup = &fp_text_markup;
-    FP_JSON_EACH (finding, fp_json_get(report, "findings")) {
-        if (fp_json_is(finding, "baseline", "unchanged"))
+    FP_EACH (finding, report->findings) {
+        if ((*finding)->baseline == FP_BASELINE_UNCHANGED)
             continue;
-        fp_tell_finding(page, finding);
+        fp_tell_finding(page, *finding);
         fputc('\n', page->out);
     }
-    FP_JSON_EACH (postmortem, fp_json_get(report, "postmortems")) {
+    FP_EACH (postmortem, report->postmortems) {
         fp_tell_postmortem(page, postmortem);
         fputc('\n', page->out);
     }
-    FP_JSON_EACH (entry, fp_json_get(report, "unchecked"))
-        fp_tell_unchecked(page, entry);
+    fp_tell_unchecked(page, "unchecked", &report->unchecked);
     fp_tell_unused_suppressions(page, report);
     char *findings = fp_phrase_findings(report), *coverage = fp_phrase_coverage(report);
     put_styled(page, BOLD, findings, " ");
@@ -79,20 +77,19 @@ void fp_render_text(struct fp_page *page, const cJSON *report)
     free(coverage);
 }
 
-void fp_render_diff(struct fp_page *page, const cJSON *diff)
+void fp_render_diff(struct fp_page *page, const struct fp_diff *diff)
 {
-    static const char *const lists[] = {"new", "fixed", "unverified", "unchanged"};
+    static const enum fp_change order[] = {FP_NEW_FINDINGS, FP_FIXED, FP_UNVERIFIED, FP_UNCHANGED};
     page->markup = &fp_text_markup;
-    for (size_t i = 0; i < FP_COUNT(lists); i++) {
-        const cJSON *findings = fp_json_get(diff, lists[i]);
-        fprintf(page->out, "%s%d %s%s\n", i ? "\n" : "", cJSON_GetArraySize(findings), lists[i],
-                findings->child ? ":" : "");
-        FP_JSON_EACH (finding, findings) {
-            (i ? fp_tell_title : fp_tell_finding)(page, finding);
-            if (fp_json_get(finding, "unverified_because"))
-                remark(page, "because", fp_json_text(finding, "unverified_because"));
+    for (size_t i = 0; i < FP_COUNT(order); i++) {
+        const fp_finding_list *findings = &diff->findings[order[i]];
+        fprintf(page->out, "%s%zu %s%s\n", i ? "\n" : "", findings->count, fp_change_names[order[i]],
+                findings->count ? ":" : "");
+        FP_EACH (finding, *findings) {
+            (i ? fp_tell_title : fp_tell_finding)(page, *finding);
+            if ((*finding)->unverified_because)
+                remark(page, "because", (*finding)->unverified_because);
         }
     }
-    FP_JSON_EACH (entry, fp_json_get(diff, "unchecked"))
-        fp_tell_unchecked(page, entry);
+    fp_tell_unchecked(page, "unchecked", diff->unchecked);
 }

@@ -1,10 +1,9 @@
 #include "lib/report/diff.h"
 
-#include "lib/report/fold.h"
-#include "lib/report/report.h"
+const char *const fp_change_names[FP_CHANGES] = {"new", "fixed", "unchanged", "unverified"};
 
 struct side {
-    cJSON *finding;
+    struct fp_finding *finding;
     struct side *partner;
 };
 
@@ -49,28 +48,27 @@ static void claim(struct pairing *pairing, struct side *new, const char *name)
 }
 
 /* Fingerprints come first. Aliases then pair what is left, so they can never take a finding from its true match. */
-static void pair_findings(struct pairing *pairing, const cJSON *old, const cJSON *new)
+static void pair_findings(struct pairing *pairing, const struct fp_report *old, const struct fp_report *new)
 {
     *pairing = (struct pairing){0};
-    FP_JSON_EACH (finding, fp_json_get(old, "findings"))
-        FP_PUSH(pairing->old) = (struct side){finding, NULL};
-    FP_JSON_EACH (finding, fp_json_get(new, "findings"))
-        FP_PUSH(pairing->new) = (struct side){finding, NULL};
-    FP_JSON_EACH (finding, fp_json_get(new, "suppressed"))
-        FP_PUSH(pairing->new) = (struct side){finding, NULL};
+    FP_EACH (finding, old->findings)
+        FP_PUSH(pairing->old) = (struct side){*finding, NULL};
+    FP_EACH (finding, new->findings)
+        FP_PUSH(pairing->new) = (struct side){*finding, NULL};
+    FP_EACH (finding, new->suppressed)
+        FP_PUSH(pairing->new) = (struct side){*finding, NULL};
     FP_EACH (side, pairing->old)
-        offer(pairing, side, fp_json_text(side->finding, "fingerprint"));
+        offer(pairing, side, side->finding->identity.fingerprint);
     FP_EACH (side, pairing->new)
-        claim(pairing, side, fp_json_text(side->finding, "fingerprint"));
+        claim(pairing, side, side->finding->identity.fingerprint);
     FP_EACH (side, pairing->old)
-        FP_JSON_EACH (alias, side->partner ? NULL : fp_json_get(side->finding, "aliases"))
-            offer(pairing, side, fp_json_as_text(alias));
+        FP_EACH (alias, side->finding->identity.aliases)
+            if (!side->partner)
+                offer(pairing, side, *alias);
     FP_EACH (side, pairing->new) {
-        if (side->partner)
-            continue;
-        claim(pairing, side, fp_json_text(side->finding, "fingerprint"));
-        FP_JSON_EACH (alias, fp_json_get(side->finding, "aliases"))
-            claim(pairing, side, fp_json_as_text(alias));
+        claim(pairing, side, side->finding->identity.fingerprint);
+        FP_EACH (alias, side->finding->identity.aliases)
+            claim(pairing, side, *alias);
     }
 }
 
@@ -85,105 +83,91 @@ static void free_pairing(struct pairing *pairing)
 
 static bool is_known(const struct side *new, enum fp_severity threshold)
 {
-    return new->partner && (fp_severity_reaches(fp_severity_of(new->partner->finding), threshold) ||
-                            !fp_severity_reaches(fp_severity_of(new->finding), threshold));
+    return new->partner && (fp_severity_reaches(new->partner->finding->severity, threshold) ||
+                            !fp_severity_reaches(new->finding->severity, threshold));
 }
 
-void fp_mark_baseline(cJSON *report, const cJSON *baseline, enum fp_severity threshold)
+void fp_mark_baseline(struct fp_report *report, const struct fp_report *baseline, enum fp_severity threshold)
 {
     struct pairing pairing;
     pair_findings(&pairing, baseline, report);
     FP_EACH (side, pairing.new)
-        fp_json_set(side->finding, "baseline", fp_json_string(is_known(side, threshold) ? "unchanged" : "new"));
+        side->finding->baseline = is_known(side, threshold) ? FP_BASELINE_UNCHANGED : FP_BASELINE_NEW;
     free_pairing(&pairing);
 }
 
-static const char *kernel_blind_spot(const cJSON *kernel, const cJSON *finding)
+static const char *kernel_blind_spot(const struct fp_kernel_coverage *kernel, const struct fp_finding *finding)
 {
-    if (!fp_json_count(kernel, "checked"))
+    if (!kernel || !kernel->checked)
         return "its kernel was not checked in the new report";
-    FP_JSON_EACH (name, fp_json_get(kernel, "doubts")) {
-        const char *doubt = fp_json_as_text(name);
-        unsigned index = fp_term_index(fp_doubts, FP_DOUBTS, doubt);
-        if (index >= FP_DOUBT_CUT_SHORT || (index == FP_DOUBT_ERROR && fp_is_advice(finding)))
-            return fp_term_meaning(fp_doubts, FP_DOUBTS, doubt);
+    for (fp_term_set doubts = kernel->doubts; doubts;) {
+        unsigned doubt = fp_take_first_term(&doubts, fp_doubts);
+        if (doubt >= FP_DOUBT_CUT_SHORT || (doubt == FP_DOUBT_ERROR && finding->advice))
+            return fp_doubts[doubt].meaning;
     }
     return NULL;
 }
 
-struct coverage {
-    const cJSON *options;
-    struct fp_index kernels, kept;
-    bool sharded;
-};
-
-static bool filtered_out(const cJSON *options, const cJSON *finding, const char *key)
+/* Why the new report could lack a finding that is still there, or NULL. `withheld` leads from the hash of each of its
+ * kept lines' fingerprints to 1 + the first reason why that line gets no advice. */
+static const char *blind_spot(const struct fp_report *new, const struct fp_map *withheld,
+                              const struct fp_finding *finding)
 {
-    const char *wanted = fp_json_text(options, key);
-    return *wanted && fp_json_get(finding, key) && !fp_json_is(finding, key, wanted);
-}
-
-/* Why the new report could lack a finding that is still there, or NULL. */
-static const char *blind_spot(struct coverage *coverage, const cJSON *finding)
-{
-    const cJSON *options = coverage->options;
-    if (filtered_out(options, finding, "category") || filtered_out(options, finding, "space") ||
-        (fp_json_flag(finding, "speculative") && !fp_json_flag(options, "speculative")))
+    const struct fp_filters *filters = &new->filters;
+    if ((filters->category && filters->category != finding->category) ||
+        (filters->space && !finding->advice && filters->space != finding->target.space) ||
+        (fp_is_speculative(finding) && !new->speculative))
         return "the new report's options leave it out";
-    if (coverage->sharded)
+    if (fp_report_is_sharded(new))
         return fp_doubts[FP_DOUBT_MISSING_SHARDS].meaning;
-    FP_JSON_EACH (name, fp_json_get(finding, "kernels")) {
-        const char *reason = kernel_blind_spot(*fp_index_slot(&coverage->kernels, fp_json_as_text(name)), finding);
+    FP_EACH (name, finding->kernels) {
+        const char *reason = kernel_blind_spot(fp_report_kernel(new, *name), finding);
         if (reason)
             return reason;
     }
-    const cJSON *kept = *fp_index_slot(&coverage->kept, fp_json_text(finding, "fingerprint"));
-    const cJSON *withheld = fp_json_first(fp_json_get(kept, "withheld"));
-    return withheld ? fp_term_meaning(fp_doubts, FP_DOUBTS, fp_json_as_text(withheld)) : NULL;
+    const char *fingerprint = finding->identity.fingerprint;
+    uint32_t doubt = fp_map_get(withheld, fp_hash(fingerprint, strlen(fingerprint)), 0);
+    return doubt ? fp_doubts[doubt - 1].meaning : NULL;
 }
 
-static void move_finding(cJSON *diff, const char *list, cJSON *report, cJSON *finding)
+static void add_missing(struct fp_diff *diff, const struct fp_report *new, const struct pairing *pairing)
 {
-    cJSON *findings = fp_json_get(report, "findings");
-    fp_json_remove(finding, "baseline");
-    fp_json_append(fp_json_get(diff, list), cJSON_DetachItemViaPointer(findings, finding));
-}
-
-static void add_missing(cJSON *diff, cJSON *old, const cJSON *new, const struct pairing *pairing)
-{
-    struct coverage coverage = {.options = fp_json_get(new, "options"), .sharded = fp_report_is_sharded(new)};
-    fp_index_items(&coverage.kernels, fp_json_get(new, "kernels"), "name");
-    fp_index_items(&coverage.kept, fp_json_get(new, "kept"), "fingerprint");
+    struct fp_map withheld = {0};
+    FP_EACH (kept, new->kept) {
+        const char *fingerprint = kept->identity.fingerprint;
+        if (kept->withheld)
+            *fp_map_slot(&withheld, fp_hash(fingerprint, strlen(fingerprint)), 0) =
+                1 + (uint32_t)__builtin_ctzll(kept->withheld);
+    }
     FP_EACH (side, pairing->old) {
         if (side->partner)
             continue;
-        const char *reason = blind_spot(&coverage, side->finding);
-        if (reason)
-            fp_json_set(side->finding, "unverified_because", fp_json_string(reason));
-        move_finding(diff, reason ? "unverified" : "fixed", old, side->finding);
+        side->finding->baseline = FP_NO_BASELINE;
+        side->finding->unverified_because = blind_spot(new, &withheld, side->finding);
+        FP_PUSH(diff->findings[side->finding->unverified_because ? FP_UNVERIFIED : FP_FIXED]) = side->finding;
     }
-    fp_index_free(&coverage.kernels);
-    fp_index_free(&coverage.kept);
+    fp_map_free(&withheld);
 }
 
-cJSON *fp_report_diff(cJSON *old, cJSON *new, enum fp_severity threshold)
+struct fp_diff fp_report_diff(struct fp_report *old, struct fp_report *new, enum fp_severity threshold)
 {
-    static const char *const lists[] = {"new", "fixed", "unchanged", "unverified", "unchecked"};
-    cJSON *diff = cJSON_CreateObject();
-    for (size_t i = 0; i < FP_COUNT(lists); i++)
-        fp_json_add(diff, lists[i], cJSON_CreateArray());
+    struct fp_diff diff = {.unchecked = &new->unchecked};
     struct pairing pairing;
     pair_findings(&pairing, old, new);
-    size_t shown = (size_t)cJSON_GetArraySize(fp_json_get(new, "findings"));
-    for (size_t i = 0; i < pairing.new.count; i++) {
-        const struct side *side = &pairing.new.at[i];
-        if (i < shown)
-            move_finding(diff, is_known(side, threshold) ? "unchanged" : "new", new, side->finding);
-        else if (side->partner)
-            fp_json_append(fp_json_get(diff, "unchanged"), cJSON_Duplicate(side->finding, true));
+    FP_EACH (side, pairing.new) {
+        bool suppressed = (size_t)(side - pairing.new.at) >= new->findings.count;
+        side->finding->baseline = FP_NO_BASELINE;
+        if (!suppressed || side->partner)
+            FP_PUSH(diff.findings[suppressed || is_known(side, threshold) ? FP_UNCHANGED : FP_NEW_FINDINGS]) =
+                side->finding;
     }
-    add_missing(diff, old, new, &pairing);
-    fp_move_items(fp_json_get(diff, "unchecked"), fp_json_get(new, "unchecked"));
+    add_missing(&diff, new, &pairing);
     free_pairing(&pairing);
     return diff;
+}
+
+void fp_diff_free(struct fp_diff *diff)
+{
+    for (enum fp_change change = 0; change < FP_CHANGES; change++)
+        free(diff->findings[change].at);
 }

@@ -1,206 +1,158 @@
 #include "lib/report/advice.h"
-#include "lib/report/fold.h"
-#include "lib/report/report.h"
 #include "lib/report/sections.h"
+#include "lib/support/assert.h"
 #include "lib/text/safe.h"
 
 #include <inttypes.h>
 
-#define NO_KERNEL "no-kernel"
-
-/* In the order in which a report has them. */
-static const char *const lists[] = {"findings",     "unchecked", "postmortems", "suppressed",
-                                    "suppressions", "kept",      "kernels",     "traces"};
-
-static cJSON *empty_report(void)
+static const char *sole_trace(const struct fp_report *report)
 {
-    cJSON *report = cJSON_CreateObject();
-    fp_json_add_text(report, "format", FP_REPORT_FORMAT);
-    fp_json_add_count(report, "version", FP_REPORT_VERSION);
-    fp_json_add(report, "summary", cJSON_CreateObject());
-    for (size_t i = 0; i < FP_COUNT(lists); i++)
-        fp_json_add(report, lists[i], cJSON_CreateArray());
-    fp_json_add(report, "options", cJSON_CreateObject());
-    cJSON *evidence = fp_json_add(report, "evidence", cJSON_CreateObject());
-    fp_json_add(evidence, "lines", cJSON_CreateArray());
-    fp_json_add(evidence, "needs", cJSON_CreateArray());
-    return report;
+    return report->traces.count == 1 ? report->traces.at[0].name : NULL;
 }
 
-/* Whatever a merge works out afresh. */
-static bool is_derived(const cJSON *item)
+/* Gives `name` to the items that name no trace, or with NULL takes all names away. */
+static void name_trace(struct fp_report *report, const char *name)
 {
-    return fp_is_advice(item) || fp_json_is(item, "reason", NO_KERNEL) ||
-           fp_json_is(item, "reason", fp_doubts[FP_DOUBT_MISSING_SHARDS].name);
+#define NAME(item) ((item)->trace = name && (item)->trace ? (item)->trace : name)
+    FP_EACH (finding, report->findings)
+        NAME(*finding);
+    FP_EACH (finding, report->suppressed)
+        NAME(*finding);
+    FP_EACH (entry, report->unchecked)
+        NAME(entry);
+    FP_EACH (postmortem, report->postmortems)
+        NAME(postmortem);
+    FP_EACH (need, report->needs)
+        NAME(need);
+#undef NAME
 }
 
-/* Items name their trace only in a report of several. `trace` is the name to give those that do not, or NULL. */
-static void take_items(cJSON *to, cJSON *from, const char *trace)
+static bool take_options(struct fp_report *pool, const struct fp_report *part, const char *name, struct fp_error *err)
 {
-    while (cJSON_IsArray(from) && from->child) {
-        cJSON *item = cJSON_DetachItemViaPointer(from, from->child);
-        if (!cJSON_IsObject(item) || is_derived(item)) {
-            cJSON_Delete(item);
-            continue;
-        }
-        fp_json_remove(item, "baseline");
-        fp_json_remove(item, "suppressed_by");
-        if (trace && !fp_json_get(item, "trace"))
-            fp_json_add_text(item, "trace", trace);
-        fp_json_append(to, item);
+    if (!pool->inputs) {
+        pool->filters = part->filters;
+        pool->speculative = pool->has_evidence = true;
     }
-}
-
-static const char *sole_trace(const cJSON *report)
-{
-    const cJSON *first = fp_json_first(fp_json_get(report, "traces"));
-    return first && !first->next ? fp_json_text(first, "name") : NULL;
-}
-
-static bool take_options(struct fp_merger *merger, const cJSON *report, const char *name, struct fp_error *err)
-{
-    static const char *const filters[] = {"space", "category"};
-    const cJSON *theirs = fp_json_get(report, "options");
-    cJSON *ours = fp_json_get(merger->pool, "options");
-    for (size_t i = 0; i < FP_COUNT(filters); i++) {
-        const char *value = fp_json_text(theirs, filters[i]);
-        if (!merger->inputs)
-            fp_json_add_text(ours, filters[i], *value ? value : NULL);
-        else if (!fp_json_is(ours, filters[i], value))
-            return fp_fail(err, "%s: made with another --%s than the reports before it; analyze all with the same",
-                           name, filters[i]);
-    }
-    bool speculative = fp_json_flag(theirs, "speculative") && (!merger->inputs || fp_json_flag(ours, "speculative"));
-    fp_json_set(ours, "speculative", cJSON_CreateBool(speculative));
+    if (pool->filters.space != part->filters.space || pool->filters.category != part->filters.category)
+        return fp_fail(err, "%s: made with another --%s than the reports before it; analyze all with the same", name,
+                       pool->filters.space != part->filters.space ? "space" : "category");
+    pool->speculative &= part->speculative;
+    /* A run whose needs are unknown may need any fence. */
+    pool->has_evidence &= part->has_evidence;
     return true;
 }
 
+/* Advice is chosen afresh. */
+static void take_findings(struct fp_report *pool, const fp_finding_list *findings)
+{
+    FP_EACH (finding, *findings) {
+        if ((*finding)->advice)
+            continue;
+        (*finding)->baseline = FP_NO_BASELINE;
+        (*finding)->suppressed_by = NULL;
+        FP_PUSH(pool->findings) = *finding;
+    }
+}
+
 /* A merge hides only what all of its inputs agree to hide. */
-static void take_suppressions(struct fp_merger *merger, cJSON *report)
+static void take_suppressions(struct fp_report *pool, const struct fp_report *part)
 {
-    cJSON *theirs = fp_json_get(report, "suppressions"), *ours = fp_json_get(merger->pool, "suppressions");
-    if (!merger->inputs) {
-        take_items(ours, theirs, NULL);
-        return;
+    struct fp_interner rules = {0};
+    FP_EACH (suppression, part->suppressions) {
+        fp_intern(&rules, suppression->rule, strlen(suppression->rule));
+        if (!pool->inputs)
+            FP_PUSH(pool->suppressions) = *suppression;
     }
-    struct fp_index rules = {0};
-    fp_index_items(&rules, theirs, "rule");
-    for (cJSON *rule = ours->child, *next; rule; rule = next) {
-        next = rule->next;
-        if (!*fp_index_slot(&rules, fp_json_text(rule, "rule")))
-            cJSON_Delete(cJSON_DetachItemViaPointer(ours, rule));
-    }
-    fp_index_free(&rules);
+    size_t theirs = rules.items.count, agreed = 0;
+    FP_EACH (suppression, pool->suppressions)
+        if (fp_intern(&rules, suppression->rule, strlen(suppression->rule)) < theirs)
+            pool->suppressions.at[agreed++] = *suppression;
+    pool->suppressions.count = agreed;
+    fp_interner_free(&rules);
 }
 
-/* A run whose needs are unknown may need any fence. */
-static void take_evidence(cJSON *pool, cJSON *report, const char *trace)
+#define TAKE_ALL(list)         \
+    FP_EACH (item, part->list) \
+    FP_PUSH(pool->list) = *item
+
+static void take_lists(struct fp_report *pool, const struct fp_report *part)
 {
-    cJSON *theirs = fp_json_get(report, "evidence"), *ours = fp_json_get(pool, "evidence");
-    if (!cJSON_IsArray(fp_json_get(theirs, "lines")) || !cJSON_IsArray(fp_json_get(theirs, "needs"))) {
-        fp_json_remove(pool, "evidence");
-    } else if (ours) {
-        take_items(fp_json_get(ours, "lines"), fp_json_get(theirs, "lines"), NULL);
-        take_items(fp_json_get(ours, "needs"), fp_json_get(theirs, "needs"), trace);
-    }
+    take_findings(pool, &part->findings);
+    take_findings(pool, &part->suppressed);
+    /* These two are worked out afresh. */
+    FP_EACH (entry, part->unchecked)
+        if (entry->reason != FP_DOUBT_NO_KERNEL && entry->reason != FP_DOUBT_MISSING_SHARDS)
+            FP_PUSH(pool->unchecked) = *entry;
+    take_suppressions(pool, part);
+    TAKE_ALL(postmortems);
+    TAKE_ALL(kernels);
+    TAKE_ALL(traces);
+    TAKE_ALL(lines);
+    TAKE_ALL(needs);
 }
 
-bool fp_merger_add(struct fp_merger *merger, cJSON *report, const char *name, struct fp_error *err)
+bool fp_report_add(struct fp_report *pool, struct fp_report *part, const char *name, struct fp_error *err)
 {
-    if (!merger->pool)
-        merger->pool = empty_report();
-    cJSON *pool = merger->pool;
-    bool ok = take_options(merger, report, name, err);
+    bool ok = take_options(pool, part, name, err);
     if (ok) {
-        const char *trace = sole_trace(report);
-        take_items(fp_json_get(pool, "findings"), fp_json_get(report, "findings"), trace);
-        take_items(fp_json_get(pool, "findings"), fp_json_get(report, "suppressed"), trace);
-        take_items(fp_json_get(pool, "unchecked"), fp_json_get(report, "unchecked"), trace);
-        take_items(fp_json_get(pool, "postmortems"), fp_json_get(report, "postmortems"), trace);
-        take_evidence(pool, report, trace);
-        take_suppressions(merger, report);
-        take_items(fp_json_get(pool, "kernels"), fp_json_get(report, "kernels"), NULL);
-        take_items(fp_json_get(pool, "traces"), fp_json_get(report, "traces"), NULL);
-        merger->inputs++;
+        if (sole_trace(part))
+            name_trace(part, sole_trace(part));
+        take_lists(pool, part);
+        fp_store_absorb(&pool->store, &part->store);
+        pool->inputs++;
     }
-    cJSON_Delete(report);
+    fp_report_free(part);
     return ok;
 }
 
-static cJSON *add_unchecked(cJSON *report, const char *reason, uint64_t count)
-{
-    cJSON *entry = fp_json_append(fp_json_get(report, "unchecked"), cJSON_CreateObject());
-    fp_json_add_text(entry, "reason", reason);
-    fp_json_add_count(entry, "count", count);
-    return entry;
-}
-
-static void add_missing_shards(cJSON *report, const cJSON *trace)
+static void add_missing_shards(struct fp_report *report, const struct fp_trace_coverage *trace)
 {
     enum { MOST_LISTED = 16 };
-    uint64_t count = fp_json_count(trace, "shard_count"), listed = 0;
-    const cJSON *shards = fp_json_get(trace, "shards"), *present = fp_json_first(shards);
     struct fp_builder list;
     FILE *out = fp_builder_open(&list);
-    for (uint64_t shard = 0; shard < count && listed <= MOST_LISTED; shard++) {
-        if (present && fp_json_as_count(present) == shard)
-            present = present->next;
+    for (uint64_t shard = 0, present = 0, listed = 0; shard < trace->shard_count && listed <= MOST_LISTED; shard++) {
+        if (present < trace->shards.count && trace->shards.at[present] == shard)
+            present++;
         else if (listed++ < MOST_LISTED)
             fprintf(out, " %" PRIu64, shard);
         else
             fputs(" ...", out);
     }
-    uint64_t missing = count - FP_MIN(count, (uint64_t)cJSON_GetArraySize(shards));
-    cJSON *entry = add_unchecked(report, fp_doubts[FP_DOUBT_MISSING_SHARDS].name, missing);
-    fp_json_add_format(entry, "detail", "of %" PRIu64 " shards, these are still to be merged in:%s", count,
-                       fp_builder_close(&list));
-    fp_json_add_text(entry, "trace", fp_json_text(trace, "name"));
+    FP_PUSH(report->unchecked) = (struct fp_unchecked){
+        .reason = FP_DOUBT_MISSING_SHARDS,
+        .count = trace->shard_count - FP_MIN(trace->shard_count, trace->shards.count),
+        .detail = fp_store_format(&report->store, "of %" PRIu64 " shards, these are still to be merged in:%s",
+                                  trace->shard_count, fp_builder_close(&list)),
+        .trace = trace->name};
     free(list.text);
 }
 
-static void add_derived_unchecked(cJSON *report)
+static void add_derived_unchecked(struct fp_report *report)
 {
     bool checked = false;
-    FP_JSON_EACH (trace, fp_json_get(report, "traces")) {
-        checked |= fp_json_count(trace, "checked") > 0;
-        if (fp_json_get(trace, "shard_count"))
+    FP_EACH (trace, report->traces) {
+        checked |= trace->checked > 0;
+        if (trace->shard_count)
             add_missing_shards(report, trace);
     }
     if (!checked && !fp_report_is_sharded(report))
-        fp_json_add_text(add_unchecked(report, NO_KERNEL, 1), "detail", "no kernel launch was checked");
+        FP_PUSH(report->unchecked) =
+            (struct fp_unchecked){FP_DOUBT_NO_KERNEL, 1, .detail = fp_doubts[FP_DOUBT_NO_KERNEL].meaning};
 }
 
-static void drop_trace_names(const cJSON *items)
+void fp_report_finish(struct fp_report *pool)
 {
-    FP_JSON_EACH (item, items)
-        fp_json_remove(item, "trace");
-}
-
-cJSON *fp_merger_finish(struct fp_merger *merger)
-{
-    cJSON *report = merger->pool, *evidence = fp_json_get(report, "evidence");
-    *merger = (struct fp_merger){0};
-    fp_fold_traces(fp_json_get(report, "traces"));
-    add_derived_unchecked(report);
-    if (sole_trace(report)) {
-        drop_trace_names(fp_json_get(report, "findings"));
-        drop_trace_names(fp_json_get(report, "unchecked"));
-        drop_trace_names(fp_json_get(report, "postmortems"));
-        drop_trace_names(fp_json_get(evidence, "needs"));
+    FP_ASSERT(pool->inputs && !pool->kept.count && !pool->suppressed.count);
+    fp_fold_traces(pool);
+    add_derived_unchecked(pool);
+    if (sole_trace(pool))
+        name_trace(pool, NULL);
+    fp_fold_findings(pool);
+    fp_fold_unchecked(pool);
+    fp_sort_postmortems(pool);
+    fp_fold_kernels(pool);
+    if (pool->has_evidence) {
+        fp_fold_evidence(pool);
+        fp_advise(pool);
     }
-    fp_fold_races(fp_json_get(report, "findings"));
-    fp_fold_unchecked(fp_json_get(report, "unchecked"));
-    fp_fold_postmortems(fp_json_get(report, "postmortems"));
-    fp_fold_kernels(fp_json_get(report, "kernels"));
-    if (evidence) {
-        fp_fold_evidence(fp_json_get(evidence, "lines"), fp_json_get(evidence, "needs"));
-        fp_advise(report);
-    }
-    return report;
-}
-
-void fp_merger_free(struct fp_merger *merger)
-{
-    cJSON_Delete(merger->pool);
-    *merger = (struct fp_merger){0};
 }

@@ -1,33 +1,96 @@
-/* A report is a JSON document: see docs/reports.md. Each trace gives a draft (lib/describe), and every finished
- * report is the merge of one or more drafts or finished reports. So shards cannot add up to anything but the whole. */
+/* A report as plain data: see docs/reports.md. Each trace gives a draft (draft/draft.h), and every finished report is
+ * the merge of one or more drafts or saved reports (json/json.h). So shards cannot add up to anything but the whole. */
 #ifndef FP_LIB_REPORT_REPORT_H
 #define FP_LIB_REPORT_REPORT_H
-#include "lib/report/terms.h"
+#include "lib/report/finding.h"
+#include "lib/report/postmortem.h"
 #include "lib/support/error.h"
 
-/* Reads a saved report from a file or "-". The caller ends *report with cJSON_Delete. */
-bool fp_report_load(const char *path, cJSON **report, struct fp_error *err);
-
-/* All zeros is an empty one. */
-struct fp_merger {
-    cJSON *pool; /* every section of every input, end to end */
-    size_t inputs;
+/* Something that went unchecked. */
+struct fp_unchecked {
+    enum fp_doubt reason;
+    uint64_t count; /* 0 if unknown */
+    const char *detail;
+    const char *kernel, *trace; /* either may be NULL */
 };
 
-/* Takes over `report`, even if it fails. `name` is for messages. */
-bool fp_merger_add(struct fp_merger *merger, cJSON *report, const char *name, struct fp_error *err);
-/* Empties the merger, which has had an input. The result still needs fp_report_suppress, then fp_report_summarize. */
-cJSON *fp_merger_finish(struct fp_merger *merger);
-void fp_merger_free(struct fp_merger *merger);
+typedef FP_VEC(struct fp_unchecked) fp_unchecked_list;
 
-void fp_report_summarize(cJSON *report);
+struct fp_kernel_coverage {
+    const char *name;
+    uint64_t launches, checked;
+    fp_term_set doubts;
+};
 
-/* Whether nothing went unchecked. */
-bool fp_report_complete(const cJSON *report);
+struct fp_trace_coverage {
+    const char *name, *id, *device;
+    uint64_t launches, checked, records;
+    uint64_t shard_count;     /* 0 unless some are missing */
+    FP_LIST(uint32_t) shards; /* those that the report has, ascending */
+};
+
+/* A source line that advice could name. Advice is chosen from these and the needs, so a merge can choose again. */
+struct fp_line_evidence {
+    struct fp_identity identity;
+    struct fp_line_use use;
+    struct fp_strings kernels;
+    struct fp_strings copies, ran; /* hashes of its functions and call paths, and of those that ran */
+    fp_term_set doubts;
+    bool only_fences;
+    bool speculated; /* whether the next two are known: see struct fp_use */
+    enum fp_scope this_run, plain_reader;
+};
+
+struct fp_suppression {
+    const char *rule, *file;
+    uint64_t line, matched;
+};
+
+/* NONE keeps all. */
+struct fp_filters {
+    enum fp_space space;
+    enum fp_category category;
+};
+
+/* All zeros is an empty one. An item names its trace only in a report of several. */
+struct fp_report {
+    fp_finding_list findings, suppressed;
+    fp_unchecked_list unchecked;
+    FP_VEC(struct fp_postmortem) postmortems;
+    FP_VEC(struct fp_suppression) suppressions;
+    FP_VEC(struct fp_kept) kept;
+    FP_VEC(struct fp_kernel_coverage) kernels;
+    FP_VEC(struct fp_trace_coverage) traces;
+    struct fp_filters filters;
+    bool speculative;
+
+    bool has_evidence;
+    FP_VEC(struct fp_line_evidence) lines;
+    FP_VEC(struct fp_scope_need) needs;
+
+    size_t inputs; /* how many reports were added to it */
+    struct fp_store store;
+};
+
+/* Adds all of `part` to `pool`, and ends `part` even if it fails. `name` is for messages. */
+bool fp_report_add(struct fp_report *pool, struct fp_report *part, const char *name, struct fp_error *err);
+/* After the last part: unites what stands for the same, sorts, and chooses advice. Suppressions are yet to apply. */
+void fp_report_finish(struct fp_report *pool);
+/* Leaves it empty. */
+void fp_report_free(struct fp_report *report);
+
+struct fp_summary {
+    bool complete;                   /* nothing went unchecked */
+    uint64_t defects[FP_SEVERITIES]; /* all findings but advice */
+    uint64_t advice, in_baseline, suppressed, unused_suppressions;
+};
+
+struct fp_summary fp_report_summary(const struct fp_report *report);
 /* Whether it has only some of a trace's shards. */
-bool fp_report_is_sharded(const cJSON *report);
-/* Whether a finding, not marked as in the baseline, is as bad as `threshold`. None is as bad as FP_SEVERITIES. */
-bool fp_findings_reach(const cJSON *findings, enum fp_severity threshold);
-bool fp_severity_reaches(enum fp_severity severity, enum fp_severity threshold);
+bool fp_report_is_sharded(const struct fp_report *report);
+/* Whether a finding, not marked as in the baseline, is as bad as `threshold`. */
+bool fp_findings_reach(const fp_finding_list *findings, enum fp_severity threshold);
+/* NULL if the report has no kernel of that name. Its kernels must be sorted. */
+const struct fp_kernel_coverage *fp_report_kernel(const struct fp_report *report, const char *name);
 
 #endif

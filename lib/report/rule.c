@@ -41,7 +41,7 @@ static bool parse_value(const char **at, enum fp_rule_key key, char **value, str
 
 static bool check_kind(const char *glob, struct fp_error *err)
 {
-    for (unsigned kind = 0; kind < FP_FINDING_KINDS; kind++)
+    for (unsigned kind = 0; kind < FP_KIND_UNKNOWN; kind++)
         if (fnmatch(glob, fp_kinds[kind].name, FNM_CASEFOLD) == 0)
             return true;
     return fp_fail(err, "no kind of finding matches '%s'", glob);

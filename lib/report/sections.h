@@ -1,17 +1,15 @@
 /* How each of a report's lists is folded and sorted. */
 #ifndef FP_LIB_REPORT_SECTIONS_H
 #define FP_LIB_REPORT_SECTIONS_H
-#include "lib/text/json.h"
+#include "lib/report/report.h"
 
-void fp_fold_races(cJSON *races);
-void fp_fold_unchecked(cJSON *unchecked);
-void fp_fold_postmortems(cJSON *postmortems);
-void fp_fold_kernels(cJSON *kernels);
+/* There is no advice among them yet. */
+void fp_fold_findings(struct fp_report *report);
+void fp_fold_unchecked(struct fp_report *report);
+void fp_sort_postmortems(struct fp_report *report);
+void fp_fold_kernels(struct fp_report *report);
 /* A trace that has all of its shards stops being sharded. */
-void fp_fold_traces(cJSON *traces);
-void fp_fold_evidence(cJSON *lines, cJSON *needs);
-
-/* Orders anything with a site, or two accesses, by file and line. */
-char *fp_place_key(const cJSON *item);
+void fp_fold_traces(struct fp_report *report);
+void fp_fold_evidence(struct fp_report *report);
 
 #endif

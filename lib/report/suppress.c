@@ -2,31 +2,28 @@
 
 #include "lib/io/text.h"
 #include "lib/report/rule.h"
-#include "lib/report/terms.h"
-#include "lib/support/map.h"
 #include "lib/text/kernel.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
 
-static bool add_rule(const char *path, size_t number, const char *line, cJSON *rules, struct fp_error *err)
+static bool add_rule(const char *path, size_t number, const char *line, struct fp_report *rules, struct fp_error *err)
 {
     struct fp_rule rule;
     bool ok = fp_rule_parse(line, &rule, err);
-    if (ok && rule.length) {
-        cJSON *entry = fp_json_append(rules, cJSON_CreateObject());
-        fp_json_add_format(entry, "rule", "%.*s", (int)rule.length, line + rule.start);
-        fp_json_add_text(entry, "file", path);
-        fp_json_add_count(entry, "line", number);
-        fp_json_add_count(entry, "matched", 0);
-    }
+    if (ok && rule.length)
+        FP_PUSH(rules->suppressions) =
+            (struct fp_suppression){fp_store_format(&rules->store, "%.*s", (int)rule.length, line + rule.start),
+                                    fp_store_text(&rules->store, path), .line = number};
     fp_rule_free(&rule);
     return ok || fp_fail(err, "%s:%zu: %s", path, number, err->message);
 }
 
-bool fp_suppressions_parse(const char *path, const char *text, size_t size, cJSON *rules, struct fp_error *err)
+bool fp_suppressions_parse(const char *path, const char *text, size_t size, struct fp_report *rules,
+                           struct fp_error *err)
 {
     if (memchr(text, 0, size))
         return fp_fail(err, "%s: holds NUL bytes; save the suppressions as UTF-8 text", path);
@@ -43,7 +40,7 @@ bool fp_suppressions_parse(const char *path, const char *text, size_t size, cJSO
     return ok;
 }
 
-bool fp_suppressions_load(const char *path, cJSON *rules, struct fp_error *err)
+bool fp_suppressions_load(const char *path, struct fp_report *rules, struct fp_error *err)
 {
     char *text;
     size_t size;
@@ -73,16 +70,15 @@ static bool line_matches(const struct fp_rule *rule, uint64_t line)
     return line && fnmatch(rule->values[FP_RULE_LINE], digits, 0) == 0;
 }
 
-static bool place_matches(const struct fp_rule *rule, const cJSON *place)
+static bool place_matches(const struct fp_rule *rule, const struct fp_instruction *place)
 {
-    return (!rule->values[FP_RULE_LINE] || line_matches(rule, fp_json_count(place, "line"))) &&
-           (!rule->values[FP_RULE_FILE] || file_matches(rule->values[FP_RULE_FILE], fp_json_text(place, "file")));
+    return (!rule->values[FP_RULE_LINE] || line_matches(rule, place->line)) &&
+           (!rule->values[FP_RULE_FILE] || (place->file && file_matches(rule->values[FP_RULE_FILE], place->file)));
 }
 
 struct live_rule {
     struct fp_rule rule;
-    cJSON *entry;
-    uint64_t matched;
+    struct fp_suppression *entry;
     uint32_t next; /* the number, from 1, of the next rule with the same fingerprint or with none */
 };
 
@@ -104,12 +100,16 @@ static uint64_t fingerprint_key(const char *fingerprint)
 }
 
 /* In all but the kernel. */
-static bool rule_matches(const struct fp_rule *rule, const cJSON *finding)
+static bool rule_matches(const struct fp_rule *rule, const struct fp_finding *finding)
 {
     const char *kind = rule->values[FP_RULE_KIND], *fingerprint = rule->values[FP_RULE_FINGERPRINT];
-    return (!fingerprint || strcasecmp(fingerprint, fp_json_text(finding, "fingerprint")) == 0) &&
-           (!kind || fnmatch(kind, fp_json_text(finding, "kind"), FNM_CASEFOLD) == 0) &&
-           (place_matches(rule, fp_first_place(finding)) || place_matches(rule, fp_second_place(finding)));
+    if ((fingerprint && strcasecmp(fingerprint, finding->identity.fingerprint) != 0) ||
+        (kind && fnmatch(kind, fp_kinds[finding->kind].name, FNM_CASEFOLD) != 0))
+        return false;
+    bool matches = finding->advice && place_matches(rule, finding->advice->use.instruction);
+    FP_EACH (access, finding->accesses)
+        matches = matches || place_matches(rule, access->instruction);
+    return matches;
 }
 
 static bool names_kernel(struct rulebook *book, uint32_t number, const char *kernel)
@@ -124,17 +124,16 @@ static bool names_kernel(struct rulebook *book, uint32_t number, const char *ker
 }
 
 /* Adds to those applying, and sets covered[i] for each of the finding's kernels that one of them names. */
-static void try_rules(struct rulebook *book, const char *fingerprint, const cJSON *finding, bool *covered)
+static void try_rules(struct rulebook *book, const char *fingerprint, const struct fp_finding *finding, bool *covered)
 {
-    const cJSON *kernels = fp_json_get(finding, "kernels");
     for (uint32_t number = fp_map_get(&book->first_by_fingerprint, fingerprint_key(fingerprint), 0); number;
          number = book->rules.at[number - 1].next) {
         struct live_rule *live = &book->rules.at[number - 1];
         if (!rule_matches(&live->rule, finding))
             continue;
         bool applies = !live->rule.values[FP_RULE_KERNEL], *flag = covered;
-        FP_JSON_EACH (kernel, kernels) {
-            if (names_kernel(book, number, fp_json_as_text(kernel)))
+        FP_EACH (kernel, finding->kernels) {
+            if (names_kernel(book, number, *kernel))
                 applies = *flag = true;
             flag++;
         }
@@ -145,31 +144,30 @@ static void try_rules(struct rulebook *book, const char *fingerprint, const cJSO
 
 /* A finding may stand for races in several kernels, and a rule for one must not hide the others'. A race between
  * two kernels belongs to either. Returns one of the rules that hide it, or NULL. */
-static const struct live_rule *apply_rules(struct rulebook *book, const cJSON *finding)
+static const struct live_rule *apply_rules(struct rulebook *book, const struct fp_finding *finding)
 {
-    size_t count = (size_t)cJSON_GetArraySize(fp_json_get(finding, "kernels"));
+    size_t count = finding->kernels.count;
     bool *covered = fp_alloc(count, sizeof *covered);
     book->applying.count = 0;
-    try_rules(book, fp_json_text(finding, "fingerprint"), finding, covered);
+    try_rules(book, finding->identity.fingerprint, finding, covered);
     try_rules(book, "", finding, covered);
-    bool between_two =
-        count == 2 && cJSON_GetArraySize(fp_json_get(finding, "kinds")) == 1 &&
-        fp_json_is(finding, "kind", fp_kinds[FP_KIND_CROSS_STREAM].name) &&
-        !fp_json_is(fp_first_place(finding), "kernel", fp_json_text(fp_second_place(finding), "kernel")) &&
-        fp_json_get(fp_second_place(finding), "kernel");
+    const struct fp_execution *accesses = finding->accesses.at;
+    bool between_two = count == 2 && finding->kinds == FP_TERM(FP_KIND_CROSS_STREAM) && finding->accesses.count == 2 &&
+                       accesses[1].kernel && fp_compare_text(accesses[0].kernel, accesses[1].kernel) != 0;
     bool hidden = book->applying.count && (between_two || !memchr(covered, false, count));
     free(covered);
     FP_EACH (live, book->applying)
-        (*live)->matched += hidden;
+        (*live)->entry->matched += hidden;
     return hidden ? book->applying.at[0] : NULL;
 }
 
-static bool open_rulebook(struct rulebook *book, const cJSON *entries, struct fp_error *err)
+static bool open_rulebook(struct rulebook *book, const struct fp_report *report, struct fp_error *err)
 {
-    FP_JSON_EACH (entry, entries) {
+    FP_EACH (entry, report->suppressions) {
+        entry->matched = 0;
         struct live_rule *live = &FP_PUSH(book->rules);
         *live = (struct live_rule){.entry = entry};
-        if (!fp_rule_parse(fp_json_text(entry, "rule"), &live->rule, err))
+        if (!fp_rule_parse(entry->rule, &live->rule, err))
             return false;
         if (!live->rule.length)
             return fp_fail(err, "it is empty");
@@ -186,10 +184,8 @@ static bool open_rulebook(struct rulebook *book, const cJSON *entries, struct fp
 
 static void close_rulebook(struct rulebook *book)
 {
-    FP_EACH (live, book->rules) {
-        fp_json_set(live->entry, "matched", cJSON_CreateNumber((double)live->matched));
+    FP_EACH (live, book->rules)
         fp_rule_free(&live->rule);
-    }
     free(book->rules.at);
     free(book->applying.at);
     fp_map_free(&book->first_by_fingerprint);
@@ -197,19 +193,30 @@ static void close_rulebook(struct rulebook *book)
     fp_interner_free(&book->kernels);
 }
 
-bool fp_report_suppress(cJSON *report, struct fp_error *err)
+void fp_replace_suppressions(struct fp_report *report, struct fp_report *rules)
+{
+    report->suppressions.count = 0;
+    FP_EACH (suppression, rules->suppressions)
+        FP_PUSH(report->suppressions) = *suppression;
+    fp_store_absorb(&report->store, &rules->store);
+    fp_report_free(rules);
+}
+
+bool fp_report_suppress(struct fp_report *report, struct fp_error *err)
 {
     struct rulebook book = {0};
-    bool ok = open_rulebook(&book, fp_json_get(report, "suppressions"), err);
-    cJSON *findings = fp_json_get(report, "findings");
-    for (cJSON *finding = findings->child, *next; ok && book.rules.count && finding; finding = next) {
-        next = finding->next;
-        const struct live_rule *live = apply_rules(&book, finding);
+    bool ok = open_rulebook(&book, report, err);
+    size_t shown = 0;
+    FP_EACH (finding, report->findings) {
+        const struct live_rule *live = ok && book.rules.count ? apply_rules(&book, *finding) : NULL;
         if (live) {
-            fp_json_add_text(finding, "suppressed_by", fp_json_text(live->entry, "rule"));
-            fp_json_append(fp_json_get(report, "suppressed"), cJSON_DetachItemViaPointer(findings, finding));
+            (*finding)->suppressed_by = live->entry->rule;
+            FP_PUSH(report->suppressed) = *finding;
+        } else {
+            report->findings.at[shown++] = *finding;
         }
     }
+    report->findings.count = shown;
     close_rulebook(&book);
     return ok || fp_fail(err, "a suppression saved in the reports is damaged: %s", err->message);
 }

@@ -1,8 +1,9 @@
 #include "lib/report/terms.h"
 
-#include <inttypes.h>
+#include "lib/support/assert.h"
 
 const char *const fp_severity_names[FP_SEVERITIES] = {"error", "warning", "note"};
+const char *const fp_category_names[FP_CATEGORIES] = {NULL, "race", "advice"};
 
 const struct fp_term fp_kinds[FP_FINDING_KINDS] = {
     [FP_KIND_MISSING_PROXY_FENCE] = {"missing-proxy-fence", "A write and an asynchronous operation lack a proxy fence"},
@@ -20,6 +21,7 @@ const struct fp_term fp_kinds[FP_FINDING_KINDS] = {
     [FP_KIND_UNDECIDED] = {"undecided", "The trace cannot show whether two accesses are ordered"},
     [FP_KIND_REMOVE_FENCE] = {"remove-fence", "A fence orders nothing that is not ordered without it"},
     [FP_KIND_NARROW_SCOPE] = {"narrow-scope", "A fence or an atomic has a wider scope than it needs"},
+    [FP_KIND_UNKNOWN] = {"unknown", "This build does not know the finding's kind"},
 };
 
 const struct fp_term fp_reasons[FP_REASONS] = {
@@ -47,48 +49,47 @@ const struct fp_term fp_doubts[FP_DOUBTS] = {
     [FP_DOUBT_IDLE_COPY] = {"idle-copy", "the line has a copy, in another function or call path, that never ran"},
     [FP_DOUBT_UNSEEN_CALLER] = {"unseen-caller", "a launch that was not fully checked may call its function"},
     [FP_DOUBT_NO_LINES] = {"no-lines", "without -lineinfo, other copies of its source line cannot be told apart"},
+    [FP_DOUBT_UNDECIDED] = {"undecided", "the trace cannot show whether some conflicts are ordered"},
+    [FP_DOUBT_NO_KERNEL] = {"no-kernel", "no kernel launch was checked"},
 };
 
-unsigned fp_term_index(const struct fp_term *terms, unsigned count, const char *name)
+const struct fp_term fp_bases[FP_BASES] = {
+    [FP_BASIS_THIS_RUN] =
+        {"this-run", "The conflicts of these runs keep their order, but another schedule or input may need more."},
+    [FP_BASIS_PLAIN_READER] = {"plain-reader",
+                               "Other blocks reach this data only by volatile or atomic accesses. PTX does not "
+                               "promise that those see it without the wider scope."},
+    [FP_BASIS_ORDER_FREE] = {"order-free",
+                             "No address written around it is touched from outside that scope. The trace has no values "
+                             "and no order between warps, so the full rules could not be applied."},
+};
+
+_Static_assert(FP_FINDING_KINDS <= 64 && FP_DOUBTS <= 64, "each needs a bit of an fp_term_set");
+
+unsigned fp_take_first_term(fp_term_set *set, const struct fp_term *terms)
 {
-    unsigned index = 0;
-    while (index < count && strcmp(terms[index].name, name) != 0)
-        index++;
-    return index;
+    FP_ASSERT(*set);
+    unsigned first = (unsigned)__builtin_ctzll(*set);
+    for (fp_term_set rest = *set & (*set - 1); rest; rest &= rest - 1)
+        if (strcmp(terms[__builtin_ctzll(rest)].name, terms[first].name) < 0)
+            first = (unsigned)__builtin_ctzll(rest);
+    *set &= ~FP_TERM(first);
+    return first;
 }
 
-const char *fp_term_meaning(const struct fp_term *terms, unsigned count, const char *name)
+bool fp_severity_reaches(enum fp_severity severity, enum fp_severity threshold)
 {
-    unsigned index = fp_term_index(terms, count, name);
-    return index < count ? terms[index].meaning : name;
+    return threshold != FP_SEVERITIES && severity <= threshold;
 }
 
-cJSON *fp_doubt_names(unsigned doubts)
+const char *fp_scope_word(enum fp_scope scope)
 {
-    cJSON *names = cJSON_CreateArray();
-    for (unsigned doubt = 0; doubt < FP_DOUBTS; doubt++)
-        if (doubts & 1U << doubt)
-            fp_json_append(names, fp_json_string(fp_doubts[doubt].name));
-    return names;
+    return scope ? fp_scope_names[scope] : "no";
 }
 
-enum fp_severity fp_severity_of(const cJSON *finding)
+const char *fp_space_word(enum fp_space space)
 {
-    const char *name = fp_json_text(finding, "severity");
-    enum fp_severity severity = FP_ERROR;
-    while (severity < FP_SEVERITIES && strcmp(fp_severity_names[severity], name) != 0)
-        severity++;
-    return severity;
-}
-
-enum fp_scope fp_scope_of(const cJSON *value)
-{
-    if (cJSON_IsNull(value))
-        return FP_SCOPE_NONE;
-    enum fp_scope scope = FP_SCOPE_CTA;
-    while (scope < FP_SCOPE_SYS && strcmp(fp_scope_names[scope], fp_json_as_text(value)) != 0)
-        scope++;
-    return scope;
+    return space ? fp_space_names[space] : "no";
 }
 
 const char *fp_fence_call(enum fp_scope scope)
@@ -96,48 +97,4 @@ const char *fp_fence_call(enum fp_scope scope)
     static const char *const calls[FP_SCOPES] = {"no fence", "__threadfence_block()", "fence.sc.cluster",
                                                  "__threadfence()", "__threadfence_system()"};
     return calls[scope];
-}
-
-bool fp_is_advice(const cJSON *finding)
-{
-    return fp_json_is(finding, "category", "advice");
-}
-
-const cJSON *fp_first_place(const cJSON *item)
-{
-    const cJSON *accesses = fp_json_get(item, "accesses");
-    return accesses ? accesses->child : fp_json_get(item, "site");
-}
-
-const cJSON *fp_second_place(const cJSON *item)
-{
-    const cJSON *first = fp_json_first(fp_json_get(item, "accesses"));
-    return first ? first->next : NULL;
-}
-
-static char *place_name(const cJSON *place, const char *file)
-{
-    if (cJSON_IsNumber(fp_json_get(place, "line")))
-        return fp_format("%s:%" PRIu64, file, fp_json_count(place, "line"));
-    if (fp_json_get(place, "function"))
-        return fp_format("%s#%" PRIu64, fp_json_text(place, "function"), fp_json_count(place, "instruction"));
-    return fp_copy_string("host copy");
-}
-
-char *fp_place_name(const cJSON *place)
-{
-    return place_name(place, fp_json_text(place, "file"));
-}
-
-char *fp_short_place_name(const cJSON *place)
-{
-    return place_name(place, fp_base_name(fp_json_text(place, "file")));
-}
-
-const char *fp_base_name(const char *path)
-{
-    const char *base = strchr(path, 0);
-    while (base > path && base[-1] != '/' && base[-1] != '\\')
-        base--;
-    return base;
 }

@@ -2,7 +2,6 @@
 #ifndef FP_LIB_REPORT_TERMS_H
 #define FP_LIB_REPORT_TERMS_H
 #include "lib/analysis/result.h"
-#include "lib/text/json.h"
 
 #define FP_REPORT_FORMAT "fencepost-report"
 enum { FP_REPORT_VERSION = 1 };
@@ -11,8 +10,15 @@ struct fp_term {
     const char *name, *meaning;
 };
 
-/* A finding's kind is an fp_kind, or one of these. */
-enum { FP_KIND_REMOVE_FENCE = FP_KINDS, FP_KIND_NARROW_SCOPE, FP_FINDING_KINDS };
+enum fp_category { FP_CATEGORY_NONE, FP_CATEGORY_RACE, FP_CATEGORY_ADVICE, FP_CATEGORIES };
+
+/* A finding's kind is an enum fp_kind, which is a race, or one of these. */
+enum {
+    FP_KIND_REMOVE_FENCE = FP_KINDS,
+    FP_KIND_NARROW_SCOPE,
+    FP_KIND_UNKNOWN, /* in a saved report that was edited, or that a later release wrote */
+    FP_FINDING_KINDS
+};
 
 /* Why a kernel's launches are not full evidence. */
 enum fp_doubt {
@@ -33,37 +39,36 @@ enum fp_doubt {
     FP_DOUBT_IDLE_COPY,
     FP_DOUBT_UNSEEN_CALLER,
     FP_DOUBT_NO_LINES,
+    /* These are only reasons why something went unchecked. */
+    FP_DOUBT_UNDECIDED,
+    FP_DOUBT_NO_KERNEL,
     FP_DOUBTS
 };
 
+/* What speculative advice takes for granted. */
+enum fp_basis { FP_BASIS_NONE, FP_BASIS_THIS_RUN, FP_BASIS_PLAIN_READER, FP_BASIS_ORDER_FREE, FP_BASES };
+
+/* A set of kinds or of doubts: bit N stands for number N. */
+typedef uint64_t fp_term_set;
+#define FP_TERM(number) ((fp_term_set)1 << (number))
+
+/* The name of a NONE is NULL. */
 extern const char *const fp_severity_names[FP_SEVERITIES];
+extern const char *const fp_category_names[FP_CATEGORIES];
 extern const struct fp_term fp_kinds[FP_FINDING_KINDS];
 extern const struct fp_term fp_reasons[FP_REASONS];
 extern const struct fp_term fp_doubts[FP_DOUBTS];
+extern const struct fp_term fp_bases[FP_BASES];
 
-/* The index of a name, or `count`. */
-unsigned fp_term_index(const struct fp_term *terms, unsigned count, const char *name);
-/* The name itself if it is not among the terms. */
-const char *fp_term_meaning(const struct fp_term *terms, unsigned count, const char *name);
+/* Takes from a set that is not empty the member whose name comes first in the alphabet. */
+unsigned fp_take_first_term(fp_term_set *set, const struct fp_term *terms);
 
-/* An array of names, for a set in which bit D is enum fp_doubt D. */
-cJSON *fp_doubt_names(unsigned doubts);
-
-/* FP_SEVERITIES if the finding has none that is known. */
-enum fp_severity fp_severity_of(const cJSON *finding);
-/* null is no scope. Anything unknown counts as the widest, which is the safe reading. */
-enum fp_scope fp_scope_of(const cJSON *value);
+/* None is as bad as FP_SEVERITIES. */
+bool fp_severity_reaches(enum fp_severity severity, enum fp_severity threshold);
+/* For a sentence: the name, or "no" for NONE. */
+const char *fp_scope_word(enum fp_scope scope);
+const char *fp_space_word(enum fp_space space);
 /* How to write a fence of that scope. Each is a fence.sc, and so can replace any fence. */
 const char *fp_fence_call(enum fp_scope scope);
-
-bool fp_is_advice(const cJSON *finding);
-/* A race's two accesses, or the site of anything else; then NULL. */
-const cJSON *fp_first_place(const cJSON *item);
-const cJSON *fp_second_place(const cJSON *item);
-/* "scan.cu:15", or what stands for it without line information. The caller frees it. */
-char *fp_place_name(const cJSON *place);
-/* The same without the file's folder. */
-char *fp_short_place_name(const cJSON *place);
-const char *fp_base_name(const char *path);
 
 #endif

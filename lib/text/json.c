@@ -6,6 +6,19 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+static void *allocate(size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory)
+        fp_out_of_memory();
+    return memory;
+}
+
+void fp_json_init(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, free});
+}
+
 cJSON *fp_json_string(const char *text)
 {
     cJSON *value = cJSON_CreateNull();

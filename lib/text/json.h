@@ -9,13 +9,6 @@
 /* After this cJSON never returns NULL for lack of memory: the process ends as in lib/support/memory.h. */
 void fp_json_init(void);
 
-/* Between these, what cJSON allocates comes in bulk and stays until the process ends: a document of millions of
- * values is then made in half the time and memory. Not while another thread uses cJSON. */
-void fp_json_begin_bulk(void);
-void fp_json_end_bulk(void);
-/* As cJSON_Delete, for the last use of a document before the process ends. A bulky one is left where it is. */
-void fp_json_discard(cJSON *document);
-
 /* Valid UTF-8, or null for NULL. */
 cJSON *fp_json_string(const char *text);
 

@@ -1,11 +1,10 @@
 #include "tests/fuzz/read_trace.h"
 
-#include "lib/describe/draft.h"
-#include "lib/describe/inventory.h"
 #include "lib/input/jsonl/jsonl.h"
 #include "lib/render/render.h"
 #include "lib/render/stats/stats.h"
-#include "lib/report/report.h"
+#include "lib/report/draft/draft.h"
+#include "lib/report/json/json.h"
 #include "lib/support/parallel.h"
 
 /* A few bytes can stand for millions of records, which would only slow the search. */
@@ -18,22 +17,20 @@ static bool report_on(const struct fp_trace *trace, FILE *out)
     struct fp_analysis_options options = {.speculative = true};
     if (!fp_analyze(trace, &options, &result, &err))
         return false;
-    cJSON *draft;
-    struct fp_merger merger = {0};
+    struct fp_report draft, report = {0};
     bool ok = fp_draft_report(trace, &options, &result, &(struct fp_filters){0}, &draft, &err) &&
-              fp_merger_add(&merger, draft, "input", &err);
+              fp_report_add(&report, &draft, "input", &err);
     fp_result_free(&result);
     if (ok) {
-        cJSON *report = fp_merger_finish(&merger);
-        fp_report_summarize(report);
+        fp_report_finish(&report);
         struct fp_sources none = {0};
-        fp_json_print(out, report);
-        fp_render_text(&(struct fp_page){.out = out, .sources = &none}, report);
-        fp_render_html(&(struct fp_page){.out = out, .sources = &none}, report, NULL);
+        fp_report_save(out, &report);
+        fp_render_text(&(struct fp_page){.out = out, .sources = &none}, &report);
+        fp_render_html(&(struct fp_page){.out = out, .sources = &none}, &report, NULL);
         fp_sources_close(&none);
-        cJSON_Delete(report);
     }
-    fp_merger_free(&merger);
+    fp_report_free(&draft);
+    fp_report_free(&report);
     return ok;
 }
 
@@ -61,11 +58,11 @@ bool read_trace(int fd)
         records += entry->records;
     FILE *out = fopen("/dev/null", "w");
     CHECK(out);
-    cJSON *inventory = NULL;
+    struct fp_report inventory = {0};
     bool ok =
         records > MOST_RECORDS || (report_on(trace, out) && count(trace, out) &&
-                                   fp_take_inventory(trace, &inventory, &err) && fp_jsonl_write(trace, out, &err));
-    cJSON_Delete(inventory);
+                                   fp_draft_inventory(trace, &inventory, &err) && fp_jsonl_write(trace, out, &err));
+    fp_report_free(&inventory);
     fclose(out);
     fp_trace_close(trace);
     return ok;

@@ -4,24 +4,29 @@
 
 #include <stdlib.h>
 
-static const char findings[] =
-    "{\"suppressed\": [], \"findings\": ["
-    "{\"kind\": \"missing-fence\", \"fingerprint\": \"0123abcd\", \"kernels\": [\"void ns::scan<int>(int*)\", \"f\"],"
-    " \"accesses\": [{\"file\": \"/src/scan.cu\", \"line\": 15}, {\"file\": null, \"line\": null}]},"
-    "{\"kind\": \"remove-fence\", \"fingerprint\": \"f\", "
-    "\"kernels\": [\"f\"], \"site\": {\"file\": \"queue.cu\", \"line\": 7}}]}";
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    cJSON *report = cJSON_Parse(findings), *rules = fp_json_add(report, "suppressions", cJSON_CreateArray());
+    const struct fp_instruction line = {.file = "/src/scan.cu", .line = 15};
+    struct fp_execution accesses[] = {{.instruction = &line}, {.instruction = &fp_copy_by_host}};
+    const char *kernels[] = {"f", "void ns::scan<int>(int*)"};
+    struct fp_finding race = {.kind = FP_KIND_MISSING_FENCE,
+                              .identity = {.fingerprint = "0123abcd"},
+                              .kernels = {kernels, 2},
+                              .accesses = {accesses, 2}};
+    struct fp_finding advice = {.kind = FP_KIND_REMOVE_FENCE,
+                                .identity = {.fingerprint = "f"},
+                                .kernels = {kernels, 1},
+                                .advice = &(struct fp_advice){.use = {.instruction = &line}}};
+    struct fp_report report = {0};
+    FP_PUSH(report.findings) = &race;
+    FP_PUSH(report.findings) = &advice;
     struct fp_error err;
     /* A rule is saved as text and parsed again, which must not fail. */
-    if (fp_suppressions_parse("fuzz", size ? (const char *)data : "", size, rules, &err) &&
-        !fp_report_suppress(report, &err))
+    if (fp_suppressions_parse("fuzz", size ? (const char *)data : "", size, &report, &err) &&
+        !fp_report_suppress(&report, &err))
         abort();
-    if (cJSON_GetArraySize(fp_json_get(report, "findings")) + cJSON_GetArraySize(fp_json_get(report, "suppressed")) !=
-        2)
+    if (report.findings.count + report.suppressed.count != 2)
         abort();
-    cJSON_Delete(report);
+    fp_report_free(&report);
     return 0;
 }

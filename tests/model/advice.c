@@ -1,21 +1,19 @@
 #include "tests/model/advice.h"
 
-#include "lib/report/terms.h"
-
-bool has_advice(const cJSON *report)
+bool has_advice(const struct fp_report *report)
 {
-    FP_JSON_EACH (finding, fp_json_get(report, "findings"))
-        if (fp_is_advice(finding))
+    FP_EACH (finding, report->findings)
+        if ((*finding)->advice)
             return true;
     return false;
 }
 
 /* A removed fence stays as an instruction that does nothing, so that steps keep their numbers. */
-static void follow_advice(struct execution *execution, const cJSON *advice)
+static void follow_advice(struct execution *execution, const struct fp_advice *advice)
 {
-    enum fp_scope to = fp_scope_of(fp_json_get(advice, "to"));
+    enum fp_scope to = advice->to;
     FP_EACH (site, execution->sites) {
-        if (site->stack->line != fp_json_count(fp_json_get(advice, "site"), "line"))
+        if (site->stack->line != advice->use.instruction->line)
             continue;
         site->scope = FP_MIN(site->scope, to);
         site->op = to == FP_SCOPE_NONE ? FP_OP_UNSUPPORTED : site->op;
@@ -68,15 +66,15 @@ static bool adds_no_finding(const struct verdicts *before, const struct executio
     return none;
 }
 
-bool advice_is_safe(const cJSON *report, const struct execution *execution, struct orders *orders,
+bool advice_is_safe(const struct fp_report *report, const struct execution *execution, struct orders *orders,
                     const struct verdicts *verdicts, FILE *complaints)
 {
     struct execution advised = *execution;
     FP_NEW(advised.sites.at, advised.sites.count);
     memcpy(advised.sites.at, execution->sites.at, advised.sites.count * sizeof *advised.sites.at);
-    FP_JSON_EACH (finding, fp_json_get(report, "findings"))
-        if (fp_is_advice(finding))
-            follow_advice(&advised, finding);
+    FP_EACH (finding, report->findings)
+        if ((*finding)->advice)
+            follow_advice(&advised, (*finding)->advice);
     struct orders after = orders_of(&advised, ALL_LAUNCHES);
     bool safe = loses_nothing(orders, &after, complaints) && adds_no_finding(verdicts, &advised, &after, complaints);
     orders_free(&after);

@@ -1,7 +1,7 @@
 #include "tests/model/trial.h"
 
-#include "lib/describe/draft.h"
 #include "lib/input/jsonl/jsonl.h"
+#include "lib/report/draft/draft.h"
 #include "lib/report/report.h"
 #include "lib/support/limit.h"
 #include "lib/support/map.h"
@@ -28,7 +28,7 @@ static bool same_for_one_thread_and_no_limit(const struct fp_trace *trace, const
 
 struct answer {
     struct verdicts verdicts;
-    struct fp_merger merger; /* of the shards' draft reports, if advice is wanted */
+    struct fp_report report; /* of the shards' draft reports, if advice is wanted */
     bool depends_on_threads;
 };
 
@@ -48,10 +48,10 @@ static struct answer ask_analyzer(const struct fp_trace *trace, uint32_t shards,
             unsigned grade = GRADE(race->severity, race->kind);
             add_verdict(&answer.verdicts, race->accesses[0].site, race->accesses[1].site, grade, 1ULL << grade);
         }
-        cJSON *draft;
+        struct fp_report draft;
         if (for_advice)
             CHECK_OK(fp_draft_report(trace, &options, &result, &(struct fp_filters){0}, &draft, &err) &&
-                         fp_merger_add(&answer.merger, draft, "case", &err),
+                         fp_report_add(&answer.report, &draft, "case", &err),
                      err);
         fp_result_free(&result);
     }
@@ -165,13 +165,15 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
     if (found.depends_on_threads && trial->complaints)
         fputs("  the result depends on the number of threads or the memory limit\n", trial->complaints);
     trial->coverage->steps += orders.run.steps.count;
-    cJSON *report = found.merger.inputs ? fp_merger_finish(&found.merger) : NULL;
+    struct fp_report *report = &found.report;
+    if (report->inputs)
+        fp_report_finish(report);
     if (agree && has_advice(report)) {
         trial->coverage->advised++;
         agree = advice_is_safe(report, &original, &orders, &expected, trial->complaints);
     }
 
-    cJSON_Delete(report);
+    fp_report_free(report);
     free(expected.pairs.at);
     free(found.verdicts.pairs.at);
     orders_free(&orders);

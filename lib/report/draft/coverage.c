@@ -1,0 +1,196 @@
+/* What was checked and what was not. Every count is made by exactly one shard, so that a merge can add them up. */
+#include "lib/report/draft/drafting.h"
+
+#include <inttypes.h>
+
+struct coverage {
+    struct fp_drafting *drafting;
+    struct fp_kernel_coverage *kernels; /* the draft's */
+    struct fp_interner entries;         /* numbers the draft's `unchecked` */
+    bool first_shard;                   /* which counts whatever no shard analyzes */
+};
+
+static bool skipped(const struct fp_drafting *drafting, uint32_t launch)
+{
+    return drafting->options->skip && drafting->options->skip[launch];
+}
+
+static bool stopped_before(const struct fp_drafting *drafting, uint32_t launch)
+{
+    const struct fp_launch_result *result = &drafting->result->launches[launch];
+    return !result->analyzed && !result->other_shard && !skipped(drafting, launch) &&
+           !drafting->trace->launches.at[launch].launch->untraced;
+}
+
+static const char *abnormal_end(const struct fp_trace *trace)
+{
+    return trace->cut_short ? trace->cut_short : trace->events.at[trace->events.count - 1].end.abnormal;
+}
+
+bool fp_has_unseen_work(const struct fp_drafting *drafting)
+{
+    const struct fp_trace *trace = drafting->trace;
+    for (uint32_t i = 0; i < trace->launches.count; i++) {
+        const struct fp_launch_entry *entry = &trace->launches.at[i];
+        if (skipped(drafting, i) || stopped_before(drafting, i) || entry->launch->untraced || !entry->end ||
+            entry->end->error)
+            return true;
+    }
+    FP_EACH (event, trace->events)
+        if (event->type == FP_EVENT_GAP)
+            return true;
+    return false;
+}
+
+/* `kernel` may be NULL, and `count` 0 for a reason that has none. */
+static void add_unchecked(struct coverage *coverage, enum fp_doubt reason, const char *kernel, const char *detail,
+                          uint64_t count)
+{
+    struct fp_report *draft = coverage->drafting->draft;
+    detail = fp_store_text(&draft->store, detail);
+    /* The store has one copy of each text. */
+    uintptr_t key[] = {reason, (uintptr_t)kernel, (uintptr_t)detail};
+    uint32_t number = fp_intern(&coverage->entries, key, sizeof key);
+    if (number == draft->unchecked.count)
+        FP_PUSH(draft->unchecked) = (struct fp_unchecked){reason, .detail = detail, .kernel = kernel};
+    draft->unchecked.at[number].count += count;
+}
+
+static bool counts_launch(const struct coverage *coverage, uint32_t launch)
+{
+    const struct fp_drafting *drafting = coverage->drafting;
+    bool dealt = !skipped(drafting, launch) && !drafting->trace->launches.at[launch].launch->untraced;
+    return dealt ? !drafting->result->launches[launch].other_shard : coverage->first_shard;
+}
+
+/* `detail` is NULL for what the user asked to leave out, which is not reported as unchecked. */
+static void doubt_launch(struct coverage *coverage, uint32_t launch, enum fp_doubt doubt, const char *detail)
+{
+    struct fp_drafting *drafting = coverage->drafting;
+    coverage->kernels[drafting->trace->launches.at[launch].kernel].doubts |= FP_TERM(doubt);
+    if (detail && !skipped(drafting, launch) && counts_launch(coverage, launch))
+        add_unchecked(coverage, doubt, fp_draft_kernel_of(drafting, launch), detail, 1);
+}
+
+static void cover_launch(struct coverage *coverage, uint32_t index)
+{
+    const struct fp_drafting *drafting = coverage->drafting;
+    const struct fp_launch_entry *entry = &drafting->trace->launches.at[index];
+    const struct fp_launch *launch = entry->launch;
+    coverage->kernels[entry->kernel].launches += counts_launch(coverage, index);
+    coverage->kernels[entry->kernel].checked += drafting->result->launches[index].analyzed;
+    if (skipped(drafting, index) || (launch->untraced && launch->excluded))
+        doubt_launch(coverage, index, FP_DOUBT_LEFT_OUT, NULL);
+    else if (launch->untraced)
+        doubt_launch(coverage, index, FP_DOUBT_UNTRACED, launch->untraced);
+    else if (stopped_before(drafting, index))
+        doubt_launch(coverage, index, FP_DOUBT_LEFT_OUT, "--first stopped the analysis at an earlier race");
+    if (entry->end && entry->end->error)
+        doubt_launch(coverage, index, FP_DOUBT_DIED, entry->end->error);
+    if (!entry->end && !launch->untraced)
+        doubt_launch(coverage, index, FP_DOUBT_UNFINISHED, "the launch has no end in the trace");
+    if (launch->sampled)
+        doubt_launch(coverage, index, FP_DOUBT_SAMPLED, "some plain accesses were not recorded");
+}
+
+/* Returns the doubts that fall on every kernel. */
+static fp_term_set cover_whole_trace(struct coverage *coverage)
+{
+    const struct fp_trace *trace = coverage->drafting->trace;
+    fp_term_set doubts = trace->header.unordered ? FP_TERM(FP_DOUBT_UNORDERED) : 0;
+    if (abnormal_end(trace)) {
+        doubts |= FP_TERM(FP_DOUBT_CUT_SHORT);
+        if (coverage->first_shard)
+            add_unchecked(coverage, FP_DOUBT_CUT_SHORT, NULL, abnormal_end(trace), 1);
+    }
+    FP_EACH (event, trace->events) {
+        if (event->type != FP_EVENT_GAP)
+            continue;
+        if (event->gap.launch != FP_NO_LAUNCH) {
+            doubt_launch(coverage, event->gap.launch, FP_DOUBT_GAP, event->gap.reason);
+            continue;
+        }
+        doubts |= FP_TERM(FP_DOUBT_GAP);
+        if (coverage->first_shard)
+            add_unchecked(coverage, FP_DOUBT_GAP, NULL, event->gap.reason, 1);
+    }
+    return doubts;
+}
+
+static void cover_unsupported(struct coverage *coverage, const struct fp_use *use)
+{
+    const struct fp_instruction *instruction = fp_draft_instruction(coverage->drafting, use->site);
+    char *place = fp_place_name(instruction);
+    char *detail = fp_format("the trace does not show what %s at %s does", instruction->site.opcode, place);
+    coverage->kernels[use->kernel].doubts |= FP_TERM(FP_DOUBT_UNSUPPORTED);
+    add_unchecked(coverage, FP_DOUBT_UNSUPPORTED, coverage->kernels[use->kernel].name, detail, use->executions);
+    free(detail);
+    free(place);
+}
+
+static void cover_race(struct coverage *coverage, const struct fp_race *race)
+{
+    const char *kernel = NULL;
+    for (int i = 0; i < 2; i++) {
+        const struct fp_access *access = &race->accesses[i];
+        if (access->site == FP_HOST_COPY)
+            continue;
+        kernel = fp_draft_kernel_of(coverage->drafting, access->launch);
+        if (race->severity == FP_ERROR)
+            doubt_launch(coverage, access->launch, FP_DOUBT_ERROR, NULL);
+    }
+    /* With no count: how many of a pair's conflicts are undecided is not known. */
+    bool undecided = race->kind == FP_KIND_UNDECIDED || race->kinds & FP_TERM(FP_KIND_UNDECIDED);
+    if (undecided && fp_draft_wants(coverage->drafting, FP_CATEGORY_RACE, race->space))
+        add_unchecked(coverage, FP_DOUBT_UNDECIDED, kernel, fp_doubts[FP_DOUBT_UNDECIDED].meaning, 0);
+}
+
+/* Tells shards of this analysis from those of another recording, or another choice of launches. */
+static uint64_t trace_id(const struct fp_drafting *drafting)
+{
+    const struct fp_trace *trace = drafting->trace;
+    uint64_t id = fp_hash_number(fp_hash_number(trace->events.count, trace->sites.count), trace->file_bytes);
+    for (uint32_t i = 0; i < trace->launches.count; i++) {
+        id = fp_hash_number(id, skipped(drafting, i));
+        for (const struct fp_part *part = trace->launches.at[i].parts; part; part = part->next)
+            id = fp_hash_number(id, part->checksum);
+    }
+    return id;
+}
+
+static void add_trace(struct fp_drafting *drafting)
+{
+    struct fp_store *store = drafting->store;
+    struct fp_trace_coverage trace = {.name = fp_store_text(store, drafting->trace->name),
+                                      .id = fp_store_format(store, "%016" PRIx64, trace_id(drafting)),
+                                      .device = fp_store_text(store, drafting->trace->header.device),
+                                      .records = drafting->result->records,
+                                      .shard_count = drafting->options->shards};
+    FP_EACH (kernel, drafting->draft->kernels) {
+        trace.launches += kernel->launches;
+        trace.checked += kernel->checked;
+    }
+    if (trace.shard_count)
+        *FP_LIST_NEW(store, trace.shards, 1) = drafting->options->shard;
+    FP_PUSH(drafting->draft->traces) = trace;
+}
+
+void fp_draft_coverage(struct fp_drafting *drafting)
+{
+    struct fp_report *draft = drafting->draft;
+    FP_RESERVE(draft->kernels, drafting->trace->kernels.count);
+    for (uint32_t i = 0; i < drafting->trace->kernels.count; i++)
+        FP_PUSH(draft->kernels) = (struct fp_kernel_coverage){.name = fp_draft_kernel(drafting, i)};
+    struct coverage coverage = {drafting, draft->kernels.at, .first_shard = drafting->options->shard == 0};
+    fp_term_set common_doubts = cover_whole_trace(&coverage);
+    for (uint32_t i = 0; i < drafting->trace->launches.count; i++)
+        cover_launch(&coverage, i);
+    FP_EACH (use, drafting->result->unsupported)
+        cover_unsupported(&coverage, use);
+    FP_EACH (race, drafting->result->races)
+        cover_race(&coverage, race);
+    FP_EACH (kernel, draft->kernels)
+        kernel->doubts |= common_doubts;
+    add_trace(drafting);
+    fp_interner_free(&coverage.entries);
+}

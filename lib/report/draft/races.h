@@ -1,0 +1,19 @@
+/* One finding for each pair of source lines that race. */
+#ifndef FP_LIB_REPORT_DRAFT_RACES_H
+#define FP_LIB_REPORT_DRAFT_RACES_H
+#include "lib/report/draft/context.h"
+
+/* A finding that still lacks what only the records can tell: its accesses' contexts, and its allocation. */
+struct fp_open_finding {
+    struct fp_finding *finding;
+    struct fp_context sides[2]; /* as its accesses */
+};
+
+typedef FP_VEC(struct fp_open_finding) fp_open_findings;
+
+/* Adds to the draft's findings, and to `open`. */
+void fp_open_races(struct fp_drafting *drafting, fp_open_findings *open);
+/* Once it has its contexts: says which access came first, and puts the race in words. */
+void fp_close_race(struct fp_drafting *drafting, const struct fp_open_finding *open);
+
+#endif

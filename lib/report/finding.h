@@ -1,0 +1,110 @@
+/* A finding as plain data. docs/reports.md says what each member means to a user. */
+#ifndef FP_LIB_REPORT_FINDING_H
+#define FP_LIB_REPORT_FINDING_H
+#include "lib/report/instruction.h"
+#include "lib/report/terms.h"
+#include "tracefmt/event.h"
+
+/* How something is known again in another report. */
+struct fp_identity {
+    const char *fingerprint;
+    struct fp_strings aliases; /* other fingerprints that it may have had */
+    struct fp_strings also_at; /* the locations of those that a merge folded into it */
+};
+
+/* A fence or an atomic whose scope is too narrow, and the scope that it needs. */
+struct fp_narrow_scope {
+    const struct fp_instruction *instruction;
+    enum fp_scope needs;
+};
+
+/* Where an access fell. */
+struct fp_target {
+    enum fp_space space;
+    uint64_t address;
+    const struct fp_alloc *allocation; /* or NULL */
+    bool has_offset;
+    uint64_t offset; /* in the allocation, or in the block's shared memory */
+};
+
+/* A condition on advice, in terms of source lines: at least one of them must keep `scope` or a wider one. */
+struct fp_scope_need {
+    struct fp_strings lines; /* their fingerprints */
+    enum fp_scope scope;
+    enum fp_reason reason;
+    uint32_t launch;
+    struct fp_target target; /* only its space and address, if it has a space */
+    FP_LIST(struct fp_execution) accesses;
+    const char *trace;
+};
+
+/* How a source line with fences or atomics was used. */
+struct fp_line_use {
+    const struct fp_instruction *instruction; /* the widest that ran there */
+    enum fp_scope scope;
+    uint64_t executions, launches;
+};
+
+struct fp_advice {
+    struct fp_line_use use;
+    enum fp_scope to;
+    enum fp_basis basis; /* NONE for firm advice */
+    double weight;
+    const struct fp_scope_need *need; /* what stops it from being narrower still, or NULL */
+};
+
+enum fp_baseline { FP_NO_BASELINE, FP_BASELINE_NEW, FP_BASELINE_UNCHANGED, FP_BASELINE_STATES };
+
+struct fp_finding {
+    enum fp_category category;
+    unsigned kind; /* an index in fp_kinds */
+    enum fp_severity severity;
+    enum fp_baseline baseline;
+    struct fp_identity identity;
+    const char *message, *fix;
+    struct fp_strings kernels;
+    /* Each is NULL where it does not apply. */
+    const char *trace, *suppressed_by, *unverified_because;
+
+    struct fp_advice *advice; /* in its category, which has none of the rest */
+
+    uint64_t count;
+    fp_term_set kinds;
+    /* One example. Its accesses are in the order of their files and lines. */
+    FP_LIST(struct fp_execution) accesses;
+    struct fp_target target;
+    uint32_t earlier;       /* the index of the access that ran first, as far as the trace tells */
+    uint32_t precedence[2]; /* the launches of the accesses in the analysis's order, by which a merge picks */
+    bool same_instruction, volatile_data;
+    FP_LIST(struct fp_narrow_scope) blamed;
+};
+
+typedef FP_VEC(struct fp_finding *) fp_finding_list;
+
+/* A line with fences or atomics that ran, and that gets no advice. */
+struct fp_kept {
+    struct fp_identity identity; /* without aliases */
+    struct fp_line_use use;
+    struct fp_strings kernels;
+    fp_term_set withheld; /* doubts */
+    const struct fp_scope_need *need;
+};
+
+/* That of its first access, or the one that it advises on. */
+static inline const struct fp_instruction *fp_finding_instruction(const struct fp_finding *finding)
+{
+    return finding->advice ? finding->advice->use.instruction : finding->accesses.at[0].instruction;
+}
+
+/* Its accesses in the order in which to tell of them. */
+static inline const struct fp_execution *fp_told_access(const struct fp_finding *finding, size_t index)
+{
+    return &finding->accesses.at[index ^ finding->earlier];
+}
+
+static inline bool fp_is_speculative(const struct fp_finding *finding)
+{
+    return finding->advice && finding->advice->basis;
+}
+
+#endif

@@ -1,0 +1,172 @@
+#include "lib/report/json/members.h"
+
+/* A name from a later release is read in the safe way: as the widest scope, or as a gap in the evidence. */
+static void code_scope(const struct fp_codec *codec, const char *key, enum fp_scope *scope)
+{
+    FP_CODE_NAME(codec, key, scope, fp_scope_names, FP_SCOPE_SYS);
+}
+
+static void code_need(const struct fp_codec *codec, void *item)
+{
+    struct fp_scope_need *need = item;
+    code_scope(codec, "scope", &need->scope);
+    FP_CODE_NAME(codec, "reason", &need->reason, fp_reasons, FP_REASON_RELEASE);
+    fp_code_index(codec, "launch", &need->launch);
+    if (fp_code_has(codec, "space", need->target.space)) {
+        FP_CODE_NAME(codec, "space", &need->target.space, fp_space_names, FP_SPACE_NONE);
+        fp_code_address(codec, "address", &need->target.address);
+    }
+    FP_CODE_LIST(codec, "accesses", need->accesses, fp_code_execution);
+    fp_code_optional_text(codec, "trace", &need->trace);
+}
+
+void fp_code_need_with_lines(const struct fp_codec *codec, void *item)
+{
+    fp_code_strings(codec, "lines", &((struct fp_scope_need *)item)->lines);
+    code_need(codec, item);
+}
+
+static void code_optional_need(const struct fp_codec *codec, const struct fp_scope_need **need)
+{
+    if (fp_code_has(codec, "need", *need))
+        FP_CODE_POINTER(codec, "need", *need, code_need);
+}
+
+static void code_use(const struct fp_codec *codec, struct fp_line_use *use, struct fp_strings *kernels,
+                     struct fp_identity *identity)
+{
+    fp_code_object(codec, "site", &use->instruction, fp_code_instruction);
+    fp_code_count(codec, "executions", &use->executions);
+    fp_code_count(codec, "launches", &use->launches);
+    fp_code_strings(codec, "kernels", kernels);
+    fp_code_strings(codec, "also_at", &identity->also_at);
+}
+
+static void code_advice(const struct fp_codec *codec, struct fp_finding *finding)
+{
+    if (!codec->writer)
+        finding->advice = FP_STORE_NEW(codec->store, struct fp_advice);
+    struct fp_advice *advice = finding->advice;
+    code_scope(codec, "from", &advice->use.scope);
+    code_scope(codec, "to", &advice->to);
+    bool speculative = advice->basis;
+    fp_code_flag(codec, "speculative", &speculative);
+    if (speculative)
+        FP_CODE_NAME(codec, "basis", &advice->basis, fp_bases, FP_BASIS_THIS_RUN);
+    if (speculative && codec->writer)
+        fp_write_text(codec->writer, "reason", fp_bases[advice->basis].meaning);
+    fp_code_number(codec, "weight", &advice->weight);
+    code_use(codec, &advice->use, &finding->kernels, &finding->identity);
+    code_optional_need(codec, &advice->need);
+    fp_code_strings(codec, "aliases", &finding->identity.aliases);
+}
+
+static void code_allocation(const struct fp_codec *codec, void *item)
+{
+    struct fp_alloc *allocation = item;
+    fp_code_address(codec, "address", &allocation->address);
+    fp_code_count(codec, "size", &allocation->size);
+    FP_CODE_NAME(codec, "memory", &allocation->memory, fp_memory_names, FP_MEMORY_DEVICE);
+    fp_code_nullable_text(codec, "name", &allocation->name);
+}
+
+static void code_target(const struct fp_codec *codec, struct fp_target *target)
+{
+    FP_CODE_NAME(codec, "space", &target->space, fp_space_names, FP_SPACE_NONE);
+    fp_code_address(codec, "address", &target->address);
+    if (fp_code_unless_null(codec, "allocation", target->allocation))
+        FP_CODE_POINTER(codec, "allocation", target->allocation, code_allocation);
+    target->has_offset = fp_code_unless_null(codec, "offset", target->has_offset);
+    if (target->has_offset)
+        fp_code_count(codec, "offset", &target->offset);
+}
+
+static void code_blamed(const struct fp_codec *codec, void *item)
+{
+    struct fp_narrow_scope *blamed = item;
+    fp_code_instruction(codec, &blamed->instruction);
+    code_scope(codec, "needs", &blamed->needs);
+}
+
+/* A report that was edited may have any number, and the code that shows a race counts on two. */
+static void code_two_accesses(const struct fp_codec *codec, struct fp_finding *race)
+{
+    FP_CODE_LIST(codec, "accesses", race->accesses, fp_code_execution_in_full);
+    if (race->accesses.count == 2)
+        return;
+    const struct fp_execution *given = race->accesses.at;
+    size_t count = race->accesses.count;
+    FP_LIST_NEW(codec->store, race->accesses, 2);
+    for (size_t i = 0; i < 2; i++)
+        race->accesses.at[i] = i < count ? given[i] : (struct fp_execution){.instruction = &fp_copy_by_host};
+}
+
+static void code_race(const struct fp_codec *codec, struct fp_finding *race)
+{
+    if (codec->writer)
+        fp_write_text(codec->writer, "kernel", race->accesses.at[0].kernel);
+    code_target(codec, &race->target);
+    fp_code_count(codec, "count", &race->count);
+    code_two_accesses(codec, race);
+    fp_code_index(codec, "earlier", &race->earlier);
+    race->earlier = race->earlier == 1;
+    fp_code_flag(codec, "same_instruction", &race->same_instruction);
+    fp_code_flag(codec, "volatile_data", &race->volatile_data);
+    FP_CODE_LIST(codec, "blamed", race->blamed, code_blamed);
+    FP_CODE_TERMS(codec, "kinds", &race->kinds, fp_kinds, FP_BY_NAME, FP_KIND_UNKNOWN);
+    fp_code_strings(codec, "kernels", &race->kernels);
+    fp_code_strings(codec, "aliases", &race->identity.aliases);
+    fp_code_strings(codec, "also_at", &race->identity.also_at);
+    fp_code_indexes(codec, "precedence", race->precedence, 2);
+}
+
+void fp_code_finding(const struct fp_codec *codec, void *item)
+{
+    static const char *const baseline_names[FP_BASELINE_STATES] = {NULL, "new", "unchanged"};
+    struct fp_finding *finding = item;
+    FP_CODE_NAME(codec, "category", &finding->category, fp_category_names, FP_CATEGORY_NONE);
+    FP_CODE_NAME(codec, "kind", &finding->kind, fp_kinds, FP_KIND_UNKNOWN);
+    FP_CODE_NAME(codec, "severity", &finding->severity, fp_severity_names, FP_SEVERITIES);
+    fp_code_unique_text(codec, "fingerprint", &finding->identity.fingerprint);
+    fp_code_text(codec, "message", &finding->message);
+    fp_code_unique_text(codec, "fix", &finding->fix);
+    (finding->category == FP_CATEGORY_ADVICE ? code_advice : code_race)(codec, finding);
+    fp_code_optional_text(codec, "trace", &finding->trace);
+    fp_code_optional_text(codec, "suppressed_by", &finding->suppressed_by);
+    if (fp_code_has(codec, "baseline", finding->baseline))
+        FP_CODE_NAME(codec, "baseline", &finding->baseline, baseline_names, FP_NO_BASELINE);
+    if (codec->writer)
+        fp_code_optional_text(codec, "unverified_because", &finding->unverified_because);
+}
+
+void fp_code_kept(const struct fp_codec *codec, void *item)
+{
+    struct fp_kept *kept = item;
+    fp_code_text(codec, "fingerprint", &kept->identity.fingerprint);
+    code_scope(codec, "scope", &kept->use.scope);
+    code_use(codec, &kept->use, &kept->kernels, &kept->identity);
+    FP_CODE_TERMS(codec, "withheld", &kept->withheld, fp_doubts, FP_BY_NUMBER, FP_DOUBT_GAP);
+    code_optional_need(codec, &kept->need);
+}
+
+void fp_code_line_evidence(const struct fp_codec *codec, void *item)
+{
+    struct fp_line_evidence *line = item;
+    fp_code_text(codec, "fingerprint", &line->identity.fingerprint);
+    fp_code_object(codec, "site", &line->use.instruction, fp_code_instruction);
+    code_scope(codec, "scope", &line->use.scope);
+    fp_code_flag(codec, "only_fences", &line->only_fences);
+    fp_code_count(codec, "executions", &line->use.executions);
+    fp_code_count(codec, "launches", &line->use.launches);
+    line->speculated |= fp_json_get(codec->object, "this_run") != NULL;
+    if (line->speculated) {
+        code_scope(codec, "this_run", &line->this_run);
+        code_scope(codec, "plain_reader", &line->plain_reader);
+    }
+    fp_code_strings(codec, "kernels", &line->kernels);
+    fp_code_strings(codec, "copies", &line->copies);
+    fp_code_strings(codec, "ran", &line->ran);
+    FP_CODE_TERMS(codec, "doubts", &line->doubts, fp_doubts, FP_BY_NAME, FP_DOUBT_GAP);
+    fp_code_strings(codec, "aliases", &line->identity.aliases);
+    fp_code_strings(codec, "also_at", &line->identity.also_at);
+}
