@@ -9,7 +9,7 @@
 
 /* Loaded sizes, and the most that they may be as one part in so many of the memory limit. Pieces that fit in the cache
  * are quicker than the whole, but are decoded again for each pass. */
-enum { WHOLE_BYTES = 24 << 20, WHOLE_PARTS = 8, PIECE_BYTES = 4 << 20, PIECE_PARTS = 8 };
+enum { WHOLE_BYTES = 16 << 20, HELD_BYTES = 96 << 20, WHOLE_PARTS = 8, PIECE_BYTES = 4 << 20, PIECE_PARTS = 8 };
 
 /* The index does not count a part's steps, but each takes some bytes of it and stands for at least one record. */
 static uint64_t loaded_size(const struct fp_part *part)
@@ -20,12 +20,22 @@ static uint64_t loaded_size(const struct fp_part *part)
            (uint64_t)part->raw_size * TURNS_AND_BASES;
 }
 
-bool fp_fits_whole(const struct fp_launch_entry *launch)
+static bool is_within(const struct fp_launch_entry *launch, uint64_t most)
 {
     uint64_t size = 0;
     for (const struct fp_part *part = launch->parts; part; part = part->next)
         size += loaded_size(part);
-    return fp_memory_share(size, WHOLE_PARTS) >= size && size <= WHOLE_BYTES;
+    return size <= most && size <= fp_memory_share(size, WHOLE_PARTS);
+}
+
+bool fp_fits_whole(const struct fp_launch_entry *launch)
+{
+    return is_within(launch, WHOLE_BYTES);
+}
+
+bool fp_is_worth_holding(const struct fp_launch_entry *launch)
+{
+    return is_within(launch, HELD_BYTES);
 }
 
 static bool load_parts(const struct fp_part_table *table, size_t first, size_t end, struct fp_selection selection,
@@ -64,7 +74,7 @@ void fp_part_table_init(struct fp_part_table *table, const struct fp_trace *trac
     FP_NEW(table->reach, entry->part_count);
     for (const struct fp_part *part = entry->parts; part; part = part->next)
         table->parts[table->count++] = *part;
-    if (trace->version == 1)
+    if (trace->version == 1 && table->count > 1)
         fp_parallel(table->count, find_blocks, table);
     struct fp_part_reach reach = {0, UINT64_MAX, UINT64_MAX};
     for (size_t i = 0, back = table->count; back--; i++) {
@@ -141,6 +151,16 @@ bool fp_load_blocks(const struct fp_part_table *table, const struct fp_block_ran
     }
     return load_parts(table, first, FP_MAX(first, end), (struct fp_selection){.ranges = ranges, .range_count = count},
                       run, err);
+}
+
+bool fp_run_load_blocks(const struct fp_trace *trace, uint32_t launch, const struct fp_block_range *ranges,
+                        size_t count, struct fp_run *run, struct fp_error *err)
+{
+    struct fp_part_table table;
+    fp_part_table_init(&table, trace, launch);
+    bool ok = fp_load_blocks(&table, ranges, count, run, err);
+    fp_part_table_free(&table);
+    return ok;
 }
 
 struct visiting {

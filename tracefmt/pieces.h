@@ -16,8 +16,9 @@ struct fp_part_table {
     size_t count;
 };
 
-/* Whether the launch is small enough to be best loaded whole. */
+/* Whether the launch is small enough to be best loaded whole: for one pass over it, and for several. */
 bool fp_fits_whole(const struct fp_launch_entry *launch);
+bool fp_is_worth_holding(const struct fp_launch_entry *launch);
 
 /* For a file of version 1 this decodes the launch, to learn which blocks each part has. */
 void fp_part_table_init(struct fp_part_table *table, const struct fp_trace *trace, uint32_t launch);
@@ -31,6 +32,10 @@ fp_block_ranges fp_cut_by_clusters(const struct fp_part_table *table);
 /* The ranges ascend and do not overlap. Otherwise as fp_run_load. */
 bool fp_load_blocks(const struct fp_part_table *table, const struct fp_block_range *ranges, size_t count,
                     struct fp_run *run, struct fp_error *err);
+
+/* The same for a caller that loads just once, and so has no table. */
+bool fp_run_load_blocks(const struct fp_trace *trace, uint32_t launch, const struct fp_block_range *ranges,
+                        size_t count, struct fp_run *run, struct fp_error *err);
 
 /* Loads each range in turn, on the worker threads, and hands it to `visit`, which must end it with fp_run_free. */
 bool fp_each_piece(const struct fp_part_table *table, const fp_block_ranges *ranges,

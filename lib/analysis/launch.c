@@ -126,6 +126,23 @@ static bool guess_risks(struct analysis *analysis, struct fp_risks *risks)
     return needs_marks;
 }
 
+/* A launch with releases is read more than once, whether they are those of flags or of locks. */
+static bool is_best_held(const struct fp_launch_job *job)
+{
+    const struct fp_launch_entry *entry = &job->trace->launches.at[job->launch];
+    if (fp_fits_whole(entry))
+        return true;
+    struct fp_selection selection = {.parts = &(const struct fp_part *){entry->parts}, .part_count = 1};
+    struct fp_run run;
+    struct fp_loaded_launch first;
+    if (!fp_is_worth_holding(entry) || !fp_run_load_selection(job->trace, job->launch, &selection, &run, job->err))
+        return false;
+    fp_launch_digest(&first, &run);
+    bool has_releases = first.contents & FP_HAS_RELEASE;
+    fp_launch_unload(&first);
+    return has_releases;
+}
+
 static void survey_pieces(struct analysis *analysis)
 {
     const struct fp_launch_job *job = analysis->job;
@@ -267,7 +284,7 @@ void fp_analyze_launch(void *job)
     struct fp_launch_job *own = job;
     const struct fp_trace *trace = own->findings.trace = own->trace;
     struct analysis analysis = {.job = own, .source.err = own->err, .known.trace = trace, .races.trace = trace};
-    (fp_fits_whole(&trace->launches.at[own->launch]) ? check_whole : check_in_pieces)(&analysis);
+    (is_best_held(own) ? check_whole : check_in_pieces)(&analysis);
     if (!analysis.source.failed && is_owner(&analysis))
         conclude(&analysis);
     fp_collector_merge(&own->findings, &analysis.races, 1);

@@ -26,10 +26,9 @@ static void *checked(void *memory)
     return memory;
 }
 
-/* A page fault costs as much as analyzing hundreds of records, so large blocks ask for huge pages. */
-enum { PAGE = 4096, HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 2 };
-/* Blocks from this size up are mappings of their own, which grow without being copied. */
-enum { MAPPED = 32 << 20 };
+/* A page fault costs as much as analyzing hundreds of records, so the heap asks for huge pages once it holds a large
+ * block. Blocks from MAPPED up are mappings of their own, which grow without being copied. */
+enum { PAGE = 4096, LARGE = 1 << 20, MAPPED = 32 << 20, ROOM = MAPPED / 2 };
 
 static void *advise_huge(char *block, size_t bytes)
 {
@@ -39,24 +38,31 @@ static void *advise_huge(char *block, size_t bytes)
 }
 
 static bool tuned;
+/* The end of the room that this thread last made. Its heap below that has huge pages. */
+static _Thread_local uintptr_t room_end;
 
 void fp_memory_tune(void)
 {
     mallopt(M_MMAP_THRESHOLD, MAPPED);
-    mallopt(M_TRIM_THRESHOLD, MAPPED);
+    mallopt(M_TRIM_THRESHOLD, 2 * MAPPED);
     mallopt(M_TOP_PAD, LARGE);
     tuned = true;
 }
 
+/* The block comes from the top of this thread's heap, and goes back there with its advice. */
+static void make_room(void)
+{
+    char *block = tuned ? malloc(ROOM) : NULL;
+    if (!block)
+        return;
+    room_end = (uintptr_t)block + ROOM;
+    free(advise_huge(block, ROOM));
+}
+
 void fp_memory_expect_work(void)
 {
-    enum { ROOM = MAPPED / 2 };
-    static _Thread_local bool done;
-    /* The block comes from the top of this thread's heap, and goes back there with its advice. */
-    char *block = tuned && !done ? malloc(ROOM) : NULL;
-    if (block)
-        free(advise_huge(block, ROOM));
-    done = true;
+    if (!room_end)
+        make_room();
 }
 
 static size_t product(size_t count, size_t size)
@@ -67,14 +73,17 @@ static size_t product(size_t count, size_t size)
     return bytes;
 }
 
-static size_t whole_pages(size_t bytes)
+static void *resize_large(void *old, size_t bytes)
 {
-    return bytes < LARGE ? bytes : (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-}
-
-static void *take_large(size_t bytes)
-{
-    return advise_huge(checked(aligned_alloc(HUGE_PAGE, whole_pages(bytes))), whole_pages(bytes));
+    fp_memory_expect_work();
+    char *block = checked(realloc(old, bytes));
+    if (bytes >= MAPPED)
+        return advise_huge(block, malloc_usable_size(block));
+    if (room_end - (uintptr_t)(block + bytes) > 2 * (uintptr_t)MAPPED) {
+        advise_huge(block, bytes);
+        make_room();
+    }
+    return block;
 }
 
 /* NULL if the block is to come from the heap. With nowhere to spill, work that cannot be given up passes the limit. */
@@ -82,7 +91,7 @@ static void *spill(size_t bytes)
 {
     if (fp_heap_has_room(bytes))
         return NULL;
-    void *block = fp_spill_alloc(whole_pages(bytes), fp_attempt_number());
+    void *block = fp_spill_alloc(bytes, fp_attempt_number());
     if (!block)
         fp_attempt_give_up();
     return block;
@@ -94,7 +103,7 @@ void *fp_alloc(size_t count, size_t size)
     if (bytes < LARGE)
         return checked(calloc(FP_MAX(bytes, 1), 1));
     void *spilled = spill(bytes);
-    return spilled ? spilled : memset(take_large(bytes), 0, bytes);
+    return spilled ? spilled : memset(resize_large(NULL, bytes), 0, bytes);
 }
 
 void *fp_alloc_aligned(size_t count, size_t size)
@@ -113,11 +122,9 @@ void *fp_resize(void *old, size_t count, size_t size)
     if (bytes <= held)
         return old;
     void *memory = spill(bytes);
-    if (!memory && !spilled && bytes >= MAPPED) {
-        void *moved = checked(realloc(old, bytes));
-        return advise_huge(moved, malloc_usable_size(moved));
-    }
-    memory = memory ? memory : take_large(bytes);
+    if (!memory && !spilled)
+        return resize_large(old, bytes);
+    memory = memory ? memory : resize_large(NULL, bytes);
     if (held)
         memcpy(memory, old, held);
     free(old);
@@ -146,7 +153,7 @@ char *fp_format(const char *format, ...)
 
 void *fp_vec_grow(void *at, size_t *capacity, size_t needed, size_t size)
 {
-    *capacity = whole_pages(product(FP_MAX(needed, *capacity ? 2 * *capacity : 8), size)) / size;
+    *capacity = FP_MAX(needed, *capacity ? 2 * *capacity : 8);
     return fp_resize(at, *capacity, size);
 }
 
@@ -155,14 +162,14 @@ struct fp_arena_slab {
     max_align_t bytes[];
 };
 
-enum { FIRST_SLAB = 4096, LARGEST_SLAB = 4 << 20 };
+enum { FIRST_SLAB = 4096, LARGEST_SLAB = 2 << 20 };
 
 void *fp_arena_refill(struct fp_arena *arena, size_t count, size_t size)
 {
     struct fp_arena_slab *slab;
     size_t bytes = (product(count, size) + 7) & ~(size_t)7;
     size_t usual = FP_MIN(FP_MAX(2 * arena->total, FIRST_SLAB), LARGEST_SLAB);
-    size_t room = whole_pages(FP_MAX(sizeof *slab + bytes, usual & ~(size_t)7)) - sizeof *slab;
+    size_t room = FP_MAX(sizeof *slab + bytes, usual & ~(size_t)7) - sizeof *slab;
     slab = fp_resize(NULL, 1, sizeof *slab + room);
     slab->older = arena->slabs;
     arena->slabs = slab;

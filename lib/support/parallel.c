@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -13,7 +14,7 @@ struct job {
     void *context;
     size_t count;
     atomic_size_t next;
-    atomic_uint helpers;
+    unsigned helpers_wanted, helpers, helpers_at_work; /* under the pool's lock */
     uint64_t attempt;
     atomic_bool out_of_memory;
 };
@@ -56,47 +57,103 @@ static void work(struct job *job, unsigned worker)
         job->out_of_memory = true;
 }
 
-static void *help(void *argument)
+/* Threads that wait for jobs: starting one, and making its decompressor, takes as long as many a job does. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t has_job, helper_left;
+    struct job *job; /* one that helpers may still join */
+    unsigned threads;
+} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0};
+
+static void *help(void *unused)
 {
-    struct job *job = argument;
+    (void)unused;
     inside_task = true;
     fp_memory_expect_work();
-    work(job, ++job->helpers);
+    pthread_mutex_lock(&pool.lock);
+    for (;;) {
+        struct job *job = pool.job;
+        if (!job || job->helpers == job->helpers_wanted) {
+            pthread_cond_wait(&pool.has_job, &pool.lock);
+            continue;
+        }
+        unsigned worker = ++job->helpers;
+        job->helpers_at_work++;
+        pthread_mutex_unlock(&pool.lock);
+        work(job, worker);
+        pthread_mutex_lock(&pool.lock);
+        if (--job->helpers_at_work == 0)
+            pthread_cond_broadcast(&pool.helper_left);
+    }
     return NULL;
 }
 
 /* Linux often queues a new thread behind its maker, where it waits for longer than a whole job takes. So each starts
- * on another processor, and is then free to move. */
-static size_t start_helpers(struct job *job, pthread_t *threads, size_t wanted)
+ * on another processor, and is then free to move. Helpers take only the signals of their own faults: others are for the
+ * threads that expect them.
+ */
+static void start_helpers(unsigned wanted)
 {
     cpu_set_t allowed, others;
     pthread_attr_t attributes;
-    if (!wanted || sched_getaffinity(0, sizeof allowed, &allowed) != 0 || pthread_attr_init(&attributes) != 0)
-        return 0;
+    sigset_t signals;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || pthread_attr_init(&attributes) != 0)
+        return;
     others = allowed;
     CPU_CLR((size_t)sched_getcpu(), &others);
     if (CPU_COUNT(&others))
         pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
-    size_t started = 0;
-    while (started < wanted && pthread_create(&threads[started], &attributes, help, job) == 0)
-        pthread_setaffinity_np(threads[started++], sizeof allowed, &allowed);
+    sigfillset(&signals);
+    sigdelset(&signals, SIGSEGV);
+    sigdelset(&signals, SIGBUS);
+    pthread_attr_setsigmask_np(&attributes, &signals);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    for (pthread_t thread; pool.threads < wanted && pthread_create(&thread, &attributes, help, NULL) == 0;
+         pool.threads++)
+        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
     pthread_attr_destroy(&attributes);
-    return started;
+}
+
+/* While another thread's job has the pool, this one gets no help. */
+static void ask_for_help(struct job *job)
+{
+    fp_memory_expect_work();
+    pthread_mutex_lock(&pool.lock);
+    if (!pool.job)
+        pool.job = job;
+    if (pool.threads < job->helpers_wanted)
+        start_helpers(job->helpers_wanted);
+    pthread_mutex_unlock(&pool.lock);
+    pthread_cond_broadcast(&pool.has_job);
+}
+
+static void wait_for_helpers(struct job *job)
+{
+    pthread_mutex_lock(&pool.lock);
+    if (pool.job == job)
+        pool.job = NULL;
+    while (job->helpers_at_work)
+        pthread_cond_wait(&pool.helper_left, &pool.lock);
+    pthread_mutex_unlock(&pool.lock);
 }
 
 void fp_parallel(size_t count, void (*task)(void *context, size_t index, unsigned worker), void *context)
 {
-    struct job job = {.task = task, .context = context, .count = count, .attempt = fp_attempt_number()};
-    pthread_t threads[FP_MAX_WORKERS];
-    size_t started = start_helpers(&job, threads, count ? FP_MIN(count, fp_workers()) - 1 : 0);
-    if (started)
-        fp_memory_expect_work();
-    bool was_inside = inside_task;
-    inside_task |= started > 0;
+    struct job job = {.task = task,
+                      .context = context,
+                      .count = count,
+                      .helpers_wanted = count ? (unsigned)FP_MIN(count, fp_workers()) - 1 : 0,
+                      .attempt = fp_attempt_number()};
+    if (!job.helpers_wanted) {
+        for (size_t i = 0; i < count; i++)
+            task(context, i, 0);
+        return;
+    }
+    ask_for_help(&job);
+    inside_task = true;
     work(&job, 0);
-    inside_task = was_inside;
-    while (started)
-        pthread_join(threads[--started], NULL);
+    inside_task = false;
+    wait_for_helpers(&job);
     if (job.out_of_memory)
         fp_out_of_memory();
 }

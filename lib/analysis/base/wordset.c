@@ -13,18 +13,34 @@ static inline uint64_t row_in_page(const struct fp_wordset *set, uint64_t row)
     return row & ((1U << page_shift(set)) - 1);
 }
 
-static __attribute__((noinline)) void turn_to(struct fp_wordset *set, uint64_t page)
+/* NULL if the page is not in the cache. */
+static inline void *cached(const struct fp_wordset *set, uint64_t page)
 {
-    set->recent =
-        (struct fp_shadow_page){page, fp_page_make(&set->pages, page, 0, sizeof(uint64_t) << page_shift(set))};
+    const struct fp_shadow_page *entry = set->cache ? &set->cache[page & (set->cache_size - 1)] : &set->recent;
+    return entry->number == page ? entry->bytes : NULL;
+}
+
+static __attribute__((noinline)) void *turn_to(struct fp_wordset *set, uint64_t page)
+{
+    enum { LEAST_CACHE = 64, GROWTH = 4 };
+    void *bytes = fp_page_make(&set->pages, page, 0, sizeof(uint64_t) << page_shift(set));
+    size_t count = set->pages.pages.count;
+    if (count > 1 && count * 2 > set->cache_size) {
+        free(set->cache);
+        set->cache_size = set->cache_size ? GROWTH * set->cache_size : LEAST_CACHE;
+        FP_NEW(set->cache, set->cache_size);
+        FP_EACH (each, set->pages.pages)
+            set->cache[each->number & (set->cache_size - 1)] = *each;
+    }
+    *(set->cache ? &set->cache[page & (set->cache_size - 1)] : &set->recent) = (struct fp_shadow_page){page, bytes};
+    return bytes;
 }
 
 static inline uint64_t *row_at(struct fp_wordset *set, uint64_t row)
 {
     uint64_t page = row >> page_shift(set);
-    if (set->recent.number != page || !set->recent.bytes)
-        turn_to(set, page);
-    return (uint64_t *)set->recent.bytes + row_in_page(set, row);
+    uint64_t *rows = cached(set, page);
+    return (rows ? rows : (uint64_t *)turn_to(set, page)) + row_in_page(set, row);
 }
 
 /* The words from `first` to `last` that are in a row. */
@@ -79,6 +95,9 @@ void fp_wordset_add_step(struct fp_wordset *set, const struct fp_segment *segmen
 /* `recent` is the page that the last call looked up. */
 static inline uint64_t row_in(const struct fp_wordset *set, uint64_t row, struct fp_shadow_page *recent)
 {
+    const uint64_t *rows = cached(set, row >> page_shift(set));
+    if (rows)
+        return rows[row_in_page(set, row)];
     if (recent->number != row >> page_shift(set))
         *recent = (struct fp_shadow_page){row >> page_shift(set), fp_page_find(&set->pages, row >> page_shift(set), 0)};
     return recent->bytes ? ((uint64_t *)recent->bytes)[row_in_page(set, row)] : 0;

@@ -8,7 +8,9 @@ struct fp_wordset {
     unsigned shift;
     bool dense; /* large pages, which are quicker but waste memory on words that lie far apart */
     struct fp_pages pages;
-    struct fp_shadow_page recent;
+    /* The pages by the low bits of their numbers, once there are several. Neighbouring pages never collide there. */
+    struct fp_shadow_page recent, *cache;
+    size_t cache_size;
 };
 
 /* Words that were in already also go into `again`, if that is not NULL. Sets used together agree in the first two
@@ -38,7 +40,8 @@ static inline bool fp_wordset_empty(const struct fp_wordset *set)
 static inline void fp_wordset_free(struct fp_wordset *set)
 {
     fp_pages_free(&set->pages);
-    set->recent.bytes = NULL;
+    free(set->cache);
+    *set = (struct fp_wordset){.shift = set->shift, .dense = set->dense};
 }
 
 #endif
