@@ -22,5 +22,5 @@ add_library(recorder STATIC ${sources})
 file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/fencepost)
 target_compile_definitions(recorder PRIVATE FP_LIBRARY_NAME="$<TARGET_FILE_NAME:fencepost-tracer>"
                            FP_LIBRARY_FROM_COMMAND="${library_from_command}")
-target_link_libraries(recorder PUBLIC input rewriter PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(recorder PUBLIC input rewriter gpus PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(recorder fencepost-tracer)

@@ -145,7 +145,7 @@ def test_the_program_keeps_its_streams_arguments_descriptors_and_status(tmp_path
 
 
 def test_the_program_keeps_its_preloads_and_its_lookups(tmp_path, unsanitized):
-    script = ("import ctypes, os; own = ctypes.CDLL(None); print(os.environ['LD_PRELOAD'].split(':')[0], "
+    script = ("import ctypes, os; own = ctypes.CDLL(None); print(os.environ['LD_PRELOAD'].split(':')[-1], "
               "hasattr(own, 'cuLaunchKernel'), hasattr(own, 'nvrtcCompileProgram'), own.abs(-3))")
     assert plain(tmp_path, sys.executable, "-c", script, LD_PRELOAD="libm.so.6").stdout == "libm.so.6 False False 3\n"
 

@@ -1,11 +1,13 @@
 #include "lib/tracer/recorder/program.h"
 
+#include "lib/emulator/gpus.h"
 #include "lib/support/memory.h"
 #include "lib/tracer/protocol.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,22 +23,28 @@ static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUS
 
 /* A folder of this user's alone, with the socket in it. */
 struct meeting {
-    char *folder, *socket, *library, *link;
+    char *folder, *socket;
+    char *libraries, *link; /* where the tracer is, and a link to there if the dynamic linker could not be told that */
+    const struct fp_emulator_choice *emulator;
     int listener;
 };
 
-static char *find_library(struct fp_error *err)
+#define LOADER "emulator/libfencepost-loader.so"
+
+/* The folder that holds the file. */
+static char *find_libraries(const char *file, struct fp_error *err)
 {
     static const char *const folders[] = {".", FP_LIBRARY_FROM_COMMAND};
     char *command = realpath("/proc/self/exe", NULL), *found = NULL;
     const char *home = command ? dirname(command) : ".";
     for (size_t i = 0; i < FP_COUNT(folders) && !found; i++) {
-        char *path = fp_format("%s/%s/" FP_LIBRARY_NAME, home, folders[i]);
-        found = realpath(path, NULL);
+        char *folder = fp_format("%s/%s", home, folders[i]), *path = fp_format("%s/%s", folder, file);
+        found = access(path, R_OK) == 0 ? realpath(folder, NULL) : NULL;
         free(path);
+        free(folder);
     }
     if (!found)
-        fp_fail(err, "cannot find " FP_LIBRARY_NAME " in %s or in %s/%s", home, home, FP_LIBRARY_FROM_COMMAND);
+        fp_fail(err, "cannot find %s in %s or in %s/%s", file, home, home, FP_LIBRARY_FROM_COMMAND);
     free(command);
     return found;
 }
@@ -51,13 +59,14 @@ static void close_meeting(struct meeting *meeting)
             remove(paths[i]);
         free(paths[i]);
     }
-    free(meeting->library);
+    free(meeting->libraries);
 }
 
-static bool open_meeting(struct meeting *meeting, struct fp_error *err)
+static bool open_meeting(struct meeting *meeting, const struct fp_emulator_choice *emulator, struct fp_error *err)
 {
-    *meeting = (struct meeting){.listener = -1, .library = find_library(err)};
-    if (!meeting->library)
+    *meeting = (struct meeting){
+        .listener = -1, .emulator = emulator, .libraries = find_libraries(emulator ? LOADER : FP_LIBRARY_NAME, err)};
+    if (!meeting->libraries)
         return false;
     /* A socket's path is short, and LD_PRELOAD has no way to quote a space or a colon. */
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -68,30 +77,50 @@ static bool open_meeting(struct meeting *meeting, struct fp_error *err)
     if (!mkdtemp(meeting->folder))
         return fp_fail(err, "cannot make a folder in %s: %s", base, strerror(errno));
     meeting->socket = fp_format("%s/socket", meeting->folder);
-    if (strpbrk(meeting->library, " :"))
-        meeting->link = fp_format("%s/" FP_LIBRARY_NAME, meeting->folder);
+    if (strpbrk(meeting->libraries, " :"))
+        meeting->link = fp_format("%s/libraries", meeting->folder);
     snprintf(address.sun_path, sizeof address.sun_path, "%s", meeting->socket);
     meeting->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (meeting->listener < 0 || bind(meeting->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(meeting->listener, SOMAXCONN) != 0 || (meeting->link && symlink(meeting->library, meeting->link) != 0))
+        listen(meeting->listener, SOMAXCONN) != 0 || (meeting->link && symlink(meeting->libraries, meeting->link) != 0))
         return fp_fail(err, "cannot set up %s: %s", meeting->folder, strerror(errno));
     return true;
 }
 
-static void append_variable(const char *name, const char *more)
+enum place { FIRST, LAST };
+
+/* To a list with colons between its items. */
+static void add_to_variable(const char *name, enum place place, const char *item)
 {
     const char *old = getenv(name);
-    char *value = old && *old ? fp_format("%s:%s", old, more) : fp_copy_string(more);
+    char *value = old && *old ? fp_format("%s:%s", place == FIRST ? item : old, place == FIRST ? old : item)
+                              : fp_copy_string(item);
     setenv(name, value, 1);
     free(value);
 }
 
+/* This and set_environment run just before an exec, and free nothing. */
+static void choose_emulator(const struct fp_emulator_choice *emulator, const char *libraries)
+{
+    add_to_variable("LD_AUDIT", FIRST, fp_format("%s/" LOADER, libraries));
+    setenv(FP_ARCH_VARIABLE, emulator->arch, 1);
+    unsetenv(FP_SEED_VARIABLE);
+    if (emulator->seeded)
+        setenv(FP_SEED_VARIABLE, fp_format("%" PRIu64, emulator->seed), 1);
+    /* Triton compiles its launcher as it runs, and must find a driver to link it to. */
+    setenv("TRITON_LIBCUDA_PATH", fp_format("%s/emulator", libraries), 1);
+}
+
 static void set_environment(const struct meeting *meeting)
 {
-    append_variable("LD_PRELOAD", meeting->link ? meeting->link : meeting->library);
+    const char *libraries = meeting->link ? meeting->link : meeting->libraries;
+    /* An earlier library that wraps dlsym would hide the program's lookups from the tracer. */
+    add_to_variable("LD_PRELOAD", FIRST, fp_format("%s/" FP_LIBRARY_NAME, libraries));
     setenv(FP_SOCKET_VARIABLE, meeting->socket, 1);
+    if (meeting->emulator)
+        choose_emulator(meeting->emulator, libraries);
     /* A program built with AddressSanitizer refuses to start behind a preloaded library. */
-    append_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+    add_to_variable("ASAN_OPTIONS", LAST, "verify_asan_link_order=0");
     /* CuPy's cache on disk holds machine code without PTX. */
     setenv("CUPY_CACHE_IN_MEMORY", "1", 0);
 }
@@ -184,8 +213,8 @@ static bool run_beside(char **argv, const struct meeting *meeting, int lifeline,
     return !cause || fp_fail(err, "cannot run %s: %s", argv[0], strerror(cause));
 }
 
-bool fp_run_program(char **argv, fp_serve *serve, void *context, struct fp_program_end *end, int *served,
-                    struct fp_error *err)
+bool fp_run_program(char **argv, const struct fp_emulator_choice *emulator, fp_serve *serve, void *context,
+                    struct fp_program_end *end, int *served, struct fp_error *err)
 {
     struct meeting meeting;
     struct inherited inherited;
@@ -194,7 +223,7 @@ bool fp_run_program(char **argv, fp_serve *serve, void *context, struct fp_progr
     pid_t server = -1;
     *end = (struct fp_program_end){0};
     take_signals(&signals, &inherited);
-    bool ok = open_meeting(&meeting, err);
+    bool ok = open_meeting(&meeting, emulator, err);
     if (ok && (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, lifeline) != 0 || (server = fork()) < 0))
         ok = fp_fail(err, "cannot start a process: %s", strerror(errno));
     if (server == 0) {

@@ -6,6 +6,7 @@
 #define FP_LIB_TRACER_RECORDER_PROGRAM_H
 #include "lib/support/error.h"
 
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Sent over the lifeline when the program starts, and again when it ends. If the lifeline closes after that, the
@@ -16,13 +17,20 @@ struct fp_program_end {
     bool ended;
 };
 
+/* Makes the program load the emulator in place of NVIDIA's driver and runtime. */
+struct fp_emulator_choice {
+    const char *arch; /* one that fp_gpu_model knows */
+    bool seeded;
+    uint64_t seed;
+};
+
 /* Runs in the second process, and returns its exit status. `listener` is a listening socket that does not block. */
 typedef int fp_serve(void *context, int listener, int lifeline);
 
 /* `served` gets the second process's status, as from waitpid. If the program cannot be started, this fails with
- * end->status as a shell would give it; after any other failure that is 0. */
-bool fp_run_program(char **argv, fp_serve *serve, void *context, struct fp_program_end *end, int *served,
-                    struct fp_error *err);
+ * end->status as a shell would give it; after any other failure that is 0. `emulator` is NULL for a real GPU. */
+bool fp_run_program(char **argv, const struct fp_emulator_choice *emulator, fp_serve *serve, void *context,
+                    struct fp_program_end *end, int *served, struct fp_error *err);
 
 /* Ends this process by the signal that ended the program. */
 _Noreturn void fp_die_by_signal(int signal_number);
