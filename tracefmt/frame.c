@@ -14,7 +14,11 @@ enum { LEVEL = 3 };
 struct codec {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
-    fp_bytes compressed;
+    /* The bytes last read, and the trace and the offset that they are from. They are not from fp_resize, because they
+     * outlive any attempt. */
+    uint8_t *stored;
+    size_t stored_size, stored_room;
+    uint64_t serial, offset;
 };
 
 static pthread_key_t codec_key;
@@ -24,7 +28,7 @@ static void free_codec(void *memory)
     struct codec *codec = memory;
     ZSTD_freeCCtx(codec->compressor);
     ZSTD_freeDCtx(codec->decompressor);
-    free(codec->compressed.at);
+    free(codec->stored);
     free(codec);
 }
 
@@ -74,6 +78,31 @@ bool fp_read_at(const struct fp_trace *trace, uint64_t offset, void *bytes, size
     return true;
 }
 
+/* A system call takes as long as decoding a tiny launch, so the frames after one are read with it. NULL on failure. */
+static const uint8_t *read_stored(struct codec *codec, const struct fp_trace *trace, const struct fp_part *frame,
+                                  struct fp_error *err)
+{
+    enum { TINY = 1 << 10, READ_AHEAD = 16 << 10 };
+    if (codec->serial == trace->serial && frame->offset >= codec->offset &&
+        frame->offset + frame->size <= codec->offset + codec->stored_size)
+        return codec->stored + (frame->offset - codec->offset);
+    size_t size = FP_MAX(frame->size, frame->size < TINY ? FP_MIN(READ_AHEAD, trace->file_bytes - frame->offset) : 0);
+    codec->serial = 0;
+    if (size >= codec->stored_room) {
+        free(codec->stored);
+        codec->stored_room = 0;
+        if (!(codec->stored = malloc(2 * size + 1)))
+            fp_out_of_memory();
+        codec->stored_room = 2 * size + 1;
+    }
+    if (!fp_read_at(trace, frame->offset, codec->stored, size, err))
+        return NULL;
+    codec->serial = trace->serial;
+    codec->offset = frame->offset;
+    codec->stored_size = size;
+    return codec->stored;
+}
+
 bool fp_frame_read(const struct fp_trace *trace, const struct fp_part *frame, struct fp_arena *arena,
                    struct fp_cursor *raw, struct fp_error *err)
 {
@@ -82,13 +111,13 @@ bool fp_frame_read(const struct fp_trace *trace, const struct fp_part *frame, st
     struct codec *codec = own_codec();
     if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
         fp_out_of_memory();
-    FP_RESERVE(codec->compressed, frame->size);
-    if (!fp_read_at(trace, frame->offset, codec->compressed.at, frame->size, err))
+    const uint8_t *stored = read_stored(codec, trace, frame, err);
+    if (!stored)
         return false;
-    if (fp_hash(codec->compressed.at, frame->size) != frame->checksum)
+    if (fp_hash(stored, frame->size) != frame->checksum)
         return fp_damaged(trace, frame->offset, "the checksum of the frame that starts there is wrong", err);
     uint8_t *bytes = fp_arena_take(arena, (size_t)frame->raw_size + FP_SLACK, 1);
-    size_t size = ZSTD_decompressDCtx(codec->decompressor, bytes, frame->raw_size, codec->compressed.at, frame->size);
+    size_t size = ZSTD_decompressDCtx(codec->decompressor, bytes, frame->raw_size, stored, frame->size);
     if (size != frame->raw_size)
         return fp_damaged(trace, frame->offset, "a frame does not decompress to its stated size", err);
     memset(bytes + size, 0, FP_SLACK);

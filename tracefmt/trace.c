@@ -175,6 +175,8 @@ static void link_launches(struct fp_trace *trace)
 bool fp_trace_open(int fd, const char *name, struct fp_trace **out, struct fp_error *err)
 {
     struct fp_trace *trace = FP_NEW(trace, 1);
+    static _Atomic uint64_t opened;
+    trace->serial = ++opened;
     trace->fd = fd;
     trace->name = fp_copy_string(name);
     *out = NULL;

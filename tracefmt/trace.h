@@ -41,6 +41,7 @@ struct fp_launch_entry {
 struct fp_trace {
     char *name; /* for messages */
     int fd;
+    uint64_t serial; /* tells it from any other that the process has opened */
     uint64_t file_bytes;
     uint32_t version; /* of the file's format */
     struct fp_header header;

@@ -122,6 +122,35 @@ static bool must_stop(const struct analysis *analysis)
            (analysis->options->first && fp_has_race(analysis->findings, FP_WARNING));
 }
 
+struct region_job {
+    struct analysis *analysis;
+    struct fp_concurrent_region region;
+    struct fp_collector *findings;
+    bool ok;
+};
+
+static void check_region(void *context)
+{
+    struct region_job *job = context;
+    struct analysis *analysis = job->analysis;
+    job->ok = fp_analyze_region(analysis->trace, &analysis->order, job->region, analysis->in_regions, analysis->options,
+                                job->findings, analysis->err);
+}
+
+/* The races that were held go too, since order through the other launches might have cleared them. */
+static void give_up_region(struct analysis *analysis, struct fp_concurrent_region region)
+{
+    fp_graph_abandon_searches(&analysis->order.graph);
+    for (const struct fp_host_op *op = analysis->order.ops.at + region.first; op < analysis->order.ops.at + region.end;
+         op++) {
+        if (op->launch == FP_NO_LAUNCH)
+            continue;
+        analysis->launches[op->launch].out_of_memory |= is_wanted(analysis, op->launch);
+        analysis->in_regions[op->launch].hulls = (fp_footprints){0};
+        analysis->in_regions[op->launch].held.count = 0;
+    }
+}
+
 /* A region of another shard is analyzed only as far as needed to tell whether the races held here stand. */
 static bool analyze_region(struct analysis *analysis, size_t index, bool has_held)
 {
@@ -129,11 +158,17 @@ static bool analyze_region(struct analysis *analysis, size_t index, bool has_hel
     if (analysis->regions_done[index] || !(is_own || has_held))
         return true;
     analysis->regions_done[index] = true;
-    if (fp_analyze_region(analysis->trace, &analysis->order, analysis->order.regions.at[index], analysis->in_regions,
-                          analysis->options, is_own ? analysis->findings : NULL, analysis->err))
+    struct fp_collector found = {.trace = analysis->trace};
+    struct region_job job = {analysis, analysis->order.regions.at[index], is_own ? &found : NULL, true};
+    if (!fp_attempt(check_region, &job)) {
+        give_up_region(analysis, job.region);
         return true;
-    analysis->first_failure = 0;
-    return false;
+    }
+    fp_collector_merge(analysis->findings, &found, 1);
+    fp_collector_free(&found);
+    if (!job.ok)
+        analysis->first_failure = 0;
+    return job.ok;
 }
 
 static void release_races(struct analysis *analysis, uint32_t launch)
@@ -189,6 +224,26 @@ static bool analyze_regions(struct analysis *analysis)
     return analysis->first_failure == FP_NO_LAUNCH;
 }
 
+static void check_dependents(void *context)
+{
+    struct region_job *job = context;
+    job->ok = fp_check_dependents(&job->analysis->order, job->analysis->launches, job->findings, job->analysis->err);
+}
+
+static bool analyze_dependents(struct analysis *analysis)
+{
+    struct fp_collector found = {.trace = analysis->trace};
+    struct region_job job = {.analysis = analysis, .findings = &found};
+    if (!fp_attempt(check_dependents, &job)) {
+        FP_EACH (dependency, analysis->order.dependencies)
+            analysis->launches[dependency->launch].out_of_memory |= analysis->launches[dependency->launch].analyzed;
+        return true;
+    }
+    fp_collector_merge(analysis->findings, &found, 1);
+    fp_collector_free(&found);
+    return job.ok;
+}
+
 static void list_regions(struct analysis *analysis)
 {
     const struct fp_host_order *order = &analysis->order;
@@ -219,8 +274,7 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
     list_regions(&analysis);
 
     analyze_launches(&analysis);
-    bool ok =
-        analyze_regions(&analysis) && fp_check_dependents(&analysis.order, analysis.launches, analysis.findings, err);
+    bool ok = analyze_regions(&analysis) && analyze_dependents(&analysis);
     for (unsigned i = 1; i < FP_MAX_WORKERS; i++)
         fp_collector_merge(analysis.findings, &analysis.findings[i], 1);
     *result = fp_collector_take(analysis.findings);

@@ -46,6 +46,7 @@ void fp_memory_tune(void)
     mallopt(M_MMAP_THRESHOLD, MAPPED);
     mallopt(M_TRIM_THRESHOLD, 2 * MAPPED);
     mallopt(M_TOP_PAD, LARGE);
+    mallopt(M_MXFAST, 0); /* every larger allocation would have to merge those small free blocks again */
     tuned = true;
 }
 

@@ -152,7 +152,9 @@ void fp_free_any(void *block) __asm__("__wrap_free");
 
 void fp_free_any(void *block)
 {
-    if (!fp_spill_size(block)) {
+    if (!block)
+        return;
+    if (!block_count || !fp_spill_size(block)) {
         heap_free(block);
         return;
     }

@@ -21,6 +21,11 @@ void fp_graph_free(struct fp_graph *graph)
     *graph = (struct fp_graph){0};
 }
 
+void fp_graph_abandon_searches(struct fp_graph *graph)
+{
+    *graph = (struct fp_graph){.nodes = graph->nodes, .search = graph->search};
+}
+
 static inline void push(struct fp_graph *graph, fp_node node)
 {
     FP_PUSH(graph->frontier) = node;
@@ -75,10 +80,23 @@ static inline bool is_near_clocks(const struct fp_graph *graph, fp_node node)
            (fp_clocks_built(graph->clocks, parents[0]) && (!parents[1] || fp_clocks_built(graph->clocks, parents[1])));
 }
 
+/* A flag that was set long ago is a parent of its reader's clock, but the search would reach it only after all that is
+ * newer. */
+static inline bool is_close_ancestor(const struct fp_graph *graph, fp_node from, fp_node to)
+{
+    const struct fp_graph_node *nodes = graph->nodes.at;
+    const fp_node *parents = nodes[to].parents;
+    return parents[0] == from || parents[1] == from ||
+           (parents[0] > from && (nodes[parents[0]].parents[0] == from || nodes[parents[0]].parents[1] == from)) ||
+           (parents[1] > from && (nodes[parents[1]].parents[0] == from || nodes[parents[1]].parents[1] == from));
+}
+
 bool fp_graph_reaches(struct fp_graph *graph, fp_node from, fp_node to)
 {
     if (!from || from >= to)
         return from && from == to;
+    if (is_close_ancestor(graph, from, to))
+        return true;
     if (graph->clocks && is_near_clocks(graph, to))
         return fp_clocks_reach(&graph->clocks, graph, from, to);
     if (graph->target != to) {

@@ -31,6 +31,8 @@ struct fp_graph {
 
 void fp_graph_grow(struct fp_graph *graph);
 void fp_graph_free(struct fp_graph *graph);
+/* Makes it usable again after an attempt (lib/support/attempt.h) that asked questions of it was given up. */
+void fp_graph_abandon_searches(struct fp_graph *graph);
 
 /* A new node after both. */
 static inline fp_node fp_graph_add(struct fp_graph *graph, fp_node a, fp_node b)

@@ -63,6 +63,26 @@ void fp_each_stretch(struct fp_launch_source *source,
     }
 }
 
+bool fp_read_launch(const struct fp_trace *trace, uint32_t launch,
+                    void (*visit)(void *context, const struct fp_loaded_launch *stretch), void *context,
+                    struct fp_error *err)
+{
+    if (fp_fits_whole(&trace->launches.at[launch])) {
+        struct fp_loaded_launch whole;
+        if (!fp_launch_load(trace, launch, &whole, err))
+            return false;
+        visit(context, &whole);
+        fp_launch_unload(&whole);
+        return true;
+    }
+    struct fp_part_table parts;
+    struct fp_launch_source source = {.parts = &parts, .err = err};
+    fp_part_table_init(&parts, trace, launch);
+    fp_each_stretch(&source, visit, context);
+    fp_part_table_free(&parts);
+    return !source.failed;
+}
+
 bool fp_source_load(struct fp_launch_source *source, const struct fp_block_range *ranges, size_t count,
                     struct fp_loaded_launch *loaded)
 {

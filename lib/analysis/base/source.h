@@ -28,6 +28,11 @@ void fp_each_block_span(struct fp_launch_source *source, uint64_t work,
 void fp_each_stretch(struct fp_launch_source *source,
                      void (*visit)(void *context, const struct fp_loaded_launch *stretch), void *context);
 
+/* Visits any launch on this thread, whole or a stretch at a time. Fails only if the trace is damaged. */
+bool fp_read_launch(const struct fp_trace *trace, uint32_t launch,
+                    void (*visit)(void *context, const struct fp_loaded_launch *stretch), void *context,
+                    struct fp_error *err);
+
 /* Loads the blocks in ranges that ascend. On success the caller ends *loaded with fp_launch_unload. */
 bool fp_source_load(struct fp_launch_source *source, const struct fp_block_range *ranges, size_t count,
                     struct fp_loaded_launch *loaded);

@@ -1,6 +1,6 @@
 #include "lib/analysis/streams/footprints.h"
 
-#include "lib/analysis/result.h"
+#include "lib/analysis/base/source.h"
 #include "lib/support/map.h"
 #include "lib/support/sort.h"
 
@@ -12,21 +12,22 @@ void fp_add_copy_footprints(fp_footprints *footprints, const struct fp_copy *cop
         FP_PUSH(*footprints) = (struct fp_footprint_range){fp_range_at(copy->src, copy->size), op, FP_HOST_COPY, false};
 }
 
-static void add_footprint(fp_footprints *footprints, const struct fp_loaded_launch *loaded, uint32_t op, uint32_t site,
+static void add_footprint(fp_footprints *footprints, const struct fp_site *sites, uint32_t op, uint32_t site,
                           struct fp_range bytes)
 {
     if (bytes.first <= bytes.last)
-        FP_PUSH(*footprints) = (struct fp_footprint_range){bytes, op, site, loaded->sites[site].traits & FP_WRITES};
+        FP_PUSH(*footprints) = (struct fp_footprint_range){bytes, op, site, sites[site].traits & FP_WRITES};
 }
 
 void fp_add_hull_footprints(fp_footprints *footprints, const struct fp_loaded_launch *loaded)
 {
     FP_EACH (site, loaded->global_sites)
-        add_footprint(footprints, loaded, 0, site->site, site->hull);
+        add_footprint(footprints, loaded->sites, 0, site->site, site->hull);
 }
 
 /* One site's bytes so far. They are normalized each time that they double, to stay in proportion to the footprint. */
 struct site_bytes {
+    uint32_t site;
     fp_ranges ranges;
     size_t normalized;
 };
@@ -49,23 +50,80 @@ static void add_step(struct site_bytes *site_bytes, const struct fp_segment *seg
     }
 }
 
+/* The bytes of each site of one launch. */
+struct reading {
+    const fp_ranges *wanted; /* NULL for their hulls */
+    FP_VEC(struct site_bytes) sites;
+    struct fp_map numbers;
+};
+
+static struct site_bytes *bytes_of(struct reading *reading, uint32_t site)
+{
+    return FP_ITEM_FOR(reading->sites, &reading->numbers, site, 0, {.site = site});
+}
+
+static void read_hulls(void *reading, const struct fp_loaded_launch *stretch)
+{
+    FP_EACH (site, stretch->global_sites) {
+        fp_ranges *hull = &bytes_of(reading, site->site)->ranges;
+        if (!hull->count)
+            FP_PUSH(*hull) = FP_NO_BYTES;
+        *hull->at = fp_range_hull(*hull->at, site->hull);
+    }
+}
+
+static void read_exactly(void *context, const struct fp_loaded_launch *stretch)
+{
+    struct reading *reading = context;
+    for (const struct fp_segment *segment = stretch->run.segments;
+         segment < stretch->run.segments + stretch->run.segment_count; segment++) {
+        const struct fp_extent *extents = fp_digest_of(stretch, segment)->extents;
+        bool any = false;
+        for (uint32_t slot = 0; slot < segment->pattern->slot_count && !any; slot++)
+            any = fp_ranges_hit(reading->wanted, fp_slot_bytes(&extents[slot], segment->bases[slot]));
+        if (!any)
+            continue;
+        FP_EACH_GLOBAL_ACCESS (step, stretch, segment)
+            add_step(bytes_of(reading, step->site), segment, step, &stretch->sites[step->site], reading->wanted);
+    }
+}
+
+static void end_reading(struct reading *reading, fp_footprints *footprints, const struct fp_site *sites, uint32_t op)
+{
+    FP_EACH (site, reading->sites) {
+        fp_ranges_normalize(&site->ranges);
+        FP_EACH (range, site->ranges)
+            add_footprint(footprints, sites, op, site->site, *range);
+        free(site->ranges.at);
+    }
+    free(reading->sites.at);
+    fp_map_free(&reading->numbers);
+}
+
 void fp_add_exact_footprints(fp_footprints *footprints, const struct fp_loaded_launch *loaded, uint32_t op,
                              const fp_ranges *wanted)
 {
-    struct site_bytes *of_sites = FP_NEW(of_sites, loaded->global_sites.count);
-    for (size_t i = 0; i < loaded->run.segment_count; i++) {
-        const struct fp_segment *segment = &loaded->run.segments[i];
-        FP_EACH_GLOBAL_ACCESS (step, loaded, segment)
-            add_step(&of_sites[fp_digest_of(loaded, segment)->extents[step->slot].site], segment, step,
-                     &loaded->sites[step->site], wanted);
-    }
-    for (size_t i = 0; i < loaded->global_sites.count; i++) {
-        fp_ranges_normalize(&of_sites[i].ranges);
-        FP_EACH (range, of_sites[i].ranges)
-            add_footprint(footprints, loaded, op, loaded->global_sites.at[i].site, *range);
-        free(of_sites[i].ranges.at);
-    }
-    free(of_sites);
+    struct reading reading = {.wanted = wanted};
+    read_exactly(&reading, loaded);
+    end_reading(&reading, footprints, loaded->sites, op);
+}
+
+bool fp_read_hull_footprints(fp_footprints *footprints, const struct fp_trace *trace, uint32_t launch,
+                             struct fp_error *err)
+{
+    struct reading reading = {0};
+    bool ok = fp_read_launch(trace, launch, read_hulls, &reading, err);
+    end_reading(&reading, footprints, trace->sites.at, 0);
+    return ok;
+}
+
+bool fp_read_exact_footprints(fp_footprints *footprints, const struct fp_trace *trace, uint32_t launch, uint32_t op,
+                              const fp_ranges *wanted, struct fp_error *err)
+{
+    struct reading reading = {.wanted = wanted};
+    bool ok = fp_read_launch(trace, launch, read_exactly, &reading, err);
+    end_reading(&reading, footprints, trace->sites.at, op);
+    return ok;
 }
 
 size_t fp_footprints_run_end(const fp_footprints *footprints, size_t first)
@@ -81,12 +139,16 @@ size_t fp_footprints_run_end(const fp_footprints *footprints, size_t first)
 struct queue {
     uint32_t stream, last_op;
     bool writes;
+    uint64_t statement;    /* 0 unless errors are known */
     FP_VEC(size_t) unkept; /* its footprints that have no rival yet, oldest first */
 };
 
 struct sifter {
     const fp_footprints *footprints;
     struct fp_host_order *order;
+    const struct fp_known_errors *known;
+    struct fp_map statement_numbers; /* by site and kernel */
+    FP_VEC(uint64_t) statements;
     bool *kept;
     FP_VEC(struct fp_keyed) by_op;
     FP_VEC(struct queue) queues;
@@ -98,16 +160,29 @@ static bool concurrent(const struct sifter *sifter, uint32_t a, uint32_t b)
     return !fp_host_ordered(sifter->order, sifter->order->ops.at[a].event, sifter->order->ops.at[b].event);
 }
 
+static uint64_t statement_of(struct sifter *sifter, const struct fp_footprint_range *footprint)
+{
+    if (!fp_knows_errors_in(sifter->known, FP_SPACE_GLOBAL) || footprint->site == FP_HOST_COPY)
+        return 0;
+    const struct fp_trace *trace = sifter->known->trace;
+    uint32_t launch = sifter->order->ops.at[footprint->op].launch;
+    return *FP_ITEM_FOR(sifter->statements, &sifter->statement_numbers, footprint->site,
+                        trace->launches.at[launch].kernel, fp_statement_of(trace, footprint->site, launch));
+}
+
 static void meet_queues(struct sifter *sifter, size_t index)
 {
     const struct fp_footprint_range *footprints = sifter->footprints->at, *footprint = &footprints[index];
     uint32_t stream = sifter->order->ops.at[footprint->op].stream;
+    uint64_t statement = statement_of(sifter, footprint);
     struct queue *own = NULL;
     FP_EACH (queue, sifter->queues) {
-        if (queue->stream == stream && queue->writes == footprint->writes)
+        if (queue->stream == stream && queue->writes == footprint->writes && queue->statement == statement)
             own = queue;
         if (queue->stream == stream || !(queue->writes || footprint->writes) ||
-            (sifter->kept[index] && !queue->unkept.count) || !concurrent(sifter, queue->last_op, footprint->op))
+            (sifter->kept[index] && !queue->unkept.count) ||
+            (statement && fp_is_known_error(sifter->known, statement, queue->statement, FP_SPACE_GLOBAL)) ||
+            !concurrent(sifter, queue->last_op, footprint->op))
             continue;
         sifter->kept[index] = true;
         while (queue->unkept.count &&
@@ -122,6 +197,7 @@ static void meet_queues(struct sifter *sifter, size_t index)
         }
         own->stream = stream;
         own->writes = footprint->writes;
+        own->statement = statement;
         own->unkept.count = 0;
     }
     own->last_op = footprint->op;
@@ -159,11 +235,11 @@ static void sort_footprints(fp_footprints *footprints)
     *footprints = (fp_footprints){sorted, footprints->count, footprints->count};
 }
 
-void fp_footprints_sift(fp_footprints *footprints, struct fp_host_order *order)
+void fp_footprints_sift(fp_footprints *footprints, struct fp_host_order *order, const struct fp_known_errors *known)
 {
     /* A wide footprint that is dropped, such as a first memset, lets its run fall apart into smaller ones. */
     enum { ROUNDS = 4 };
-    struct sifter sifter = {.footprints = footprints, .order = order};
+    struct sifter sifter = {.footprints = footprints, .order = order, .known = known};
     sort_footprints(footprints);
     size_t before = SIZE_MAX;
     for (int round = 0; round < ROUNDS && footprints->count < before; round++) {
@@ -181,4 +257,6 @@ void fp_footprints_sift(fp_footprints *footprints, struct fp_host_order *order)
         free(sifter.queues.at[i].unkept.at);
     free(sifter.queues.at);
     free(sifter.by_op.at);
+    free(sifter.statements.at);
+    fp_map_free(&sifter.statement_numbers);
 }

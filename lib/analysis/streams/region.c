@@ -4,6 +4,7 @@
 #include "lib/analysis/races/races.h"
 #include "lib/analysis/streams/copies.h"
 #include "lib/analysis/streams/roles.h"
+#include "lib/support/sort.h"
 
 /* Another launch may read this one's flags, so its own records cannot show that a scope is too wide. */
 static void pin_sites(struct fp_region_state *region, const struct fp_loaded_launch *loaded)
@@ -49,6 +50,7 @@ static bool make_block_set(struct fp_region_state *region, unsigned roles, const
     fp_block_set_init(block_set, region->trace, candidates);
     block_set->host = region->order;
     block_set->between = roles;
+    block_set->extent.known_errors = roles ? region->known : NULL;
     for (size_t op = region->ops.first; op < region->ops.end; op++) {
         const struct fp_region_op *member = fp_region_op_at(region, op);
         if (!(member->roles & (roles | FP_COMMUNICATES)))
@@ -139,33 +141,99 @@ static void drop_unwanted(struct fp_region_state *region)
     result->races.count = kept;
 }
 
+/* A state for the same trace, with other operations and no footprints yet. */
+static struct fp_region_state state_for(const struct fp_region_state *like, struct fp_concurrent_region ops)
+{
+    struct fp_region_state region = {.trace = like->trace,
+                                     .order = like->order,
+                                     .ops = ops,
+                                     .launches = like->launches,
+                                     .options = like->options,
+                                     .known = like->known,
+                                     .candidates.shift = 2,
+                                     .collided.shift = 2,
+                                     .found.trace = like->trace,
+                                     .err = like->err};
+    FP_NEW(region.members, ops.end - ops.first);
+    return region;
+}
+
+static void free_state(struct fp_region_state *region)
+{
+    for (size_t op = region->ops.first; op < region->ops.end; op++)
+        unload(fp_region_op_at(region, op));
+    fp_collector_free(&region->found);
+    fp_wordset_free(&region->candidates);
+    fp_wordset_free(&region->collided);
+    free(region->footprints.at);
+    free(region->collisions.at);
+    free(region->members);
+}
+
+/* The operations to sample: those of the first few footprints. None if the region has too few to be worth it, or has a
+ * flag, through which any other launch might give order. */
+static struct fp_concurrent_region choose_sample(const struct fp_region_state *region)
+{
+    enum { SAMPLE_FOOTPRINTS = 96, LEAST_FOOTPRINTS = 8 * SAMPLE_FOOTPRINTS };
+    FP_VEC(struct fp_keyed) ops = {0};
+    bool has_flags = false;
+    FP_EACH (footprint, region->footprints) {
+        if (footprint->site == FP_HOST_COPY)
+            continue;
+        has_flags |= region->trace->sites.at[footprint->site].traits & FP_STRONG;
+        FP_PUSH(ops) = (struct fp_keyed){footprint->op, 0};
+    }
+    struct fp_concurrent_region sample = {0};
+    if (!has_flags && ops.count >= LEAST_FOOTPRINTS) {
+        fp_sort_keyed(ops.at, ops.count);
+        sample = (struct fp_concurrent_region){ops.at[0].key, ops.at[SAMPLE_FOOTPRINTS].key + 1};
+    }
+    free(ops.at);
+    return sample;
+}
+
+/* A loop with a missing wait makes the same race in every turn. Once the first turns have shown it to be an error, the
+ * launches of the others need not be loaded together. */
+static bool learn_errors(struct fp_region_state *region)
+{
+    for (bool learnt = true; learnt;) {
+        struct fp_concurrent_region ops = choose_sample(region);
+        if (!ops.end)
+            break;
+        struct fp_region_state sample = state_for(region, ops);
+        FP_EACH (footprint, region->footprints)
+            if (footprint->site != FP_HOST_COPY && footprint->op < ops.end)
+                FP_PUSH(sample.footprints) = *footprint;
+        bool ok = fp_assign_roles(&sample) && check_all(&sample);
+        drop_unwanted(&sample);
+        learnt = fp_learn_errors(region->known, &sample.found);
+        free_state(&sample);
+        if (!ok)
+            return false;
+        if (learnt)
+            fp_footprints_sift(&region->footprints, region->order, region->known);
+    }
+    return true;
+}
+
 bool fp_analyze_region(const struct fp_trace *trace, struct fp_host_order *order, struct fp_concurrent_region ops,
                        struct fp_region_launch *launches, const struct fp_analysis_options *options,
                        struct fp_collector *findings, struct fp_error *err)
 {
-    struct fp_region_state region = {.trace = trace,
-                                     .order = order,
-                                     .ops = ops,
-                                     .launches = launches,
-                                     .options = options,
-                                     .candidates.shift = 2,
-                                     .collided.shift = 2,
-                                     .found.trace = trace,
-                                     .err = err};
-    FP_NEW(region.members, ops.end - ops.first);
-    bool ok = fp_assign_roles(&region);
+    struct fp_known_errors known = {.trace = trace};
+    struct fp_region_state region = state_for(
+        &(struct fp_region_state){
+            .trace = trace, .order = order, .launches = launches, .options = options, .known = &known, .err = err},
+        ops);
+    bool ok = fp_sift_hulls(&region) && learn_errors(&region) && fp_assign_roles(&region);
     if (ok && findings) {
         ok = check_all(&region);
         drop_unwanted(&region);
         fp_collector_merge(findings, &region.found, 1);
+        FP_EACH (race, known.races)
+            fp_collect_race(findings, race);
     }
-    for (size_t op = ops.first; op < ops.end; op++)
-        unload(fp_region_op_at(&region, op));
-    fp_collector_free(&region.found);
-    fp_wordset_free(&region.candidates);
-    fp_wordset_free(&region.collided);
-    free(region.footprints.at);
-    free(region.collisions.at);
-    free(region.members);
+    free_state(&region);
+    fp_known_errors_free(&known);
     return ok;
 }

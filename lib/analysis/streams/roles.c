@@ -1,6 +1,6 @@
 #include "lib/analysis/streams/roles.h"
 
-static bool add_hulls(struct fp_region_state *region)
+bool fp_sift_hulls(struct fp_region_state *region)
 {
     for (size_t op = region->ops.first; op < region->ops.end; op++) {
         uint32_t launch = fp_op_at(region, op)->launch;
@@ -10,13 +10,9 @@ static bool add_hulls(struct fp_region_state *region)
             continue;
         }
         fp_footprints *hulls = &region->launches[launch].hulls;
-        if (!hulls->at && region->trace->launches.at[launch].records) {
-            struct fp_loaded_launch loaded;
-            if (!fp_launch_load(region->trace, launch, &loaded, region->err))
-                return false;
-            fp_add_hull_footprints(hulls, &loaded);
-            fp_launch_unload(&loaded);
-        }
+        if (!hulls->at && region->trace->launches.at[launch].records &&
+            !fp_read_hull_footprints(hulls, region->trace, launch, region->err))
+            return false;
         FP_EACH (footprint, *hulls) {
             footprint->op = (uint32_t)op;
             FP_PUSH(region->footprints) = *footprint;
@@ -24,7 +20,7 @@ static bool add_hulls(struct fp_region_state *region)
         free(hulls->at);
         *hulls = (fp_footprints){0};
     }
-    fp_footprints_sift(&region->footprints, region->order);
+    fp_footprints_sift(&region->footprints, region->order, region->known);
     return true;
 }
 
@@ -42,16 +38,12 @@ static bool add_exact_footprints(struct fp_region_state *region)
     }
     region->footprints.count = copies;
     bool ok = true;
-    for (size_t op = region->ops.first; ok && op < region->ops.end; op++) {
-        struct fp_loaded_launch loaded;
-        if (!fp_region_op_at(region, op)->roles ||
-            !(ok = fp_launch_load(region->trace, fp_op_at(region, op)->launch, &loaded, region->err)))
-            continue;
-        fp_add_exact_footprints(&region->footprints, &loaded, (uint32_t)op, &wanted);
-        fp_launch_unload(&loaded);
-    }
+    for (size_t op = region->ops.first; ok && op < region->ops.end; op++)
+        ok = !fp_region_op_at(region, op)->roles ||
+             fp_read_exact_footprints(&region->footprints, region->trace, fp_op_at(region, op)->launch, (uint32_t)op,
+                                      &wanted, region->err);
     free(wanted.at);
-    fp_footprints_sift(&region->footprints, region->order);
+    fp_footprints_sift(&region->footprints, region->order, region->known);
     return ok;
 }
 
@@ -104,13 +96,13 @@ static void find_collisions(struct fp_region_state *region)
             region->footprints.at[kept++] = *footprint;
     if (kept < region->footprints.count) {
         region->footprints.count = kept;
-        fp_footprints_sift(&region->footprints, region->order);
+        fp_footprints_sift(&region->footprints, region->order, region->known);
     }
 }
 
 bool fp_assign_roles(struct fp_region_state *region)
 {
-    if (!add_hulls(region) || !add_exact_footprints(region))
+    if (!add_exact_footprints(region))
         return false;
     find_collisions(region);
     find_launch_overlaps(region);

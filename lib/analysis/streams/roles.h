@@ -27,6 +27,7 @@ struct fp_region_state {
     struct fp_region_launch *launches;
     const struct fp_analysis_options *options;
     struct fp_region_op *members; /* for each operation, from the first of the region */
+    struct fp_known_errors *known;
     fp_footprints footprints;
     fp_collisions collisions;
     struct fp_wordset candidates, collided;
@@ -44,7 +45,9 @@ static inline const struct fp_host_op *fp_op_at(const struct fp_region_state *re
     return &region->order->ops.at[op];
 }
 
-/* Sets the members' roles, the collisions and the two sets of words. Fails only if the trace is damaged. */
+/* Sets `footprints` to the hulls that may conflict. Fails only if the trace is damaged, as does the next. */
+bool fp_sift_hulls(struct fp_region_state *region);
+/* From those, sets the members' roles, the collisions and the two sets of words. */
 bool fp_assign_roles(struct fp_region_state *region);
 
 #endif
