@@ -33,9 +33,19 @@ static uint64_t now_ms(void)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
+static bool has_option(const char *name)
+{
+    for (size_t i = 0; i < cli.option_count; i++)
+        if (strcmp(cli.options[i]->name, name) == 0)
+            return true;
+    return false;
+}
+
 static void add_options(const struct cli_option *table)
 {
     for (const struct cli_option *option = table; option && option->name; option++) {
+        if (has_option(option->name))
+            continue;
         cli.long_options[cli.option_count] =
             (struct option){option->name, option->argument ? required_argument : no_argument, NULL, option->key};
         cli.options[cli.option_count++] = option;
@@ -52,6 +62,8 @@ int cli_run(const struct cli_verb *verb, int argc, char **argv)
     snprintf(cli.short_options, sizeof cli.short_options, "%s", verb->options_first ? "+:" : ":");
     add_options(verb->options);
     add_options(verb->shared_options);
+    for (const struct cli_option *const *table = verb->more_options; table && *table; table++)
+        add_options(*table);
     add_options(help);
     int status = verb->run(argc, argv);
     cli_progress_end();

@@ -26,6 +26,8 @@ struct cli_verb {
     const char *details;  /* whole lines to end the help with, or NULL */
     /* Without --help, which every verb has. Either may be NULL. */
     const struct cli_option *options, *shared_options;
+    /* Further tables, in a list that ends in NULL; or NULL. Of two options with one name, the earlier stands. */
+    const struct cli_option *const *more_options;
     bool options_first; /* the first operand ends the options */
     /* argv[0] is the verb. Returns the exit status. */
     int (*run)(int argc, char **argv);

@@ -9,6 +9,7 @@
 /* In the order of the help. Each is defined in the file of its name, as cli_NAME. */
 // clang-format off
 #define EACH_VERB(VERB) \
+    VERB(check) \
     VERB(record) \
     \
     VERB(analyze) \
@@ -32,7 +33,8 @@ static void print_help(FILE *out)
 {
     fputs("Finds data races, and fences that are wider than needed, in CUDA programs.\n\n"
           "Usage: fencepost COMMAND [OPTION]... [ARGUMENT]...\n\n"
-          "Example:\n"
+          "Examples:\n"
+          "  fencepost check --emulate -- ./app\n"
           "  fencepost record -o app.fpt -- ./app\n"
           "  fencepost analyze --format text app.fpt\n\n"
           "Commands:\n",

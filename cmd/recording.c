@@ -189,7 +189,7 @@ static void report_trace(void *context, const struct fp_trace_summary *trace)
     }
     if (job->outcome == NOTHING_TO_WRITE)
         job->outcome = ALL_WRITTEN;
-    if (job->recording->quiet)
+    if (job->recording->quiet || job->recording->no_summary)
         return;
     name_untraced(trace->untraced);
     cli_message("wrote %s: %u of %u launches, %" PRIu64 " records, %" PRIu64 " bytes%s%s", trace->path, trace->traced,

@@ -7,7 +7,7 @@
 
 struct cli_recording {
     struct fp_record_options options;
-    bool quiet, emulate;
+    bool quiet, no_summary, emulate;
     struct fp_emulator_choice emulator;
     FP_VEC(char *) traces; /* that its runs have written */
 };
