@@ -125,6 +125,8 @@ struct move *touch(struct author *author, struct team team, struct place place, 
     move->site.order = op == FP_OP_LOAD && place.space == FP_SPACE_GLOBAL && FLAWED ? FP_ORDER_READONLY : FP_ORDER_WEAK;
     move->agree = ANY(FP_AGREE_UNKNOWN, FP_AGREE_YES, FP_AGREE_NO);
     spread(author, move, place.offset < DATA_AT ? 4 : ANY(4, 4, 4, 4, 1, 2, 8, 16));
+    if (op == FP_OP_LOAD && move->site.size == 16 && CHANCE(50))
+        move->site.used_bytes = ANY(0x0fff, 0xf0f0, 0xff0f, 0x00f2);
     return move;
 }
 

@@ -3,8 +3,9 @@
 
 enum { MAX_STRANDS = 4, LONG_LOOP = 150 };
 
-static idiom *const idioms[] = {stray_accesses, barrier_exchange,  message_passing, message_passing, locking,
-                                async_copy,     mbarrier_exchange, warp_pipeline,   staged_copies,   early_exit};
+static idiom *const idioms[] = {stray_accesses, barrier_exchange, message_passing,      message_passing,
+                                locking,        async_copy,       mbarrier_exchange,    warp_pipeline,
+                                staged_copies,  early_exit,       tensor_core_pipeline, tensor_map_update};
 
 /* Most cases have a few lanes a warp, because the reference visits every pair. The rest have whole warps. */
 static void choose_shape(struct author *author)
@@ -94,6 +95,41 @@ static void add_idioms(struct author *author, struct plan *plan)
         free(strands[i].moves.at);
 }
 
+/* Whole warps wait for the launch before, or one thread does and tells the others by a barrier. */
+static void add_dependent_waits(struct author *author, struct team block)
+{
+    bool by_one = CHANCE(30);
+    for (unsigned warp = 0; warp < (by_one ? 1 : author->warps); warp++)
+        if (!FLAWED && CHANCE(90))
+            add(author, by_one ? thread_in(author, block) : (struct team){0, block.block, warp, UINT32_MAX},
+                FP_OP_DEPENDENT_WAIT);
+    if (by_one && !FLAWED)
+        block_barrier(author, thread_in(author, block));
+}
+
+/* A chain of programmatic dependent launches in one stream. A block triggers before its first access, or never. */
+static void add_dependents(struct author *author, struct plan *plan)
+{
+    for (unsigned launches = 2 + BELOW(2); launches; launches--) {
+        choose_shape(author);
+        author->kernels = 1;
+        author->places = 0;
+        add_launch(author, plan, 0);
+        plan->moves.at[plan->moves.count - 1].event.launch.dependent = CHANCE(90);
+        author->plan = plan;
+        unsigned triggers = ANY(0, 50, 100), before_wait = ANY(0, 100, 100);
+        for (struct team block = {0}; block.block < author->blocks; block.block++) {
+            bool triggers_here = CHANCE(triggers), first = CHANCE(before_wait);
+            if (triggers_here && first)
+                add(author, thread_in(author, block), FP_OP_DEPENDENT_TRIGGER);
+            add_dependent_waits(author, block);
+            if (triggers_here && !first)
+                add(author, thread_in(author, block), FP_OP_DEPENDENT_TRIGGER);
+        }
+        add_idioms(author, plan);
+    }
+}
+
 struct plan generate(uint64_t seed)
 {
     struct plan plan = {0};
@@ -102,6 +138,10 @@ struct plan generate(uint64_t seed)
     author.flaws = ONE_OF(random, 0, 0, 5, 15, 30);
     author.crowding = ONE_OF(random, 0, 0, 30, 100);
     author.delays = ONE_OF(random, 0, 0, 40);
+    if (chance(random, 6)) {
+        add_dependents(&author, &plan);
+        return plan;
+    }
     bool streams = chance(random, 20);
     for (unsigned rounds = streams ? 1 + below(random, 3) : 1; rounds; rounds--) {
         choose_shape(&author);

@@ -131,7 +131,7 @@ static void write_for_copy(struct author *author, struct team issuer, struct pla
         proxy_fence(author, issuer);
 }
 
-static void copy_end(struct author *author, struct team team, enum fp_op op, struct place place, int mbarrier)
+static struct move *copy_end(struct author *author, struct team team, enum fp_op op, struct place place, int mbarrier)
 {
     struct move *move = add(author, team, op);
     move->place = place;
@@ -141,6 +141,16 @@ static void copy_end(struct author *author, struct team team, enum fp_op op, str
         move->place.stride = (int)(move->site.size = 8);
     else if (fp_lane_count(team.mask) > 1)
         move->place.stride = 32;
+    return move;
+}
+
+static void maybe_reduce(struct author *author, struct move *write)
+{
+    if (!CHANCE(25))
+        return;
+    write->site.rmw = FP_RMW_ADD;
+    write->site.size = 4;
+    write->site.scope = write->place.space == FP_SPACE_GLOBAL ? FP_SCOPE_GPU : FP_SCOPE_CLUSTER;
 }
 
 void async_copy(struct author *author)
@@ -157,7 +167,7 @@ void async_copy(struct author *author)
             copy_end(author, issuer, FP_OP_COPY_WRITE, shared, 0);
         } else if (commit == FP_OP_BULK_COMMIT) {
             copy_end(author, issuer, FP_OP_BULK_READ, shared, 0);
-            copy_end(author, issuer, FP_OP_BULK_WRITE, global, 0);
+            maybe_reduce(author, copy_end(author, issuer, FP_OP_BULK_WRITE, global, 0));
         } else {
             copy_end(author, issuer, FP_OP_WGMMA_READ, shared, 0);
         }
@@ -232,8 +242,12 @@ static void fill_and_arrive(struct author *author, struct team team, struct plac
     if (how == 0) {
         bool at_once = CHANCE(60);
         on_mbarrier(author, team, at_once ? FP_OP_MBARRIER_ARRIVE_EXPECT : FP_OP_MBARRIER_EXPECT, mbarrier, 32);
-        copy_end(author, team, FP_OP_BULK_READ, source, (int)mbarrier.offset);
-        copy_end(author, team, FP_OP_BULK_WRITE, data, (int)mbarrier.offset);
+        bool is_store = CHANCE(25); /* st.async or red.async */
+        if (!is_store)
+            copy_end(author, team, FP_OP_BULK_READ, source, (int)mbarrier.offset);
+        struct move *write = copy_end(author, team, FP_OP_BULK_WRITE, data, (int)mbarrier.offset);
+        write->site.modifiers = is_store ? FP_MOD_GENERIC : 0;
+        maybe_reduce(author, write);
         if (at_once)
             return;
     } else if (how == 1 && team.block == data.owner) {
@@ -302,6 +316,69 @@ void warp_pipeline(struct author *author)
         on_mbarrier(author, consumer, FP_OP_MBARRIER_WAIT, mbarrier, CHANCE(70));
         touch(author, consumer, data, 30);
     }
+}
+
+static void use_tensor_memory(struct author *author, struct team warp, struct place tile, enum fp_op op)
+{
+    warp.mask = author->live[warp.warp];
+    copy_end(author, warp, op, tile, 0);
+    if (!FLAWED)
+        add(author, warp, FP_OP_TMEM_WAIT)->site.modifiers = (op == FP_OP_TMEM_READ) != FLAWED ? FP_MOD_READS : 0;
+}
+
+/* One thread starts tcgen05.mma, and a warp that has waited for its commit works on the accumulator. */
+void tensor_core_pipeline(struct author *author)
+{
+    struct team issuer = any_thread(author);
+    struct place operand = any_place(author, DATA_AT, issuer, true), tile = operand;
+    struct place mbarrier = {FP_SPACE_SHARED, issuer.block, MBARRIERS_AT + 8 * BELOW(MBARRIERS), 0, 0};
+    tile.offset += FP_TENSOR_WINDOW;
+    on_mbarrier(author, issuer, FP_OP_MBARRIER_INIT, mbarrier, 1);
+    meet_all(author, issuer);
+    for (unsigned tiles = 1 + BELOW(2); tiles; tiles--) {
+        if (CHANCE(60))
+            write_for_copy(author, issuer, operand);
+        for (unsigned steps = 1 + BELOW(2); steps; steps--) {
+            struct team next = CHANCE(20) ? cluster_mate(author, issuer) : issuer;
+            if (memcmp(&next, &issuer, sizeof next) != 0)
+                meet(author, issuer, next);
+            issuer = next;
+            copy_end(author, issuer, FP_OP_MMA_READ, CHANCE(80) ? operand : tile, 0);
+            copy_end(author, issuer, FP_OP_MMA_WRITE, tile, 0);
+        }
+        on_mbarrier(author, issuer, FP_OP_MMA_COMMIT, mbarrier, 0);
+        struct team warp = thread_in(author, (struct team){.kernel = issuer.kernel, .block = mbarrier.owner});
+        warp.mask = author->live[warp.warp];
+        if (!FLAWED)
+            on_mbarrier(author, warp, FP_OP_MBARRIER_WAIT, mbarrier, 1);
+        for (unsigned uses = 1 + BELOW(2); uses; uses--)
+            use_tensor_memory(author, warp, tile, ANY(FP_OP_TMEM_READ, FP_OP_TMEM_READ, FP_OP_TMEM_WRITE));
+        meet(author, warp, issuer);
+    }
+}
+
+static void tensor_map_fence(struct author *author, struct team team, enum fp_order order)
+{
+    if (FLAWED)
+        return;
+    struct move *move = add(author, team, FP_OP_PROXY_FENCE);
+    move->site.modifiers = FLAWED ? 0 : FP_MOD_TENSORMAP;
+    move->site.order = FLAWED ? ANY(FP_ORDER_ACQUIRE, FP_ORDER_RELEASE) : (int)order;
+}
+
+void tensor_map_update(struct author *author)
+{
+    struct team editor = any_thread(author), user = CHANCE(50) ? editor : thread_in(author, editor);
+    struct place map = any_place(author, DATA_AT, editor, false);
+    touch(author, editor, map, 100);
+    tensor_map_fence(author, editor, FP_ORDER_RELEASE);
+    meet(author, editor, user);
+    tensor_map_fence(author, user, FP_ORDER_ACQUIRE);
+    struct move *load = add(author, user, FP_OP_LOAD);
+    load->place = map;
+    load->site.order = FP_ORDER_WEAK;
+    load->site.size = 16;
+    load->site.modifiers = FP_MOD_TENSORMAP;
 }
 
 void early_exit(struct author *author)

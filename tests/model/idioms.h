@@ -5,6 +5,6 @@
 
 typedef void idiom(struct author *author);
 idiom stray_accesses, barrier_exchange, message_passing, locking, async_copy, mbarrier_exchange, warp_pipeline,
-    staged_copies, early_exit;
+    staged_copies, early_exit, tensor_core_pipeline, tensor_map_update;
 
 #endif

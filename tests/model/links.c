@@ -172,7 +172,7 @@ static int count_phases(const struct steps *steps, const struct step *wait)
             count = pending = (int64_t)use->value;
         if (is_op(use, FP_OP_MBARRIER_ARRIVE))
             pending -= (int64_t)use->value;
-        if (is_op(use, FP_OP_MBARRIER_ARRIVE_EXPECT) || use->site->counts)
+        if (is_op(use, FP_OP_MBARRIER_ARRIVE_EXPECT) || is_op(use, FP_OP_MMA_COMMIT) || use->site->counts)
             pending--;
         if (is_op(use, FP_OP_MBARRIER_ARRIVE_EXPECT) || is_op(use, FP_OP_MBARRIER_EXPECT))
             bytes += (int64_t)use->value;
@@ -207,7 +207,18 @@ static void wait_on_mbarrier(struct steps *steps, const struct step *wait)
         for (int i = use->previous; is_op(use, FP_OP_COPY_ARRIVE) && i != NO_STEP; i = steps->steps.at[i].previous)
             if (is_op(&steps->steps.at[i], FP_OP_COPY_READ) || is_op(&steps->steps.at[i], FP_OP_COPY_WRITE))
                 add_link(steps, COMPLETED, i);
+        for (int i = use->previous; is_op(use, FP_OP_MMA_COMMIT) && i != NO_STEP; i = steps->steps.at[i].previous)
+            if (is_mma(&steps->steps.at[i]))
+                add_link(steps, COMPLETED, i);
     }
+}
+
+static void wait_for_tensor_memory(struct steps *steps, const struct step *wait)
+{
+    EACH_EARLIER (use, wait)
+        if (same_warp(use, wait) &&
+            is_op(use, wait->site->modifiers & FP_MOD_READS ? FP_OP_TMEM_READ : FP_OP_TMEM_WRITE))
+            add_link(steps, COMPLETED, INDEX(use));
 }
 
 void link_thread_step(struct steps *steps)
@@ -231,6 +242,8 @@ void link_thread_step(struct steps *steps)
         wait_for_groups(steps, step, FP_OP_BULK_COMMIT, FP_OP_BULK_READ);
     else if (is_op(step, FP_OP_WGMMA_WAIT))
         wait_for_groups(steps, step, FP_OP_WGMMA_COMMIT, FP_OP_WGMMA_READ);
+    else if (is_op(step, FP_OP_TMEM_WAIT))
+        wait_for_tensor_memory(steps, step);
     else if (step->returns)
         observe(steps, step);
 }

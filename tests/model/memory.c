@@ -207,7 +207,9 @@ static bool try_mbarrier(struct mbarrier *mbarrier, const struct move *move, uns
     if (op == FP_OP_MBARRIER_WAIT)
         return local && (move->value || (mbarrier->phase && *last_arrival == mbarrier->phase));
 
-    int arrivals = op == FP_OP_MBARRIER_ARRIVE ? value : op == FP_OP_MBARRIER_ARRIVE_EXPECT || move->site.counts;
+    int arrivals = op == FP_OP_MBARRIER_ARRIVE
+                       ? value
+                       : op == FP_OP_MBARRIER_ARRIVE_EXPECT || op == FP_OP_MMA_COMMIT || move->site.counts;
     if (FP_MAX(arrivals, 1) > mbarrier->pending || (op == FP_OP_COPY_ARRIVE && !local))
         return false;
     if (local && (op == FP_OP_MBARRIER_ARRIVE || op == FP_OP_MBARRIER_ARRIVE_EXPECT))

@@ -26,7 +26,8 @@ bool conflict(const struct step *a, const struct step *b)
         return false;
     if (!a->site || !b->site)
         return a->writes || b->writes;
-    return (a->writes || b->writes) && (!same_thread(a, b) || a->async || b->async);
+    return (a->writes || b->writes) &&
+           (!same_thread(a, b) || a->async || b->async || b->site->modifiers & FP_MOD_TENSORMAP);
 }
 
 bool morally_strong(const struct step *a, const struct step *b)
@@ -178,7 +179,7 @@ static uint64_t *replay_run(struct orders *orders, unsigned what_if)
     FP_VEC(const struct link *) observations = {0};
     for (int i = 0; i < (int)count; i++) {
         const struct step *step = &replay.steps[i];
-        if (!step->async)
+        if (!step->async || what_if & DONE_AT_ISSUE)
             include(&replay, replay.after, i, i);
         for (; link < end && link->to == i; link++) {
             take_link(&replay, link);

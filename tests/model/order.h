@@ -16,7 +16,8 @@ enum what_if {
     MOST_FROM_SECTIONS = 1 << 6,
     NO_CLUSTER_BARRIERS = 1 << 7,
     COPIES_RELEASE = 1 << 8,
-    WHAT_IFS = 1 << 9,
+    DONE_AT_ISSUE = 1 << 9, /* an asynchronous access takes its place in program order */
+    WHAT_IFS = 1 << 10,
     /* The order in which instructions must execute, whatever memory shows. */
     EXECUTION = READS_ACQUIRE | WRITES_RELEASE | ALL_SCOPES_WIDE | COLLECTIVES_SYNC | COPIES_RELEASE
 };

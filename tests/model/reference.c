@@ -140,17 +140,55 @@ static bool lacks_proxy_fence(const struct pair *pair)
         return false;
     unsigned other_space = a->line->space == FP_SPACE_SHARED ? FP_MOD_GLOBAL : FP_MOD_SHARED;
     for (const struct step *fence = a; fence < b; fence++)
-        if (is_op(fence, FP_OP_PROXY_FENCE) && !(fence->site->modifiers & other_space) &&
+        if (is_op(fence, FP_OP_PROXY_FENCE) && !(fence->site->modifiers & (other_space | FP_MOD_TENSORMAP)) &&
             precedes(pair->orders, 0, number(pair, a), number(pair, fence)) &&
             precedes(pair->orders, 0, number(pair, fence), number(pair, b)))
             return false;
     return true;
 }
 
+static bool is_map_fence(const struct step *step, enum fp_order order)
+{
+    return is_op(step, FP_OP_PROXY_FENCE) && step->site->modifiers & FP_MOD_TENSORMAP && step->site->order == order;
+}
+
+static bool lacks_map_fences(const struct pair *pair)
+{
+    const struct step *a = pair->a, *b = pair->b;
+    if (!(b->site->modifiers & FP_MOD_TENSORMAP) || in_async_proxy(a) || a->thread.launch != b->thread.launch)
+        return false;
+    for (const struct step *release = a; release < b; release++)
+        for (const struct step *acquire = release; is_map_fence(release, FP_ORDER_RELEASE) && acquire < b; acquire++)
+            if (is_map_fence(acquire, FP_ORDER_ACQUIRE) &&
+                precedes(pair->orders, 0, number(pair, a), number(pair, release)) &&
+                precedes(pair->orders, 0, number(pair, release), number(pair, acquire)) &&
+                precedes(pair->orders, 0, number(pair, acquire), number(pair, b)))
+                return false;
+    return true;
+}
+
+static bool is_elementwise_atomic(const struct step *step)
+{
+    return is_atomic(step) || (step->async && step->site->rmw);
+}
+
+/* Pairs that need no order, although one of them is asynchronous. */
+static bool is_safe_in_flight(const struct pair *pair)
+{
+    const struct step *a = pair->a, *b = pair->b;
+    if ((a->async || b->async) && is_elementwise_atomic(a) && is_elementwise_atomic(b))
+        return a->site->size == b->site->size && FP_MIN(a->site->scope, b->site->scope) >= distance(a, b);
+    if (is_mma(a) && is_mma(b))
+        return ordered(pair, DONE_AT_ISSUE);
+    return is_op(a, FP_OP_TMEM_READ) && is_op(b, FP_OP_TMEM_WRITE) && same_warp(a, b);
+}
+
 static unsigned judge_ordered(const struct pair *pair, bool strong)
 {
     const struct step *a = pair->a, *b = pair->b;
     bool strictly = ordered(pair, 0);
+    if (strictly && lacks_map_fences(pair))
+        return GRADE(FP_ERROR, FP_KIND_MISSING_PROXY_FENCE);
     if (strictly && lacks_proxy_fence(pair))
         return GRADE(a->writes ? FP_ERROR : FP_WARNING, FP_KIND_MISSING_PROXY_FENCE);
     if (strictly && b->site->order == FP_ORDER_READONLY && a->thread.launch == b->thread.launch)
@@ -167,6 +205,8 @@ static unsigned judge(struct orders *orders, int first, int second, unsigned dou
     const struct pair *pair = &(struct pair){orders, steps, a, b, doubt};
     if (!a->site || !b->site)
         return ordered(pair, 0) ? NO_RACE : GRADE(FP_ERROR, FP_KIND_CROSS_STREAM);
+    if (is_safe_in_flight(pair))
+        return NO_RACE;
     bool strong = morally_strong(a, b);
     if (strong && ((is_atomic(a) && is_atomic(b)) || is_lock(orders, a) || is_spun_on(pair)))
         return NO_RACE;
@@ -199,30 +239,35 @@ bool is_repeated(struct orders *orders, int a, int b)
     return false;
 }
 
-/* The analyzer's lock rule takes it that a lock has one holder at a time, and looks for shared memory's races with
- * global locks only if global memory is needed to order it. */
-static bool has_doubtful_locks(const struct orders *orders)
+static bool has_lock_with_two_holders(const struct orders *orders)
 {
     const struct step *steps = orders->run.steps.at;
-    FP_EACH (first, orders->sections) {
-        FP_EACH (second, orders->sections) {
-            const struct step *a = &steps[first->take], *b = &steps[second->take];
-            if (a->line->space != b->line->space || (same_place(a, b) && a < b && second->take < first->give))
+    FP_EACH (first, orders->sections)
+        FP_EACH (second, orders->sections)
+            if (same_place(&steps[first->take], &steps[second->take]) && first->take < second->take &&
+                second->take < first->give)
                 return true;
-        }
-    }
     return false;
 }
 
-/* The grades that the analyzer may give besides `grades`. */
-static uint64_t excuses(struct orders *orders, int a, int b, uint64_t grades)
+/* Whether the thread repeats access `a` in a way that races with `b` at least as badly. */
+static bool is_outdone(struct orders *orders, int a, int b, unsigned grade)
 {
-    if (grades == 1ULL << NO_RACE)
-        return 0;
-    bool by_luck = grades >> GRADE(FP_WARNING, FP_KIND_LOCK_DISCIPLINE) & 1;
-    if (has_doubtful_locks(orders) && (by_luck || common_lock(orders, a, b) > FP_SCOPE_NONE))
+    const struct step *steps = orders->run.steps.at;
+    for (int again = a + 1; steps[a].site && again < b; again++)
+        if (steps[again].site == steps[a].site && same_thread(&steps[again], &steps[a]) &&
+            conflict(&steps[again], &steps[b]) && judge(orders, again, b, 0) / FP_KINDS <= grade / FP_KINDS)
+            return true;
+    return false;
+}
+
+/* The grades that the analyzer may give besides `grade`. Neither excuse can lose an error: the first is for one
+ * warning, and under the second the pair of sites keeps its severity and may only get another kind. */
+static uint64_t excuses(struct orders *orders, int a, int b, unsigned grade)
+{
+    if (grade == GRADE(FP_WARNING, FP_KIND_LOCK_DISCIPLINE) && has_lock_with_two_holders(orders))
         return 1ULL << NO_RACE | 1ULL << GRADE(FP_NOTE, FP_KIND_MISSING_FENCE);
-    return is_repeated(orders, a, b) ? 1ULL << NO_RACE : 0;
+    return grade != NO_RACE && is_outdone(orders, a, b, grade) ? 1ULL << NO_RACE : 0;
 }
 
 static uint32_t site_of(const struct step *step)
@@ -243,6 +288,7 @@ static uint64_t grades_in(struct orders *orders, int a, int b)
 /* The execution as it looks if only some launches see one another's global memory. */
 struct views {
     const struct execution *execution;
+    bool has_dependents; /* which are checked a pair at a time */
     struct orders *of[ALL_LAUNCHES + 1];
     int flag_use[MAX_LAUNCHES]; /* a strong access that conflicts with a launch which may run beside its own */
 };
@@ -276,6 +322,8 @@ static void find_flag_uses(struct views *views, const struct steps *run)
 static unsigned launches_that_matter(struct views *views, const struct step *steps, int a, int b)
 {
     unsigned launches = launch_bit(&steps[a]) | launch_bit(&steps[b]);
+    if (views->has_dependents)
+        return launches;
     if (launches && launch_bit(&steps[a]) == launch_bit(&steps[b]) &&
         views->flag_use[steps[a].thread.launch] == NO_STEP)
         return launches;
@@ -309,6 +357,8 @@ struct verdicts reference_verdicts(const struct execution *execution, struct ord
     struct views views = {.execution = execution};
     const struct step *steps = orders->run.steps.at;
     unsigned all = (1U << execution->launches.count) - 1;
+    FP_EACH (launch, execution->launches)
+        views.has_dependents |= launch->dependent;
     find_flag_uses(&views, &orders->run);
     for (int b = 0; b < (int)orders->run.steps.count; b++) {
         if (is_op(&steps[b], FP_OP_MBARRIER_INIT))
@@ -320,7 +370,7 @@ struct verdicts reference_verdicts(const struct execution *execution, struct ord
             for (unsigned least = launches_that_matter(&views, steps, a, b), seen = least; seen < all;
                  seen = (seen + 1) | least)
                 possible |= grades_in(view(&views, seen), a, b);
-            possible |= excuses(orders, a, b, possible);
+            possible |= excuses(orders, a, b, judge(orders, a, b, 0));
             add_verdict(&verdicts, site_of(&steps[a]), site_of(&steps[b]), judge(orders, a, b, 0), possible);
         }
     }

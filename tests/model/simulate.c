@@ -136,7 +136,8 @@ static void run_instruction(struct machine *machine, struct move move)
 {
     if (move.team.kernel >= machine->running || move.team.block >= machine->kernels[move.team.kernel].launch.grid[0])
         return;
-    bool aligned = move.site.op == FP_OP_WGMMA_COMMIT || move.site.op == FP_OP_WGMMA_WAIT;
+    bool aligned =
+        move.site.op == FP_OP_WGMMA_COMMIT || move.site.op == FP_OP_WGMMA_WAIT || move.site.op == FP_OP_TMEM_WAIT;
     uint32_t members = move.team.mask |= aligned ? UINT32_MAX : 0;
     move.team.mask &= block_of(machine, move.team)->live[move.team.warp];
     if (!move.team.mask)
@@ -154,9 +155,9 @@ static void run_instruction(struct machine *machine, struct move move)
         run_warp_barrier(machine, &move, members);
     else if (op == FP_OP_CLUSTER_ARRIVE || op == FP_OP_CLUSTER_WAIT)
         run_cluster_barrier(machine, move);
-    else if ((op >= FP_OP_MBARRIER_INIT && op <= FP_OP_MBARRIER_WAIT) || op == FP_OP_COPY_ARRIVE)
+    else if (fp_op_traits[op] & FP_ON_MBARRIER)
         run_mbarrier(machine, &move);
-    else if (op == FP_OP_BULK_READ || op == FP_OP_BULK_WRITE || op == FP_OP_WGMMA_READ)
+    else if (fp_op_traits[op] & FP_RANGED)
         run_ranged_copy(machine, &move);
     else
         emit(machine, line_for(machine, &move));

@@ -4,6 +4,7 @@
 /* The latest step of each thing that later ones may have to follow. */
 struct latest {
     int host, stream[MAX_STREAMS], event[MAX_EVENTS], launch[MAX_LAUNCHES];
+    int launch_end[MAX_LAUNCHES];
     int thread[MAX_LAUNCHES][MAX_BLOCKS][MAX_WARPS * 32];
 };
 
@@ -54,6 +55,8 @@ static void add_lane(struct steps *steps, const struct execution *execution, con
     FP_PUSH(steps->steps) = step;
     if (step.previous == NO_STEP)
         add_link(steps, STREAM, latest->launch[thread.launch]);
+    if (site->op == FP_OP_DEPENDENT_WAIT && thread.launch)
+        add_link(steps, STREAM, latest->launch_end[thread.launch - 1]);
     link_thread_step(steps);
 }
 
@@ -64,6 +67,46 @@ static void enqueue(struct steps *steps, struct latest *latest, uint64_t stream)
         if (other == stream || (stream == 0 && other > 1) || (other == 0 && stream > 1))
             add_link(steps, STREAM, latest->stream[other]);
     latest->stream[stream] = (int)steps->steps.count - 1;
+}
+
+static bool block_runs(const struct steps *steps, struct thread block, enum fp_op op)
+{
+    FP_EACH (step, steps->steps)
+        if (is_op(step, op) && step->thread.launch == block.launch && step->thread.block == block.block)
+            return true;
+    return false;
+}
+
+/* Whether some thread of the block triggers without having waited, or passed a barrier that follows a wait. */
+static bool triggers_before_wait(const struct steps *steps, struct thread block)
+{
+    FP_EACH (step, steps->steps) {
+        if (!is_op(step, FP_OP_DEPENDENT_TRIGGER) || step->thread.launch != block.launch ||
+            step->thread.block != block.block)
+            continue;
+        bool waited = false;
+        for (int i = step->previous; i != NO_STEP; i = steps->steps.at[i].previous)
+            waited |= is_op(&steps->steps.at[i], FP_OP_DEPENDENT_WAIT) || is_op(&steps->steps.at[i], FP_OP_BARRIER);
+        if (!waited)
+            return true;
+    }
+    return false;
+}
+
+/* A dependent starts once each block of the launch before has triggered or exited. Such launches are all in one stream.
+ */
+static void start_dependent(struct steps *steps, const struct latest *latest, uint32_t before)
+{
+    add_link(steps, STREAM, latest->launch[before]);
+    for (int i = 0; i < (int)steps->steps.count; i++) {
+        const struct step *step = &steps->steps.at[i];
+        if (!step->site || step->thread.launch != before)
+            continue;
+        if (step->reads && !step->writes && !block_runs(steps, step->thread, FP_OP_DEPENDENT_TRIGGER))
+            add_link(steps, COMPLETED, i);
+        if (before && is_op(step, FP_OP_DEPENDENT_WAIT) && !triggers_before_wait(steps, step->thread))
+            add_link(steps, STREAM, latest->launch_end[before - 1]);
+    }
 }
 
 static void add_copy_access(struct steps *steps, const struct fp_copy *copy)
@@ -84,7 +127,10 @@ static void add_host_call(struct steps *steps, const struct execution *execution
     add_link(steps, STREAM, latest->host);
     switch (event->type) {
     case FP_EVENT_LAUNCH:
-        enqueue(steps, latest, event->launch.stream);
+        if (event->launch.dependent && event->launch.id)
+            start_dependent(steps, latest, (uint32_t)event->launch.id - 1);
+        else
+            enqueue(steps, latest, event->launch.stream);
         latest->launch[event->launch.id] = now;
         break;
     case FP_EVENT_LAUNCH_END:
@@ -94,7 +140,9 @@ static void add_host_call(struct steps *steps, const struct execution *execution
                 add_link(steps, STREAM, i);
                 add_link(steps, COMPLETED, i);
             }
+        add_link(steps, STREAM, latest->stream[execution->launches.at[event->launch_end.launch].stream]);
         latest->stream[execution->launches.at[event->launch_end.launch].stream] = now;
+        latest->launch_end[event->launch_end.launch] = now;
         break;
     case FP_EVENT_COPY:
         enqueue(steps, latest, event->copy.stream);
@@ -134,8 +182,9 @@ struct steps steps_of(const struct execution *execution, unsigned sharing)
     FP_EACH (line, execution->lines) {
         if (!line->mask)
             add_host_call(&steps, execution, line, &latest);
-        else if (execution->sites.at[line->site].op != FP_OP_EXIT)
-            FP_EACH_LANE (lane, line->mask)
+        FP_EACH_LANE (lane, line->mask)
+            if (execution->sites.at[line->site].op != FP_OP_EXIT ||
+                latest.thread[line->launch][line->block][line->warp * 32 + lane] != NO_STEP)
                 add_lane(&steps, execution, line, lane, &latest);
     }
     return steps;

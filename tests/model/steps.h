@@ -54,6 +54,11 @@ static inline bool is_op(const struct step *step, enum fp_op op)
     return step->site && step->site->op == op;
 }
 
+static inline bool is_mma(const struct step *step)
+{
+    return is_op(step, FP_OP_MMA_READ) || is_op(step, FP_OP_MMA_WRITE);
+}
+
 static inline bool is_access(const struct step *step)
 {
     return step->reads || step->writes;
@@ -64,9 +69,18 @@ static inline bool same_place(const struct step *a, const struct step *b)
     return a->memory == b->memory && a->address == b->address;
 }
 
+static inline bool uses_byte(const struct step *step, uint64_t address)
+{
+    return !step->site || !step->site->used_bytes || step->site->used_bytes >> (address - step->address) & 1;
+}
+
 static inline bool overlap(const struct step *a, const struct step *b)
 {
-    return a->memory == b->memory && a->address < b->address + b->size && b->address < a->address + a->size;
+    for (uint64_t byte = FP_MAX(a->address, b->address);
+         a->memory == b->memory && byte < FP_MIN(a->address + a->size, b->address + b->size); byte++)
+        if (uses_byte(a, byte) && uses_byte(b, byte))
+            return true;
+    return false;
 }
 
 /* The narrowest scope that holds both threads. */

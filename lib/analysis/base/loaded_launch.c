@@ -28,7 +28,7 @@ static unsigned access_contents(const struct fp_step *step, const struct fp_site
     if (traits & FP_STRONG && traits & FP_WRITES)
         contents |= shared ? FP_HAS_SHARED_STRONG_WRITE : FP_HAS_GLOBAL_STRONG_WRITE;
     if (fp_may_take_lock(site))
-        contents |= FP_HAS_SWAP;
+        contents |= FP_HAS_SWAP | (shared ? 0 : FP_HAS_GLOBAL_SWAP);
     if (shared && traits & FP_STRONG && traits & FP_WRITES && site->rmw <= FP_RMW_EXCH)
         contents |= FP_HAS_SHARED_FLAG;
     if (traits & FP_ASYNC && step->turn)
@@ -52,6 +52,8 @@ static unsigned other_contents(const struct fp_step *step, const struct fp_site 
         return FP_HAS_COLLECTIVE;
     case FP_OP_UNSUPPORTED:
         return FP_HAS_UNSUPPORTED | (fp_is_opaque_sync(site) ? FP_HAS_OPAQUE_SYNC : 0);
+    case FP_OP_DEPENDENT_TRIGGER:
+        return FP_HAS_TRIGGER;
     case FP_OP_EXIT:
         return 0;
     case FP_OP_ATOMIC: /* its result, which the end of a chunk may have parted from its first record */

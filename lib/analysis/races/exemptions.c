@@ -62,11 +62,13 @@ static bool in_tensor_pipeline(const struct fp_site *site)
     return site->op == FP_OP_MMA_READ || site->op == FP_OP_MMA_WRITE;
 }
 
-bool fp_ordered_by_hardware(struct fp_replay *replay, const struct fp_shadow_access *earlier)
+bool fp_ordered_by_hardware(struct fp_replay *replay, const struct fp_shadow_access *earlier, bool earlier_writes)
 {
     const struct fp_site *a = site_of(replay, earlier), *b = replay->visit.site;
     const struct fp_action *action = fp_action_at(replay->schedule, earlier->time), *visited = replay->visit.action;
     bool same_warp = action->block == visited->block && action->step->warp == visited->step->warp;
+    if (replay->block_set->dependent && !earlier_writes)
+        return fp_position(action->segment, action->step) < replay->block_set->late_reads[action->block];
     if (in_tensor_pipeline(a) && in_tensor_pipeline(b)) {
         struct fp_hb *hb = replay->hbs[FP_STRICT];
         unsigned lane = replay->visit.access.lane;

@@ -16,8 +16,9 @@ bool fp_is_publication(const struct fp_replay *replay, const struct fp_access_gr
 /* Whether both are strong stores of one value. */
 bool fp_store_one_value(const struct fp_replay *replay, const struct fp_shadow_access *earlier);
 
-/* Whether the tensor core's pipeline or the warp itself keeps the two in order, with no wait between them. */
-bool fp_ordered_by_hardware(struct fp_replay *replay, const struct fp_shadow_access *earlier);
+/* Whether the two stay in order with no wait between them: by the tensor core's pipeline, by the warp itself, or
+ * because the earlier is a read that was over before a dependent launch could start. */
+bool fp_ordered_by_hardware(struct fp_replay *replay, const struct fp_shadow_access *earlier, bool earlier_writes);
 /* Whether order of any scope is enough. The visited access is asynchronous, in a cluster's shared or tensor memory, and
  * the group's are reads or asynchronous too. Those are over once they are waited for, and leave no write to make
  * visible. Pipelines rely on that when they hand a stage back to another block by an arrival of block scope. */

@@ -188,7 +188,8 @@ struct fp_verdict fp_judge_conflict(struct fp_judge *judge, const struct fp_acce
     c.scope = fp_scope_between(replay->block_set, c.a_action->block, c.b_action->block);
     c.same_warp = c.scope == FP_SCOPE_CTA && c.a_action->step->warp == c.b_action->step->warp;
     bool morally_strong = fp_morally_strong(replay, group, c.scope);
-    if ((morally_strong && fp_is_synchronization(replay, group)) || fp_ordered_by_hardware(&judge->replay, earlier))
+    if ((morally_strong && fp_is_synchronization(replay, group)) ||
+        fp_ordered_by_hardware(&judge->replay, earlier, group->writes))
         return no_finding;
     bool strictly = ordered(&c, FP_STRICT);
     if (strictly || (c.b_site->traits & FP_STRONG && ordered(&c, FP_LENIENT)))

@@ -46,6 +46,7 @@ struct fp_block_set {
     struct fp_host_order *host;
     bool between;
     bool dependent; /* it has two launches, and the second follows the first only from its griddepcontrol.wait on */
+    const uint64_t *late_reads; /* with that, for each block of the first: see fp_late_reads_from */
 };
 
 void fp_block_set_init(struct fp_block_set *block_set, const struct fp_trace *trace,

@@ -5,6 +5,7 @@
 #include "lib/analysis/races/races.h"
 #include "lib/analysis/streams/early.h"
 #include "lib/analysis/streams/footprints.h"
+#include "lib/analysis/streams/region.h"
 #include "lib/support/search.h"
 
 /* No GPU holds more launches at once. */
@@ -97,8 +98,16 @@ static void check_exactly(struct dependents *job, const struct fp_loaded_launch 
         for (size_t cluster = 0; cluster < pair[i].cluster_count; cluster++)
             fp_block_set_add_cluster(&block_set, cluster, NULL);
     }
-    if (!fp_wordset_empty(&candidates))
+    uint64_t *late_reads = FP_NEW(late_reads, pair[0].run.block_count);
+    for (size_t i = 0; i < pair[0].run.block_count; i++)
+        late_reads[i] = fp_late_reads_from(&pair[0], block_set.blocks.at[i].block);
+    block_set.late_reads = late_reads;
+    if (!fp_wordset_empty(&candidates)) {
         fp_check_block_set(&block_set, false, job->findings);
+        fp_pin_for_other_launches(&pair[0], job->findings);
+        fp_pin_for_other_launches(&pair[1], job->findings);
+    }
+    free(late_reads);
     fp_block_set_free(&block_set);
     fp_wordset_free(&candidates);
 }

@@ -3,7 +3,7 @@
 /* Of a pattern whose threads have not waited before it. */
 struct pattern_summary {
     bool *early_slots;
-    bool waits, triggers;
+    bool waits;
     bool triggers_first; /* some warp triggers before anything that could tell it of a wait */
 };
 
@@ -18,7 +18,6 @@ static void summarize_pattern(const struct fp_loaded_launch *loaded, const struc
             summary->waits = true;
             waited[step->warp] |= step->mask;
         } else if (site->op == FP_OP_DEPENDENT_TRIGGER) {
-            summary->triggers = true;
             summary->triggers_first |= (step->mask & ~(waited[step->warp] | informed[step->warp])) != 0;
         } else if (step->space == FP_SPACE_GLOBAL && step->mask & ~waited[step->warp]) {
             summary->early_slots[step->slot] = true;
@@ -28,18 +27,25 @@ static void summarize_pattern(const struct fp_loaded_launch *loaded, const struc
     }
 }
 
+uint64_t fp_late_reads_from(const struct fp_loaded_launch *loaded, const struct fp_block *block)
+{
+    uint64_t phase_start = 0;
+    for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
+         segment++) {
+        if (fp_digest_of(loaded, segment)->contents & FP_HAS_TRIGGER)
+            return phase_start;
+        phase_start = segment->ends_phase ? segment->position + segment->pattern->step_count : phase_start;
+    }
+    return UINT64_MAX;
+}
+
 /* A block lets the dependents start at its first trigger, or else at its exit. Returns whether that may come before any
  * wait of its own. */
 static bool summarize_block(const struct fp_loaded_launch *loaded, const struct fp_block *block,
                             const struct pattern_summary *patterns, struct fp_site_overlap *sites)
 {
-    const struct fp_segment *first = block->segments, *end = first + block->segment_count, *trigger = first;
-    while (trigger < end && !patterns[trigger->pattern->index].triggers)
-        trigger++;
-    /* Reads that a block barrier puts before the trigger are over. Writes are visible only after the wait. */
-    const struct fp_segment *late_reads = trigger;
-    while (late_reads < end && late_reads > first && !late_reads[-1].ends_phase)
-        late_reads--;
+    const struct fp_segment *first = block->segments, *end = first + block->segment_count;
+    uint64_t late_reads = fp_late_reads_from(loaded, block);
     bool any_waited = false, all_waited = false, triggers_first = false;
     for (const struct fp_segment *segment = first; segment < end; segment++) {
         const struct pattern_summary *pattern = &patterns[segment->pattern->index];
@@ -49,7 +55,7 @@ static bool summarize_block(const struct fp_loaded_launch *loaded, const struct 
             struct fp_range bytes = fp_slot_bytes(&digest->extents[slot], segment->bases[slot]);
             if (!all_waited && pattern->early_slots[slot])
                 site->early = fp_range_hull(site->early, bytes);
-            if (site->writes || segment >= late_reads)
+            if (site->writes || segment->position >= late_reads)
                 site->late = fp_range_hull(site->late, bytes);
         }
         triggers_first |= !any_waited && pattern->triggers_first;

@@ -17,6 +17,11 @@ struct fp_overlap_summary {
     bool triggers_before_wait; /* its dependents may start while its own prerequisites still run */
 };
 
+/* The position from which a block's reads may still be running when its dependents start. Those before it are put
+ * before its first trigger by a block barrier, and a block with no trigger lets its dependents start only by exiting.
+ * Writes have no such position: only griddepcontrol.wait makes them visible. */
+uint64_t fp_late_reads_from(const struct fp_loaded_launch *loaded, const struct fp_block *block);
+
 /* The caller frees sites.at. */
 struct fp_overlap_summary fp_summarize_overlap(const struct fp_loaded_launch *loaded);
 

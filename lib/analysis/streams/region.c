@@ -6,11 +6,10 @@
 #include "lib/analysis/streams/roles.h"
 #include "lib/support/sort.h"
 
-/* Another launch may read this one's flags, so its own records cannot show that a scope is too wide. */
-static void pin_sites(struct fp_region_state *region, const struct fp_loaded_launch *loaded)
+void fp_pin_for_other_launches(const struct fp_loaded_launch *loaded, struct fp_collector *findings)
 {
     fp_uses uses = fp_find_uses(loaded);
-    fp_pin(loaded, &uses, FP_SCOPE_CTA, FP_SCOPE_GPU, FP_REASON_OTHER_STREAM, &region->found);
+    fp_pin(loaded, &uses, FP_SCOPE_CTA, FP_SCOPE_GPU, FP_REASON_OTHER_STREAM, findings);
     free(uses.at);
 }
 
@@ -109,7 +108,7 @@ static bool study_communicators(struct fp_region_state *region, bool *any_racy)
         if (!load(region, op))
             return false;
         if (!region->options->no_advice)
-            pin_sites(region, member->loaded);
+            fp_pin_for_other_launches(member->loaded, &region->found);
         if (launch->communicates && !launch->clean && !(region->options->skip && region->options->skip[index]))
             prefilter_if_racy(region, member, launch);
         *any_racy |= member->prefiltered != NULL;

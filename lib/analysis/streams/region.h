@@ -22,6 +22,9 @@ static inline bool fp_may_communicate(const struct fp_loaded_launch *loaded)
     return loaded->contents & FP_HAS_GLOBAL_STRONG && !loaded->run.trace->header.unordered;
 }
 
+/* Keeps advice from narrowing a launch whose flags another may read: its own records cannot show what they need. */
+void fp_pin_for_other_launches(const struct fp_loaded_launch *loaded, struct fp_collector *findings);
+
 /* `launches` are all those of the trace. With `findings` NULL this only tells which of them communicate. Fails only if
  * the trace is damaged. */
 bool fp_analyze_region(const struct fp_trace *trace, struct fp_host_order *order, struct fp_concurrent_region region,
