@@ -1,5 +1,6 @@
 #include "tracefmt/trace.h"
 
+#include "lib/support/sort.h"
 #include "tracefmt/event_codec.h"
 #include "tracefmt/frame.h"
 #include "tracefmt/layout.h"
@@ -156,6 +157,25 @@ static bool read_chunks(struct fp_trace *trace, struct fp_error *err)
     return true;
 }
 
+static void find_interleaved(struct fp_trace *trace)
+{
+    struct fp_keyed *order = fp_resize(NULL, trace->launches.count, sizeof *order);
+    size_t count = 0;
+    FP_EACH (entry, trace->launches)
+        if (entry->first_turn <= entry->last_turn)
+            order[count++] = (struct fp_keyed){entry->first_turn, (uint64_t)(entry - trace->launches.at)};
+    fp_sort_keyed(order, count);
+    struct fp_launch_entry *latest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct fp_launch_entry *entry = &trace->launches.at[order[i].value];
+        if (latest && entry->first_turn < latest->last_turn)
+            entry->interleaved = latest->interleaved = true;
+        if (!latest || entry->last_turn > latest->last_turn)
+            latest = entry;
+    }
+    free(order);
+}
+
 /* Once the events have stopped moving in memory. */
 static void link_launches(struct fp_trace *trace)
 {
@@ -185,6 +205,7 @@ bool fp_trace_open(int fd, const char *name, struct fp_trace **out, struct fp_er
         return false;
     }
     link_launches(trace);
+    find_interleaved(trace);
     *out = trace;
     return true;
 }

@@ -32,6 +32,7 @@ struct fp_launch_entry {
     uint32_t kernel;                 /* launches of one kernel name share this number, from 0 */
     uint64_t records;
     uint64_t first_turn, last_turn; /* bounds of its turns' sequence numbers; first > last if it has none */
+    bool interleaved;               /* those bounds meet another launch's */
     uint64_t stored_bytes;
     uint32_t part_count;
     struct fp_part *parts, *last_part;

@@ -4,11 +4,14 @@
 #include "lib/report/terms.h"
 #include "lib/support/parallel.h"
 #include "tests/helpers/check.h"
+#include "tests/model/lifetimes.h"
 #include "tests/model/trial.h"
 
 #include <inttypes.h>
 
 enum { MOST_SHRUNK = 25, ENOUGH_TO_REACH_EVERYTHING = 2000 };
+/* The ceiling on cases in which the reference excuses another answer than its own. */
+enum { EXCUSED_PER_THOUSAND = 6 };
 
 static void explain(struct plan *plan, uint64_t seed)
 {
@@ -27,7 +30,7 @@ static void explain(struct plan *plan, uint64_t seed)
 /* Agreement means little unless the cases are clean, advised and racy in every way. */
 static bool reaches_everything(const struct coverage *coverage, uint64_t cases)
 {
-    bool all = coverage->clean > cases / 10 && coverage->advised > cases / 20;
+    bool all = coverage->clean > cases / 10 && coverage->advised > cases / 20 && coverage->faults == LIFETIME_FAULTS;
     printf("%" PRIu64 " steps; %" PRIu64 " cases clean, %" PRIu64 " with advice\n%20s %8s %8s %8s\n", coverage->steps,
            coverage->clean, coverage->advised, "site pairs", "error", "warning", "note");
     for (unsigned kind = 0; kind < FP_KIND_UNDECIDED; kind++) {
@@ -53,5 +56,8 @@ int main(int argc, char **argv)
     }
     printf("%" PRIu64 " cases, %" PRIu64 " disagreements, %" PRIu64 " at a stated limit\n", cases, failures,
            coverage.at_a_limit);
-    return (cases >= ENOUGH_TO_REACH_EVERYTHING && !reaches_everything(&coverage, cases)) || failures;
+    if (cases < ENOUGH_TO_REACH_EVERYTHING)
+        return failures > 0;
+    return !reaches_everything(&coverage, cases) || coverage.at_a_limit * 1000 > cases * EXCUSED_PER_THOUSAND ||
+           failures;
 }

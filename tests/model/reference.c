@@ -250,19 +250,21 @@ static bool has_lock_with_two_holders(const struct orders *orders)
     return false;
 }
 
-/* Whether the thread repeats access `a` in a way that races with `b` at least as badly. */
+/* Whether the thread repeats access `a` in a way that gives a finding with `b`: an error or a warning, unless `grade`
+ * is only a note. */
 static bool is_outdone(struct orders *orders, int a, int b, unsigned grade)
 {
     const struct step *steps = orders->run.steps.at;
-    for (int again = a + 1; steps[a].site && again < b; again++)
-        if (steps[again].site == steps[a].site && same_thread(&steps[again], &steps[a]) &&
-            conflict(&steps[again], &steps[b]) && judge(orders, again, b, 0) / FP_KINDS <= grade / FP_KINDS)
+    for (int again = a + 1; steps[a].site && again < (int)orders->run.steps.count; again++)
+        if (steps[again].site == steps[a].site && same_thread(&steps[again], &steps[a]) && again != b &&
+            conflict(&steps[again], &steps[b]) &&
+            judge(orders, FP_MIN(again, b), FP_MAX(again, b), 0) / FP_KINDS <= FP_MAX(grade / FP_KINDS, FP_WARNING))
             return true;
     return false;
 }
 
-/* The grades that the analyzer may give besides `grade`. Neither excuse can lose an error: the first is for one
- * warning, and under the second the pair of sites keeps its severity and may only get another kind. */
+/* The grades that the analyzer may give besides `grade`. Neither excuse lets a pair of sites with an error pass: the
+ * first is for one warning, and under the second the same pair is reported for the thread's later access. */
 static uint64_t excuses(struct orders *orders, int a, int b, unsigned grade)
 {
     if (grade == GRADE(FP_WARNING, FP_KIND_LOCK_DISCIPLINE) && has_lock_with_two_holders(orders))

@@ -9,7 +9,9 @@
 #include "tests/helpers/check.h"
 #include "tests/helpers/results.h"
 #include "tests/model/advice.h"
+#include "tests/model/blame.h"
 #include "tests/model/disguise.h"
+#include "tests/model/lifetimes.h"
 #include "tests/model/reference.h"
 #include "tests/model/store.h"
 
@@ -29,6 +31,8 @@ static bool same_for_one_thread_and_no_limit(const struct fp_trace *trace, const
 struct answer {
     struct verdicts verdicts;
     struct fp_report report; /* of the shards' draft reports, if advice is wanted */
+    fp_races races;
+    fp_faults faults;
     bool depends_on_threads;
 };
 
@@ -47,7 +51,10 @@ static struct answer ask_analyzer(const struct fp_trace *trace, uint32_t shards,
         FP_EACH (race, result.races) {
             unsigned grade = GRADE(race->severity, race->kind);
             add_verdict(&answer.verdicts, race->accesses[0].site, race->accesses[1].site, grade, 1ULL << grade);
+            FP_PUSH(answer.races) = *race;
         }
+        FP_EACH (fault, result.faults)
+            FP_PUSH(answer.faults) = *fault;
         struct fp_report draft;
         if (for_advice)
             CHECK_OK(fp_draft_report(trace, &options, &result, &(struct fp_filters){0}, &draft, &err) &&
@@ -106,6 +113,69 @@ static bool compare(const struct verdicts *expected, const struct verdicts *foun
     return agree;
 }
 
+static bool blames_rightly(const fp_races *races, const struct execution *execution, struct orders *orders,
+                           FILE *complaints)
+{
+    bool all = true;
+    FP_EACH (race, *races) {
+        bool right = blame_is_right(race, execution, orders);
+        if (!right && complaints)
+            fprintf(complaints, "  sites %d and %d: the wrong sites are blamed\n", (int)race->accesses[0].site,
+                    (int)race->accesses[1].site);
+        all &= right;
+    }
+    return all;
+}
+
+static bool compare_faults(const fp_faults *faults, const struct execution *execution, const struct trial *trial)
+{
+    unsigned *expected = lifetime_faults(execution), *found = FP_NEW(found, execution->sites.count);
+    FP_EACH (fault, *faults)
+        found[fault->accesses[0].site] |= 1U << fault->kind & LIFETIME_FAULTS;
+    bool agree = true;
+    for (size_t site = 0; site < execution->sites.count; site++) {
+        trial->coverage->faults |= expected[site];
+        agree &= found[site] == expected[site];
+        if (found[site] != expected[site] && trial->complaints)
+            fprintf(trial->complaints, "  site %zu: the reference finds faults 0x%x; the analyzer 0x%x\n", site,
+                    expected[site], found[site]);
+    }
+    free(expected);
+    free(found);
+    return agree;
+}
+
+static bool fails(const fp_races *races, const fp_faults *faults)
+{
+    bool any = false;
+    FP_EACH (race, *races)
+        any |= race->severity <= FP_WARNING;
+    FP_EACH (fault, *faults)
+        any |= fault->severity <= FP_WARNING;
+    return any;
+}
+
+/* A trace may be cut anywhere, and what is left of a clean one must not be blamed for that. */
+static bool prefixes_pass(const struct execution *execution, struct random *random, FILE *complaints)
+{
+    enum { PREFIXES = 4 };
+    bool pass = true;
+    for (int i = 0; pass && i < PREFIXES; i++) {
+        struct execution prefix = *execution;
+        prefix.lines.count = below(random, execution->lines.count);
+        struct fp_trace *trace = store(&prefix, (struct storage){.packers = 1});
+        struct fp_error err;
+        struct fp_result result;
+        CHECK_OK(fp_analyze(trace, &(struct fp_analysis_options){.no_advice = true}, &result, &err), err);
+        pass = !fails(&result.races, &result.faults);
+        if (!pass && complaints)
+            fprintf(complaints, "  it is clean, but not if it is cut after %zu lines\n", prefix.lines.count);
+        fp_result_free(&result);
+        fp_trace_close(trace);
+    }
+    return pass;
+}
+
 /* The model infers from values what each read observed. To invent no race it must include all that really was. */
 static bool admits_the_truth(const struct execution *execution, const struct steps *run, FILE *complaints)
 {
@@ -162,6 +232,9 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
         ask_analyzer(trace, trace->launches.count > 1 ? shards : 1, workers, memory_limit, !has_error(&expected));
     bool agree = compare(&expected, &found.verdicts, trial) && !found.depends_on_threads;
     agree &= admits_the_truth(&original, &orders.run, trial->complaints);
+    agree &= blames_rightly(&found.races, &original, &orders, trial->complaints);
+    agree &= compare_faults(&found.faults, &original, trial);
+    agree &= fails(&found.races, &found.faults) || prefixes_pass(&original, &random, trial->complaints);
     if (found.depends_on_threads && trial->complaints)
         fputs("  the result depends on the number of threads or the memory limit\n", trial->complaints);
     trial->coverage->steps += orders.run.steps.count;
@@ -176,6 +249,8 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
     fp_report_free(report);
     free(expected.pairs.at);
     free(found.verdicts.pairs.at);
+    free(found.races.at);
+    free(found.faults.at);
     orders_free(&orders);
     fp_trace_close(trace);
     execution_free(&original);

@@ -10,6 +10,7 @@
 struct coverage {
     uint64_t steps, clean, advised;
     uint64_t at_a_limit; /* the analyzer's answer differs from the model's, in a way that docs/model.md states */
+    unsigned faults;     /* a bit for each kind */
     uint64_t grades[NO_RACE + 1];
 };
 

@@ -28,7 +28,7 @@ static unsigned access_contents(const struct fp_step *step, const struct fp_site
     if (traits & FP_STRONG && traits & FP_WRITES)
         contents |= shared ? FP_HAS_SHARED_STRONG_WRITE : FP_HAS_GLOBAL_STRONG_WRITE;
     if (fp_may_take_lock(site))
-        contents |= FP_HAS_SWAP | (shared ? 0 : FP_HAS_GLOBAL_SWAP);
+        contents |= FP_HAS_SWAP | (shared ? FP_HAS_SHARED_SWAP : FP_HAS_GLOBAL_SWAP);
     if (shared && traits & FP_STRONG && traits & FP_WRITES && site->rmw <= FP_RMW_EXCH)
         contents |= FP_HAS_SHARED_FLAG;
     if (traits & FP_ASYNC && step->turn)

@@ -24,8 +24,9 @@ enum fp_content {
     FP_HAS_UNSUPPORTED = 1 << 15,
     FP_HAS_SHARED_FLAG = 1 << 16, /* a strong write of a given value, not of a computed one */
     FP_HAS_OPAQUE_SYNC = 1 << 17,
-    FP_HAS_TRIGGER = 1 << 18, /* of dependent launches */
-    FP_HAS_GLOBAL_SWAP = 1 << 19,
+    FP_HAS_TRIGGER = 1 << 18,     /* of dependent launches */
+    FP_HAS_GLOBAL_SWAP = 1 << 19, /* the space of an FP_HAS_SWAP */
+    FP_HAS_SHARED_SWAP = 1 << 20,
     FP_HAS_RELEASE = 1 << 24, /* a fence, or a write to global memory, that releases at the device's scope */
     FP_HAS_SHARED_STRONG = FP_HAS_SHARED_STRONG_READ | FP_HAS_SHARED_STRONG_WRITE,
     FP_HAS_GLOBAL_STRONG = FP_HAS_GLOBAL_STRONG_READ | FP_HAS_GLOBAL_STRONG_WRITE,

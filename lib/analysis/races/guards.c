@@ -108,6 +108,10 @@ bool fp_all_guarded(const struct fp_prepass *prepass)
 {
     if (!prepass->sections.count)
         return false;
+    /* A launch that ran at the same time may have written a lock, and let a second holder in. */
+    FP_EACH (launch, prepass->block_set->launches)
+        if (launch->loaded && prepass->block_set->trace->launches.at[launch->loaded->run.index].interleaved)
+            return false;
     struct guarding job = {.prepass = prepass, .tasks = fp_block_set_tasks(prepass->block_set), .guarded = true};
     fp_parallel(job.tasks, guard_some, &job);
     bool guarded = job.guarded;

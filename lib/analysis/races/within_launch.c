@@ -14,6 +14,9 @@ struct checking {
 
 bool fp_may_order_through_global(unsigned contents, const struct fp_collector *found)
 {
+    /* Order that comes from a lock in shared memory may be mere luck for the holders of one in global memory. */
+    if (contents & FP_HAS_GLOBAL_SWAP && contents & FP_HAS_SHARED_SWAP)
+        return true;
     /* A lock in global memory changes the kind even of a race within one instruction. */
     bool between_steps = found->result.races.count && contents & FP_HAS_SWAP;
     FP_EACH (race, found->result.races) {
