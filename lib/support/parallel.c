@@ -68,6 +68,7 @@ static struct {
 static void *help(void *unused)
 {
     (void)unused;
+    pthread_setname_np(pthread_self(), FP_WORKER_NAME);
     inside_task = true;
     fp_memory_expect_work();
     pthread_mutex_lock(&pool.lock);

@@ -4,6 +4,8 @@
 #include <stddef.h>
 
 enum { FP_MAX_WORKERS = 64 };
+/* The name of the threads, by which they can be told from those of a program that loads the emulator. */
+#define FP_WORKER_NAME "fencepost-work"
 
 /* 0 means one for each processor that the process may use, which is also the default. */
 void fp_set_workers(unsigned count);

@@ -1,6 +1,7 @@
 #include "lib/emulator/driver/host_threads.h"
 
 #include "lib/support/memory.h"
+#include "lib/support/parallel.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -9,7 +10,6 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#define OWN_NAME "fencepost-work"
 enum { NAME_BYTES = 16 };
 
 void fp_start_own_thread(void *(*main)(void *))
@@ -21,14 +21,14 @@ void fp_start_own_thread(void *(*main)(void *))
     if (pthread_create(&thread, NULL, main, NULL) != 0)
         fp_out_of_memory();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_setname_np(thread, OWN_NAME);
+    pthread_setname_np(thread, FP_WORKER_NAME);
     pthread_detach(thread);
 }
 
 bool fp_is_own_thread(void)
 {
     char name[NAME_BYTES];
-    return pthread_getname_np(pthread_self(), name, sizeof name) == 0 && strcmp(name, OWN_NAME) == 0;
+    return pthread_getname_np(pthread_self(), name, sizeof name) == 0 && strcmp(name, FP_WORKER_NAME) == 0;
 }
 
 size_t fp_program_threads(void)
@@ -43,7 +43,7 @@ size_t fp_program_threads(void)
         FILE *file = *task->d_name == '.' ? NULL : fopen(path, "re");
         if (!file)
             continue;
-        count += !fgets(name, sizeof name, file) || strcmp(name, OWN_NAME "\n") != 0;
+        count += !fgets(name, sizeof name, file) || strcmp(name, FP_WORKER_NAME "\n") != 0;
         fclose(file);
     }
     closedir(tasks);

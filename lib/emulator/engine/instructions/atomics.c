@@ -126,12 +126,42 @@ static inline __attribute__((always_inline)) bool update_lane(struct fp_exec *ex
     return true;
 }
 
+/* The quick way for integers of one word that the host cannot touch. Returns the lanes that are left to do. */
+static uint32_t update_words(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask)
+{
+    const struct fp_reduction *reduction = uop->detail;
+    const uint32_t *low = fp_row_at(exec, uop->refs[0]), *high = fp_row_at(exec, uop->refs[1]);
+    const uint32_t *operands = fp_row_at(exec, uop->list[0]), *expected = fp_row_at(exec, uop->list[1]);
+    uint32_t *results = fp_row_at(exec, uop->list[2]), changes = 0;
+    uint64_t offset = uop->number;
+    struct fp_window window = fp_window_at(exec, fp_access_of(uop, FP_WRITING).space,
+                                           fp_wide_at(exec, uop->refs, fp_first_lane(mask)) + offset);
+    enum fp_rmw rmw = reduction->rmw;
+    for (; mask && window.writable && !window.writers && !window.lane_stride; mask &= mask - 1) {
+        unsigned lane = fp_first_lane(mask);
+        uint64_t address = (low[lane] | (uint64_t)high[lane] << 32) + offset;
+        if (address % sizeof(uint32_t) || !fp_window_holds(&window, address, sizeof(uint32_t)))
+            break;
+        uint32_t *word = (uint32_t *)(window.memory + (address - window.start)), old = *word;
+        uint32_t new = rmw == FP_RMW_ADD                           ? old + operands[lane]
+                       : rmw == FP_RMW_CAS &&old != expected[lane] ? old
+                                                                   : (uint32_t)combine(reduction, old, operands[lane]);
+        if (new != old)
+            *word = new;
+        changes |= new ^ old;
+        results[lane] = old;
+    }
+    exec->access_changed |= changes != 0;
+    return mask;
+}
+
 static const struct fp_uop *update(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask)
 {
+    const struct fp_reduction *reduction = uop->detail;
     size_t size = fp_access_of(uop, FP_WRITING).size;
-    FP_EACH_LANE (lane, mask)
-        if (!(size == sizeof(uint32_t) ? update_lane(exec, uop, lane, sizeof(uint32_t))
-                                       : update_lane(exec, uop, lane, size)))
+    bool is_word = size == sizeof(uint32_t);
+    FP_EACH_LANE (lane, is_word && reduction->type.kind != FP_FLOAT ? update_words(exec, uop, mask) : mask)
+        if (!(is_word ? update_lane(exec, uop, lane, sizeof(uint32_t)) : update_lane(exec, uop, lane, size)))
             return NULL;
     exec->changed |= exec->access_changed;
     return uop + 1;

@@ -72,6 +72,9 @@ static bool goes_before(const struct fp_path *a, const struct fp_path *b)
 static struct fp_path *choose_path(struct fp_exec *exec)
 {
     struct fp_warp *warp = exec->warp;
+    exec->meeting = exec->grid->code->uops.at + exec->grid->code->uops.count;
+    if (warp->path_count == 1 && warp->paths->wait != FP_WAITS_FOR_WARP && warp->live && !warp->paths->stands_aside)
+        return warp->paths->wait == FP_RUNNABLE ? warp->paths : NULL;
     merge_paths(warp);
     struct fp_path *best = NULL, *end = warp->paths + warp->path_count;
     for (struct fp_path *path = warp->paths; path < end; path++)
@@ -80,7 +83,6 @@ static struct fp_path *choose_path(struct fp_exec *exec)
     if (!best)
         return NULL;
     bool all_stood_aside = best->stands_aside;
-    exec->meeting = exec->grid->code->uops.at + exec->grid->code->uops.count;
     for (struct fp_path *path = warp->paths; path < end; path++) {
         path->stands_aside &= !all_stood_aside;
         if (path->wait == FP_RUNNABLE && path->frame == best->frame && path->at > best->at)

@@ -5,6 +5,8 @@
 
 #include <sched.h>
 
+/* An access has a record before and after it. If its lanes are split over several, those take less room than this. */
+enum { MOST_RECORDS_OF_AN_ACCESS = 8 };
 enum { SPINS_BEFORE_YIELDING = 256, ACCESSES_BETWEEN_SWITCHES = 3 };
 
 void fp_lock_device(struct fp_exec *exec)
@@ -19,11 +21,8 @@ void fp_lock_device(struct fp_exec *exec)
 
 void fp_unlock_device(struct fp_exec *exec)
 {
-    if (!exec->holds_lock)
-        return;
-    fp_flush_records(exec);
-    exec->holds_lock = false;
-    atomic_flag_clear_explicit(&exec->engine->lock, memory_order_release);
+    if (exec->holds_lock)
+        fp_flush_records(exec);
 }
 
 void fp_forget_polls(struct fp_warp *warp, uint32_t mask, enum fp_novelty novelty)
@@ -66,11 +65,12 @@ bool fp_repeats_quietly(struct fp_warp *warp, const struct fp_uop *uop, uint32_t
 const struct fp_uop *fp_begin_strong(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask)
 {
     (void)mask;
+    fp_make_room(exec, MOST_RECORDS_OF_AN_ACCESS);
     if (!(uop->mode & FP_STRONG_SHARED)) {
         exec->strong_accesses++;
         fp_lock_device(exec);
     }
-    fp_make_room(exec, 3);
+
     exec->before_access = exec->next_word;
     exec->access_changed = false;
     return uop + 1;

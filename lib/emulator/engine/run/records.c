@@ -10,11 +10,16 @@ void fp_flush_records(struct fp_exec *exec)
     const uint64_t *from = exec->records, *end = exec->next_word;
     exec->next_word = exec->records;
     exec->before_access = NULL;
-    if (from == end)
+    uint64_t total = (uint64_t)(end - from) / FP_SLOT_WORDS;
+    uint64_t position = total ? atomic_fetch_add(exec->plan->next_position, total) : 0;
+    if (exec->holds_lock)
+        atomic_flag_clear_explicit(&exec->engine->lock, memory_order_release);
+    exec->holds_lock = false;
+    if (!total)
         return;
     struct fp_ring *ring = exec->plan->ring;
-    uint64_t slot_mask = exec->plan->slot_mask, total = (uint64_t)(end - from) / FP_SLOT_WORDS;
-    uint64_t position = atomic_fetch_add(exec->plan->next_position, total);
+    uint64_t slot_mask = exec->plan->slot_mask;
+    exec->found_ring_full |= position + total > ring->limit;
     if (!fp_ring_await_room(ring, position + total))
         return;
     while (from < end) {

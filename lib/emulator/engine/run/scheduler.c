@@ -10,8 +10,8 @@
 
 enum {
     STEP_UOPS = 1 << 18,
-    /* Each parallel step starts threads, so it is longer. */
-    PARALLEL_STEP_UOPS = 1 << 21,
+    /* Each parallel step wakes threads and waits for them, so it is longer. */
+    PARALLEL_STEP_UOPS = 1 << 20,
     /* With strong accesses more frequent than this, workers would mostly wait for the lock. */
     UOPS_PER_STRONG_ACCESS = 128,
     TURNS = 256,
@@ -216,7 +216,7 @@ static void run_step(struct step *step)
     for (unsigned i = 0; i < engine->worker_count; i++) {
         struct fp_exec *exec = engine->execs[i];
         exec->executed = exec->strong_accesses = exec->clock_ahead = exec->polled_writers = 0;
-        exec->read_clock = false;
+        exec->read_clock = exec->found_ring_full = false;
         exec->global = (struct fp_window){0};
         step->outcomes[i] = (struct outcome){.waits = true};
     }
@@ -236,16 +236,17 @@ bool fp_engine_step(struct fp_engine *engine)
     struct step step = {engine, engine->worth_threads ? PARALLEL_STEP_UOPS : STEP_UOPS, engine->worth_threads, {{0}}};
     run_step(&step);
     uint64_t executed = 0, strong_accesses = 0;
-    bool waits = true, can_share = false;
+    bool waits = true, can_share = false, recorder_lags = false;
     for (unsigned i = 0; i < engine->worker_count; i++) {
         executed += engine->execs[i]->executed;
         strong_accesses += engine->execs[i]->strong_accesses;
         waits &= step.outcomes[i].waits;
+        recorder_lags |= engine->execs[i]->found_ring_full;
         can_share |= i && has_work(engine, i);
     }
     FP_EACH (grid, engine->grids)
         can_share |= is_running(*grid) && (*grid)->next_cluster < (*grid)->cluster_count;
-    engine->worth_threads = !engine->options.seeded && can_share && executed >= STEP_UOPS &&
+    engine->worth_threads = !engine->options.seeded && can_share && !recorder_lags && executed >= STEP_UOPS &&
                             executed > strong_accesses * UOPS_PER_STRONG_ACCESS && fp_workers() > 1;
     return !waits || engine->step_ends;
 }

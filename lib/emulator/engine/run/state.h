@@ -154,7 +154,7 @@ struct fp_exec {
     bool changed;   /* memory outside its block, or an mbarrier, or which threads live */
     bool exhausted; /* a warp was still busy when its time was up */
     bool idled;
-    bool read_clock;
+    bool read_clock, found_ring_full;
     uint8_t polled_writers; /* the widest enum fp_writers of a strong read */
     uint64_t executed, strong_accesses, clock_ahead;
 

@@ -82,6 +82,12 @@ FP_INLINE void read_lane(struct fp_row *rows, unsigned lane, const char *from, u
     }
 }
 
+FP_INLINE void find_data(const struct fp_exec *exec, const struct fp_uop *uop, const uint32_t **rows, unsigned size)
+{
+    for (unsigned i = 0; i * WORD_BYTES < size; i++)
+        rows[i] = fp_row_at(exec, uop->refs[FIRST_DATA_REF + i]);
+}
+
 FP_INLINE void write_lane(const uint32_t *const *rows, unsigned lane, char *to, unsigned size)
 {
     for (unsigned i = 0; i * WORD_BYTES < size; i++)
@@ -137,8 +143,7 @@ FP_INLINE const struct fp_uop *store(struct fp_exec *exec, const struct fp_uop *
 {
     struct placement placement;
     const uint32_t *rows[MOST_WORDS];
-    for (unsigned i = 0; i * WORD_BYTES < size; i++)
-        rows[i] = fp_row_at(exec, uop->refs[FIRST_DATA_REF + i]);
+    find_data(exec, uop, rows, size);
     struct fp_access access = {fp_access_of(uop, FP_WRITING).space, FP_WRITING, size, size};
     if (!place(exec, uop, mask, access, &placement)) {
         exec->changed = true;
@@ -151,12 +156,9 @@ FP_INLINE const struct fp_uop *store(struct fp_exec *exec, const struct fp_uop *
         return uop + 1;
     }
     exec->changed |= fp_resolve_space(access.space, fp_wide_at(exec, uop->refs, fp_first_lane(mask))) == FP_IN_GLOBAL;
-    char *first = placement.first;
-    if (mask == FP_ALL_LANES && placement.strided && placement.stride == size) {
-        char together[FP_LANES * MOST_WORDS * WORD_BYTES];
+    if (mask == FP_ALL_LANES && placement.strided) {
         FP_ALL (lane)
-            write_lane(rows, lane, together + (size_t)lane * size, size);
-        memcpy(first, together, (size_t)FP_LANES * size);
+            write_lane(rows, lane, placement.first + placement.stride * lane, size);
     } else {
         FP_EACH_LANE (lane, mask)
             write_lane(rows, lane, lane_bytes(&placement, mask, lane), size);
@@ -164,15 +166,76 @@ FP_INLINE const struct fp_uop *store(struct fp_exec *exec, const struct fp_uop *
     return uop + 1;
 }
 
-#define ACCESSES(size)                       \
-    FP_HANDLER(load_##size)                  \
-    {                                        \
-        return load(exec, uop, mask, size);  \
-    }                                        \
-    FP_HANDLER(store_##size)                 \
-    {                                        \
-        return store(exec, uop, mask, size); \
+/* The bytes of the first lane, if all lanes take part and have consecutive addresses, or for a load the same one. Most
+ * accesses are so, and this test is much shorter than the general one. */
+FP_INLINE char *place_simply(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask, struct fp_access access,
+                             uint32_t *stride)
+{
+    const uint32_t *low = fp_row_at(exec, uop->refs[0]), *high = fp_row_at(exec, uop->refs[1]);
+    uint32_t start = low[0], upper = high[0], step = *stride = low[1] - start;
+    if (mask != FP_ALL_LANES || (step != access.size && (step || access.direction == FP_WRITING)))
+        return NULL;
+    struct fp_row errors;
+    FP_ALL (lane)
+        errors.lane[lane] = (low[lane] ^ (start + (step ? (uint32_t)access.size * lane : 0))) | (high[lane] ^ upper);
+    uint64_t address = (start | (uint64_t)upper << 32) + uop->number,
+             bytes = (uint64_t)step * (FP_LANES - 1) + access.size;
+    if (fp_nonzero(errors.lane) || low[FP_LANES - 1] < start || address & (access.size - 1))
+        return NULL;
+    if (access.space == FP_IN_SHARED)
+        return (address & FP_SHARED_OFFSET_MASK) + bytes <= exec->grid->shared_bytes
+                   ? exec->block->shared + (address & FP_SHARED_OFFSET_MASK)
+                   : NULL;
+    if (access.space > FP_IN_GLOBAL || !fp_window_holds(&exec->global, address, bytes) || !exec->global.writable)
+        return NULL;
+    exec->changed |= access.direction == FP_WRITING;
+    return (char *)address;
+}
+
+FP_INLINE const struct fp_uop *load_simply(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask, unsigned size,
+                                           fp_handler *otherwise)
+{
+    uint32_t stride;
+    const char *first = place_simply(
+        exec, uop, mask, (struct fp_access){fp_access_of(uop, FP_READING).space, FP_READING, size, size}, &stride);
+    if (!first)
+        return otherwise(exec, uop, mask);
+    struct fp_row rows[MOST_WORDS];
+    read_all_lanes(&(struct placement){.first = (char *)first, .stride = stride ? size : 0, .strided = true}, rows,
+                   size);
+    for (unsigned i = 0; i * WORD_BYTES < size; i++)
+        fp_store_row(fp_row_at(exec, uop->refs[FIRST_DATA_REF + i]), rows[i].lane, FP_ALL_LANES);
+    return uop + 1;
+}
+
+FP_INLINE const struct fp_uop *store_simply(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask,
+                                            unsigned size, fp_handler *otherwise)
+{
+    uint32_t stride;
+    char *first = place_simply(
+        exec, uop, mask, (struct fp_access){fp_access_of(uop, FP_WRITING).space, FP_WRITING, size, size}, &stride);
+    if (!first)
+        return otherwise(exec, uop, mask);
+    const uint32_t *rows[MOST_WORDS];
+    char together[FP_LANES * MOST_WORDS * WORD_BYTES];
+    find_data(exec, uop, rows, size);
+    FP_ALL (lane)
+        write_lane(rows, lane, together + (size_t)lane * size, size);
+    memcpy(first, together, (size_t)FP_LANES * size);
+    return uop + 1;
+}
+
+#define ACCESS(direction, size)                                                                                \
+    static __attribute__((noinline))                                                                           \
+    const struct fp_uop *direction##_any_##size(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask) \
+    {                                                                                                          \
+        return direction(exec, uop, mask, size);                                                               \
+    }                                                                                                          \
+    FP_HANDLER(direction##_##size)                                                                             \
+    {                                                                                                          \
+        return direction##_simply(exec, uop, mask, size, direction##_any_##size);                              \
     }
+#define ACCESSES(size) ACCESS(load, size) ACCESS(store, size)
 
 ACCESSES(1)
 ACCESSES(2)

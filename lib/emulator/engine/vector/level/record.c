@@ -118,7 +118,8 @@ static bool update_polls(struct fp_exec *exec, const struct fp_uop *uop, uint32_
 }
 
 /* Each lane of a generic address has a space of its own. Local memory and parameters are not recorded. */
-static __attribute__((noinline)) void record_anything(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask)
+static __attribute__((noinline)) const struct fp_uop *record_anything(struct fp_exec *exec, const struct fp_uop *uop,
+                                                                      uint32_t mask)
 {
     const uint32_t *base_low = fp_row_at(exec, uop->refs[0]), *base_high = fp_row_at(exec, uop->refs[1]);
     uint32_t offset = (uint32_t)uop->target, sign = uop->target < 0 ? UINT32_MAX : 0, shared = 0;
@@ -134,11 +135,12 @@ static __attribute__((noinline)) void record_anything(struct fp_exec *exec, cons
         space = FP_SPACE_GLOBAL;
     }
     if (!mask || (exec->warp->poll_count && !update_polls(exec, uop, mask)))
-        return;
+        return uop + 1;
     if (shared)
         put_records(exec, uop, FP_SPACE_SHARED, (struct operand){low.lane, high.lane}, shared);
     if (mask & ~shared)
         put_records(exec, uop, space, (struct operand){low.lane, high.lane}, mask & ~shared);
+    return uop + 1;
 }
 
 /* Most records are one slot: a strided A, and nothing else. */
@@ -147,18 +149,19 @@ FP_HANDLER(record)
     uint64_t fields = uop->number;
     bool is_simple = space_in(fields) != FP_SPACE_GENERIC && !fp_head_field(fields, FP_HEAD_EXTRAS, 2) &&
                      uop->refs[CONTEXT_REF] == FP_ZEROS && !exec->warp->poll_count &&
-                     exec->plan->sample_limit == UINT32_MAX;
+                     exec->plan->sample_limit == UINT32_MAX && fp_has_room(exec, 1);
     if (is_simple) {
-        struct fp_shape shape = fp_shape_of(fp_row_at(exec, uop->refs[0]), fp_row_at(exec, uop->refs[1]), mask);
+        const uint32_t *low = fp_row_at(exec, uop->refs[0]), *high = fp_row_at(exec, uop->refs[1]);
+        /* With a constant mask, the compiler makes this far shorter. */
+        struct fp_shape shape =
+            mask == FP_ALL_LANES ? fp_shape_of(low, high, FP_ALL_LANES) : fp_shape_of(low, high, mask);
         uint64_t base = shape.first + (uint64_t)(int64_t)uop->target;
         bool may_collide = fields >> FP_HEAD_COMPARE & 1 && !shape.stride && mask & (mask - 1);
         if (shape.strided && !may_collide) {
-            fp_make_room(exec, 1);
             put_head(exec, fields, mask, shape.stride, space_in(fields) == FP_SPACE_SHARED ? (uint32_t)base : base);
             exec->next_word += FP_SLOT_WORDS;
             return uop + 1;
         }
     }
-    record_anything(exec, uop, mask);
-    return uop + 1;
+    return record_anything(exec, uop, mask);
 }
