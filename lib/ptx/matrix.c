@@ -23,7 +23,7 @@ struct fp_matrix_layout fp_matrix_layout(uint64_t descriptor, uint32_t transpose
                                      .transposed_bytes = transposed_bytes};
 }
 
-uint32_t fp_matrix_address(const struct fp_matrix_layout *layout, uint32_t row, uint32_t k)
+uint32_t fp_matrix_offset(const struct fp_matrix_layout *layout, uint32_t row, uint32_t k)
 {
     uint32_t span = fp_swizzle_span(layout->swizzle), element = layout->transposed_bytes, offset;
     if (!element) {
@@ -36,7 +36,12 @@ uint32_t fp_matrix_address(const struct fp_matrix_layout *layout, uint32_t row, 
         uint32_t across = row * element + k % element, line = k / element;
         offset = across % span + across / span * along_rows + line % group * span + line / group * along_k;
     }
-    return fp_swizzled(layout->swizzle, layout->start + offset, layout->phase);
+    return offset;
+}
+
+uint32_t fp_matrix_address(const struct fp_matrix_layout *layout, uint32_t row, uint32_t k)
+{
+    return fp_swizzled(layout->swizzle, layout->start + fp_matrix_offset(layout, row, k), layout->phase);
 }
 
 /* Returns the new count. */

@@ -26,6 +26,9 @@ struct fp_matrix_layout {
 struct fp_matrix_layout fp_matrix_layout(uint64_t descriptor, uint32_t transposed_bytes);
 /* The offset in shared memory of the byte that is `k` bytes along a row. */
 uint32_t fp_matrix_address(const struct fp_matrix_layout *layout, uint32_t row, uint32_t k);
+/* The same from the matrix's start, and before the swizzle. It is the sum of those of the row's group of 8 or cell, and
+ * of the place within that. */
+uint32_t fp_matrix_offset(const struct fp_matrix_layout *layout, uint32_t row, uint32_t k);
 /* Puts the ranges of bytes that some rows have in `out`, and returns how many there are. The rows are whole multiples
  * of 8, and within the limits above. */
 unsigned fp_matrix_ranges(const struct fp_matrix_layout *layout, struct fp_portion rows, uint32_t row_bytes,

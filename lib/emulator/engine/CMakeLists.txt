@@ -1,7 +1,7 @@
 # Results must not depend on the processor, so nothing is fused. The other options let loops over lanes become vectors.
 set(exact_math -ffp-contract=off -frounding-math -fno-math-errno -fno-trapping-math)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c code/*.c compile/*.c decode/*.c instructions/*.c run/*.c vector/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c code/*.c compile/*.c decode/*.c instructions/*.c instructions/*/*.c run/*.c vector/*.c)
 add_library(engine STATIC ${sources})
 target_compile_options(engine PRIVATE ${exact_math})
 target_link_libraries(engine PUBLIC ptx PRIVATE m)

@@ -95,6 +95,12 @@ struct fp_value fp_address_in(struct fp_decoder *decoder, struct fp_address addr
     return value;
 }
 
+struct fp_value fp_read_whole_address(struct fp_decoder *decoder, unsigned index, enum fp_state_space space)
+{
+    struct fp_address address = fp_read_address(decoder, fp_take_operand(decoder, index), space);
+    return fp_address_in(decoder, address, space);
+}
+
 struct fp_uop *fp_emit_access(struct fp_decoder *decoder, fp_handler *run, struct fp_address address, unsigned size)
 {
     struct fp_uop *uop = fp_emit(decoder, run);

@@ -95,6 +95,8 @@ unsigned fp_take_vector(struct fp_decoder *decoder);
 void fp_take_semantics(struct fp_decoder *decoder);
 /* Takes any hints for caches, and the operand at the end that goes with .L2::cache_hint. */
 void fp_take_cache_hints(struct fp_decoder *decoder);
+/* Takes .sync and .aligned, and makes the lanes of the warp wait for one another. */
+void fp_take_aligned(struct fp_decoder *decoder);
 /* Refuses a modifier or an operand that was not taken. */
 void fp_end_modifiers(struct fp_decoder *decoder);
 
@@ -213,6 +215,8 @@ struct fp_value fp_address_value(struct fp_decoder *decoder, struct fp_address a
 /* The same for an instruction that names `space`: a shared variable gets its block's rank, and its window if generic.
  */
 struct fp_value fp_address_in(struct fp_decoder *decoder, struct fp_address address, enum fp_state_space space);
+/* Takes an operand, and gives fp_address_in of it. */
+struct fp_value fp_read_whole_address(struct fp_decoder *decoder, unsigned index, enum fp_state_space space);
 /* A uop with this address and size, as run/memory.h lays it out. */
 struct fp_uop *fp_emit_access(struct fp_decoder *decoder, fp_handler *run, struct fp_address address, unsigned size);
 

@@ -1,4 +1,5 @@
 #include "lib/emulator/engine/decode/decoder.h"
+#include "lib/emulator/engine/run/paths.h"
 
 void fp_refuse_instruction(struct fp_decoder *decoder, const char *format, ...)
 {
@@ -119,6 +120,13 @@ void fp_take_cache_hints(struct fp_decoder *decoder)
         continue;
     if (fp_take(decoder, "L2::cache_hint"))
         fp_take_operand(decoder, fp_operand_count(decoder) - 1);
+}
+
+void fp_take_aligned(struct fp_decoder *decoder)
+{
+    fp_take_one(decoder, "sync");
+    fp_take(decoder, "aligned");
+    fp_emit(decoder, fp_converge);
 }
 
 void fp_end_modifiers(struct fp_decoder *decoder)

@@ -76,11 +76,6 @@ static void decode_small_copy(struct fp_decoder *decoder)
     uop->refs[4] = read.low;
 }
 
-static void finish_arrival(struct fp_exec *exec, const void *data)
-{
-    fp_advance_mbarrier(exec, *(uint64_t *const *)data, 1, 0);
-}
-
 /* Unless `target` is set, the arrival is first added to those that the phase waits for. */
 static const struct fp_uop *arrive_after_copies(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask)
 {
@@ -90,8 +85,7 @@ static const struct fp_uop *arrive_after_copies(struct fp_exec *exec, const stru
             return NULL;
         if (!uop->target)
             fp_advance_mbarrier(exec, mbarrier, -1, 0);
-        fp_issue_async(exec, 1U << lane,
-                       &(struct fp_async_work){finish_arrival, &mbarrier, sizeof mbarrier, FP_COPY_GROUP, true});
+        fp_arrive_after(exec, lane, mbarrier, FP_COPY_GROUP);
     }
     return uop + 1;
 }
@@ -194,18 +188,12 @@ static const struct fp_uop *transfer_lanes(struct fp_exec *exec, const struct fp
     return uop + 1;
 }
 
-static struct fp_value read_whole_address(struct fp_decoder *decoder, unsigned index, enum fp_state_space space)
-{
-    struct fp_address address = fp_read_address(decoder, fp_take_operand(decoder, index), space);
-    return fp_address_in(decoder, address, space);
-}
-
 static struct fp_uop *emit_transfer(struct fp_decoder *decoder, const struct transfer_kind *kind, struct fp_value from,
                                     fp_ref size, unsigned mbarrier_operand)
 {
-    struct fp_value to = read_whole_address(decoder, 0, kind->to);
+    struct fp_value to = fp_read_whole_address(decoder, 0, kind->to);
     struct fp_value mbarrier =
-        kind->has_mbarrier ? read_whole_address(decoder, mbarrier_operand, kind->to) : FP_NOTHING;
+        kind->has_mbarrier ? fp_read_whole_address(decoder, mbarrier_operand, kind->to) : FP_NOTHING;
     fp_ref blocks = kind->multicasts ? fp_read(decoder, mbarrier_operand + 1, FP_B16).low : FP_ZEROS;
     fp_ref refs[] = {to.low, to.high, from.low, from.high, mbarrier.low, mbarrier.high, size, blocks};
     struct fp_uop *uop = fp_emit(decoder, transfer_lanes);
@@ -232,7 +220,7 @@ static void decode_bulk_copy(struct fp_decoder *decoder)
     if (fp_take(decoder, "reduce"))
         kind.reduction = (struct fp_reduction){fp_take_rmw(decoder),
                                                fp_take_type(decoder, "u32 s32 b32 u64 s64 b64 f32 f64 f16 bf16"), true};
-    struct fp_value from = read_whole_address(decoder, 1, kind.from);
+    struct fp_value from = fp_read_whole_address(decoder, 1, kind.from);
     emit_transfer(decoder, &kind, from, fp_read(decoder, 2, FP_B32).low, 3);
 }
 

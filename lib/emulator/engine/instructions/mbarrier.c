@@ -35,6 +35,16 @@ void fp_advance_mbarrier(struct fp_exec *exec, uint64_t *mbarrier, int32_t arriv
     exec->changed = true;
 }
 
+static void finish_arrival(struct fp_exec *exec, const void *data)
+{
+    fp_advance_mbarrier(exec, *(uint64_t *const *)data, 1, 0);
+}
+
+void fp_arrive_after(struct fp_exec *exec, unsigned lane, uint64_t *mbarrier, enum fp_async_group group)
+{
+    fp_issue_async(exec, 1U << lane, &(struct fp_async_work){finish_arrival, &mbarrier, sizeof mbarrier, group, true});
+}
+
 /* After the address come a count, a number of bytes, and two rows for the token. `target` is the operation. */
 static const struct fp_uop *change(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask)
 {

@@ -1,11 +1,12 @@
 #include "lib/emulator/engine/instructions/instructions.h"
 
 /* The first row that applies is taken. Each family ends with an empty row. */
+/* clang-format off */
 #define FAMILIES(X) \
-    X(float)        \
-    X(move)         \
-    X(integer)      \
-    X(bit) X(compare) X(convert) X(copy) X(memory) X(collective) X(control) X(call) X(atomic) X(mbarrier) X(video)
+    X(float) X(move) X(integer) X(bit) X(compare) X(convert) X(tensor_copy) X(copy) X(memory) X(collective) \
+    X(control) X(call) X(atomic) X(mbarrier) X(video) X(matrix_move) X(mma) X(wmma) X(wgmma) X(tensor_map) \
+    X(tensor_memory) X(tensor_queue) X(tensor_mma) X(launch_control)
+/* clang-format on */
 
 #define DECLARE(family) extern const struct fp_instruction fp_##family##_instructions[];
 FAMILIES(DECLARE)

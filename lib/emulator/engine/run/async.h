@@ -5,7 +5,7 @@
 #include "lib/emulator/engine/run/state.h"
 
 /* Which commits and waits apply to an operation. */
-enum fp_async_group { FP_NO_GROUP, FP_COPY_GROUP, FP_BULK_GROUP };
+enum fp_async_group { FP_NO_GROUP, FP_COPY_GROUP, FP_BULK_GROUP, FP_TENSOR_CORE_GROUP };
 
 struct fp_async_work {
     /* Its addresses were checked at the issue. Of `exec` it may use only the flags that say what has changed. */

@@ -13,6 +13,8 @@ enum {
     LEAST_STACK_BYTES = 32 << 10,
     MOST_LOCAL_BYTES = 1 << 20,
     CACHE_LINE = 64,
+    /* One attempt in so many to cancel a cluster fails, so that work is both taken over and spread over clusters. */
+    CANCELLATION_ODDS = 3,
 };
 
 static uint32_t round_up(uint64_t value, uint32_t unit)
@@ -127,6 +129,7 @@ static void free_cluster(const struct fp_grid *grid, struct fp_cluster *cluster)
             munmap(block->warps->local, block_local_bytes(grid));
         free(block->warps);
         free(block->shared);
+        free(block->tensor_memory);
     }
     FP_EACH (operation, cluster->in_flight)
         free(*operation);
@@ -170,12 +173,13 @@ static void start_block(const struct fp_grid *grid, struct fp_resident_block *bl
 {
     block->live_warps = grid->warp_count;
     block->triggered = false;
+    block->tensor_units = 0;
     memset(block->barriers, 0, sizeof block->barriers);
     for (struct fp_warp *warp = block->warps; warp < block->warps + grid->warp_count; warp++, threads -= FP_LANES) {
         warp->live = threads >= FP_LANES ? FP_ALL_LANES : (1U << threads) - 1;
         warp->paths[0] = (struct fp_path){.at = grid->code->uops.at, .mask = warp->live};
         warp->path_count = 1;
-        warp->poll_count = warp->impatience = warp->cluster_arrived = warp->triggered = 0;
+        warp->poll_count = warp->impatience = warp->cluster_arrived = warp->triggered = warp->product_groups = 0;
         warp->stack_top = grid->code->attributes.local_bytes;
         warp->runnable = true;
         warp->idle = false;
@@ -196,6 +200,7 @@ bool fp_admit_cluster(struct fp_grid *grid, struct fp_share *share)
     cluster->live_blocks = grid->cluster_size;
     cluster->live_threads = cluster->missing_threads = threads * grid->cluster_size;
     cluster->waited_rounds = 0;
+    cluster->may_cancel = true;
     for (uint32_t rank = 0; rank < grid->cluster_size; rank++) {
         set_words(grid, &cluster->blocks[rank], index, rank);
         start_block(grid, &cluster->blocks[rank], threads);
@@ -212,6 +217,21 @@ void fp_retire_cluster(struct fp_grid *grid, struct fp_share *share, size_t inde
     grid->resident_count--;
     if (++grid->finished_clusters == grid->cluster_count)
         fp_end_grid(grid, FP_GRID_DONE, NULL);
+}
+
+bool fp_cancel_cluster(struct fp_grid *grid, struct fp_cluster *asking, uint32_t first_block[3])
+{
+    uint64_t draw = fp_is_random(grid->engine) ? fp_random_below(grid->engine, CANCELLATION_ODDS) : grid->next_cluster;
+    uint64_t index = asking->may_cancel && draw % CANCELLATION_ODDS ? grid->next_cluster++ : UINT64_MAX;
+    asking->may_cancel = index < grid->cluster_count;
+    if (!asking->may_cancel)
+        return false;
+    fp_coordinates(&asking->blocks->words[FP_NCLUSTERID], index, first_block);
+    for (unsigned i = 0; i < 3; i++)
+        first_block[i] *= grid->config.cluster[i];
+    grid->triggered_blocks += grid->cluster_size;
+    grid->finished_clusters++;
+    return true;
 }
 
 void fp_each_warp(const struct fp_grid *grid, void (*visit)(void *context, struct fp_warp *warp), void *context)

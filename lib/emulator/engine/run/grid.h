@@ -9,6 +9,8 @@ struct fp_grid *fp_new_grid(struct fp_engine *engine, const struct fp_code *code
 bool fp_admit_cluster(struct fp_grid *grid, struct fp_share *share);
 /* Its threads have all exited. The last one ends the grid. */
 void fp_retire_cluster(struct fp_grid *grid, struct fp_share *share, size_t index);
+/* Tries to make sure that the next cluster never starts. If that succeeds, it gives the index of its first block. */
+bool fp_cancel_cluster(struct fp_grid *grid, struct fp_cluster *asking, uint32_t first_block[3]);
 
 /* The rows and predicates that the warp has are kept. */
 void fp_grow_frames(struct fp_warp *warp, uint32_t rows);

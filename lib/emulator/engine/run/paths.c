@@ -129,6 +129,12 @@ const struct fp_uop *fp_yield(struct fp_exec *exec, const struct fp_uop *uop)
     return NULL;
 }
 
+const struct fp_uop *fp_try_again(struct fp_exec *exec, const struct fp_uop *uop)
+{
+    exec->idled = true;
+    return fp_yield(exec, uop - 1);
+}
+
 const struct fp_uop *fp_jump(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask)
 {
     const struct fp_uop *target = uop + uop->target;

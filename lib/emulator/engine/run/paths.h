@@ -20,6 +20,8 @@ void fp_use_frame(struct fp_exec *exec, const struct fp_warp *warp, const struct
 
 /* Ends the warp's time after this uop, for all of its running lanes. Returns NULL. */
 const struct fp_uop *fp_yield(struct fp_exec *exec, const struct fp_uop *uop);
+/* The same, but they will run this uop again, since it waits for another warp. */
+const struct fp_uop *fp_try_again(struct fp_exec *exec, const struct fp_uop *uop);
 
 fp_handler fp_jump, fp_latch;
 /* Holds lanes until all of the warp that have not exited are there. */

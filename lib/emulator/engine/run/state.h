@@ -46,6 +46,7 @@ struct fp_warp {
     uint32_t cluster_arrived; /* at the cluster's barrier, in its current phase */
     uint32_t triggered;       /* have let dependent grids start */
     uint32_t stack_top;       /* the most local memory that a lane has taken */
+    uint32_t product_groups;  /* that wgmma has committed */
     uint32_t at_barrier[FP_BARRIER_IDS];
     char *local;
     struct fp_resident_block *block;
@@ -89,6 +90,8 @@ struct fp_resident_block {
     uint32_t live_warps;
     bool triggered;
     char *shared;
+    union fp_tensor_column *tensor_memory; /* NULL until it is first used */
+    uint32_t tensor_units;                 /* a bit for each 32 of its columns that are allocated */
     struct fp_warp *warps;
     struct fp_cluster *cluster;
     struct fp_barrier barriers[FP_BARRIER_IDS];
@@ -99,6 +102,7 @@ struct fp_cluster {
     uint32_t live_blocks;
     uint32_t live_threads, missing_threads;        /* those that its barrier still waits for */
     uint32_t waited_rounds;                        /* since it last got anywhere */
+    bool may_cancel;                               /* no attempt to cancel another cluster has failed yet */
     FP_VEC(struct fp_async_operation *) in_flight; /* oldest first */
 };
 

@@ -17,6 +17,7 @@ struct fp_vector_handlers {
 #undef TEST
 #undef OTHER
     const struct fp_collective *shuffle, *ballot;
+    const struct fp_matrix_functions *matrices;
 };
 
 /* Levels count from 0, which any processor can run. */
