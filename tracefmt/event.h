@@ -77,6 +77,7 @@ struct fp_launch {
     bool excluded;        /* untraced because the user asked for that */
     bool sampled;         /* some plain accesses were left out */
     bool dependent;       /* programmatic dependent launch: it may start before the launch before it has ended */
+    bool in_graph;        /* a node of a graph that was replayed */
     /* If `shared_known`, each block's shared memory, static and dynamic, is so many bytes from this offset. */
     bool shared_known;
     uint32_t shared_start, shared_bytes;
@@ -102,6 +103,7 @@ struct fp_copy {
     uint64_t dst, src; /* 0 for an end that no kernel can reach */
     bool fills;        /* a memset */
     bool staged;       /* its call looks synchronous, but may return before the bytes have landed */
+    bool in_graph;
 };
 
 /* event_record, event_wait, event_sync, stream_sync and device_sync, each with the fields that apply. */

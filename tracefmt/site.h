@@ -63,6 +63,8 @@ struct fp_site {
     uint32_t size, pending;
     uint32_t used_bytes; /* of a load that the compiler widened: a bit for each byte that counts. 0 means all. */
     bool counts, polls;
+    bool stores_constant; /* a plain store that always writes `constant` */
+    uint64_t constant;
     const char *opcode, *function; /* never NULL; only for showing to people */
     const struct fp_frame *stack;  /* innermost first */
     uint32_t depth;

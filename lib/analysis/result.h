@@ -17,13 +17,13 @@ enum fp_kind {
     FP_KIND_CROSS_STREAM,
     FP_KIND_FENCE_SCOPE,
     FP_KIND_LOCK_DISCIPLINE,
-    FP_KIND_MISSING_BARRIER,
     FP_KIND_MISSING_FENCE,
-    FP_KIND_MISSING_SYNCWARP,
     FP_KIND_MIXED_ATOMIC,
     FP_KIND_STALE_READONLY,
     FP_KIND_UNSYNCHRONIZED,
-    /* Always a note: an unordered trace cannot show whether fences or events order the pair. It went unchecked. */
+    FP_KIND_MISSING_BARRIER,
+    FP_KIND_MISSING_SYNCWARP,
+    /* Always a note: the trace lacks what could order or excuse the pair. It went unchecked. */
     FP_KIND_UNDECIDED,
     FP_KINDS
 };

@@ -14,7 +14,7 @@ from typing import Any, Optional
 DATA, FLAG, LOCK = 0x7F0000000000, 0x7F0000010000, 0x7F0000020000
 ALL = 0xFFFFFFFF
 SITE_KEYS = ("opcode", "function", "stack", "size", "order", "scope", "rmw", "pending", "counts", "polls",
-             "modifiers", "used_bytes")
+             "modifiers", "used_bytes", "stores_constant", "constant")
 HEX_KEYS = ("address", "dst", "src", "mask", "global", "shared", "value", "value2", "result")
 
 

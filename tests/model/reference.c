@@ -80,10 +80,10 @@ static enum fp_kind cause(const struct pair *pair)
         return FP_KIND_FENCE_SCOPE;
     if (either_in_section(pair) && guarded_at(pair) == OUTSIDE)
         return FP_KIND_LOCK_DISCIPLINE;
-    if (is_atomic(a) || is_atomic(b))
-        return FP_KIND_MIXED_ATOMIC;
     if (ordered(pair, ALL_SCOPES_WIDE | READS_ACQUIRE | WRITES_RELEASE))
         return FP_KIND_MISSING_FENCE;
+    if (is_atomic(a) || is_atomic(b))
+        return FP_KIND_MIXED_ATOMIC;
     if (same_warp(a, b))
         return FP_KIND_MISSING_SYNCWARP;
     return distance(a, b) == FP_SCOPE_CTA ? FP_KIND_MISSING_BARRIER : FP_KIND_UNSYNCHRONIZED;

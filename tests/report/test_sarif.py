@@ -27,8 +27,8 @@ def test_a_race_has_its_second_access_as_a_related_location(folder):
 
 def test_rule_ids_are_stable(folder):
     assert [rule["id"] for rule in sarif(folder.trace(racy()))["tool"]["driver"]["rules"]] == """
-        missing-proxy-fence async-wait atomic-scope cross-stream fence-scope lock-discipline missing-barrier
-        missing-fence missing-syncwarp mixed-atomic stale-readonly unsynchronized undecided remove-fence
+        missing-proxy-fence async-wait atomic-scope cross-stream fence-scope lock-discipline missing-fence
+        mixed-atomic stale-readonly unsynchronized missing-barrier missing-syncwarp undecided remove-fence
         narrow-scope""".split()
 
 

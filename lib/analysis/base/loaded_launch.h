@@ -90,6 +90,12 @@ void fp_launch_unload(struct fp_loaded_launch *loaded);
 void fp_extend(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
                const struct fp_site *site);
 
+#define FP_EACH_SEGMENT(segment, block)                                                                              \
+    for (const struct fp_segment *segment = (block)->segments; segment < (block)->segments + (block)->segment_count; \
+         segment++)
+#define FP_EACH_STEP(step, pattern) \
+    for (const struct fp_step *step = (pattern)->steps; step < (pattern)->steps + (pattern)->step_count; step++)
+
 /* Whether the trace has all that it did: it ran to its end, and the trace was not cut before that. */
 static inline bool fp_launch_finished(const struct fp_loaded_launch *loaded)
 {

@@ -37,7 +37,7 @@ static void check_step(const struct fp_fault_check *check, const struct fp_segme
 
 static bool has_ragged_step(const struct fp_site *sites, const struct fp_pattern *pattern)
 {
-    for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++)
+    FP_EACH_STEP (step, pattern)
         if (step->space != FP_SPACE_NONE && may_be_ragged(step, WIDEST_VECTOR) &&
             may_be_ragged(step, alignment_of(&sites[step->site])))
             return true;

@@ -1,6 +1,7 @@
 #include "lib/analysis/faults/faults.h"
 
 #include "lib/analysis/faults/checks.h"
+#include "lib/analysis/faults/plain_lifetimes.h"
 #include "tracefmt/barrier.h"
 
 /* The size of a ranged turn is its segment's, and not its pattern's. */
@@ -13,7 +14,7 @@ static void check_pattern(const struct fp_fault_check *check, const struct fp_se
 {
     const struct fp_pattern *pattern = segment->pattern;
     bool shared_known = check->loaded->run.launch->shared_known;
-    for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
+    FP_EACH_STEP (step, pattern) {
         const struct fp_site *site = &check->loaded->sites[step->site];
         if (fp_is_warp_barrier(site->op))
             fp_check_mask(check, segment, step);
@@ -71,8 +72,7 @@ static void check_ranged_turns(const struct fp_fault_check *check, size_t cluste
     const struct fp_loaded_launch *loaded = check->loaded;
     for (uint32_t i = loaded->cluster_starts[cluster]; i < loaded->cluster_starts[cluster + 1]; i++) {
         const struct fp_block *block = &loaded->run.blocks[loaded->by_cluster[i]];
-        for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
-             segment++)
+        FP_EACH_SEGMENT (segment, block)
             for (uint32_t turn = 0; turn < segment->pattern->turn_count; turn++) {
                 const struct fp_step *step = &segment->pattern->steps[segment->pattern->turn_steps[turn]];
                 if (step->space == FP_SPACE_SHARED && has_own_size(step, &loaded->sites[step->site]))
@@ -128,6 +128,7 @@ static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_c
     bool lifetimes = (loaded->contents & (FP_HAS_ORDERED_BARRIER | FP_HAS_RANGED) || fp_volume(launch->cluster) > 1) &&
                      !(loaded->contents & FP_HAS_OPAQUE_SYNC);
     struct whole_replays replays = {0};
+    struct fp_plain_lifetimes plain = {0};
     if (!bounds && !initialized && !lifetimes)
         return;
     /* The check of races has sorted the clusters into classes, unless it left some to other shards. */
@@ -146,9 +147,10 @@ static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_c
             check_ranged_turns(&check, cluster);
         if (initialized)
             fp_check_initialized(&check, cluster);
-        if (lifetimes)
+        if (lifetimes && !fp_has_plain_lifetimes(&plain, loaded, cluster))
             check_lifetimes(&check, cluster, &replays);
     }
+    fp_map_free(&plain.clear_patterns);
     fp_prefiltered_free(&own);
 }
 

@@ -35,7 +35,7 @@ static void watch_pattern(struct lifetimes *lifetimes, const struct fp_segment *
     bool remote = digest->lowest_rank < rank || digest->highest_rank > rank;
     if (!remote && !(digest->contents & (FP_HAS_ORDERED_BARRIER | FP_HAS_RANGED)))
         return;
-    for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
+    FP_EACH_STEP (step, pattern) {
         const struct fp_site *site = &lifetimes->block_set.sites[step->site];
         bool initializes = site->op == FP_OP_MBARRIER_INIT, always = initializes || may_outlive_block(site);
         struct fp_operand addresses = fp_step_address(segment, step);
@@ -58,8 +58,7 @@ static void watch_blocks(struct lifetimes *lifetimes)
         uint32_t rank;
         fp_cluster_of(member->loaded->run.launch, block->index, &rank);
         lifetimes->block_of_rank[rank] = (uint32_t)(member - lifetimes->block_set.blocks.at) + 1;
-        for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
-             segment++) {
+        FP_EACH_SEGMENT (segment, block) {
             uint32_t *known = fp_map_slot(&seen, segment->pattern->index, 0);
             if (!*known)
                 watch_pattern(lifetimes, segment, rank);

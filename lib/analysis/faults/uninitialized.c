@@ -123,8 +123,7 @@ static void end_phase(struct scan *scan)
 static void scan_block(struct scan *scan, const struct fp_block *block)
 {
     const struct fp_loaded_launch *loaded = scan->check->loaded;
-    for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
-         segment++) {
+    FP_EACH_SEGMENT (segment, block) {
         const struct fp_pattern *pattern = segment->pattern;
         unsigned contents = fp_digest_of(loaded, segment)->contents;
         size_t suspects = scan->suspects.count;
@@ -146,8 +145,7 @@ static void scan_block(struct scan *scan, const struct fp_block *block)
 static void mark_writes_of(struct scan *scan, const struct fp_block *other, uint32_t rank)
 {
     const struct fp_loaded_launch *loaded = scan->check->loaded;
-    for (const struct fp_segment *segment = other->segments; segment < other->segments + other->segment_count;
-         segment++) {
+    FP_EACH_SEGMENT (segment, other) {
         const struct fp_digest *digest = fp_digest_of(loaded, segment);
         const struct fp_pattern *pattern = segment->pattern;
         bool may_write =

@@ -147,10 +147,12 @@ static bool arrive_as_one(struct fp_hb *hb, struct mbarrier *mbarrier, uint64_t 
     uint32_t mask = hb->action->step->mask;
     bool copies = hb->site->op == FP_OP_COPY_ARRIVE;
     struct fp_mbarrier_count count = mbarrier->count;
-    if (mask != hb->warp->existing || (copies ? fp_completion_releases(hb) : !fp_releases_here(hb)) ||
+    if (mask != hb->warp->existing || !(copies || fp_releases_here(hb)) ||
         !fp_mbarrier_count_all(&count, hb->site, value, mask))
         return false;
     fp_node node = fp_end_epoch_as_one(hb, copies ? fp_async_track(hb, FP_COPY_TRACK) : &hb->warp->threads);
+    if (copies && fp_completion_releases(hb))
+        node = fp_join(hb, node, fp_end_epoch_as_one(hb, &hb->warp->threads));
     if (copies)
         mbarrier->open.copies = fp_join(hb, mbarrier->open.copies, node);
     else

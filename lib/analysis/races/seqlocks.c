@@ -60,7 +60,9 @@ struct side {
 
 static bool is_of_kind(const struct fp_step *step, const struct fp_site *site, unsigned kind)
 {
-    return site->traits & FP_STRONG && site->traits & kind && fp_is_access(step, site);
+    /* The reader leaves the number alone. A thread that swaps it on both sides of its data holds a plain lock. */
+    return site->traits & FP_STRONG && (kind == FP_READS ? site->op == FP_OP_LOAD : site->traits & kind) &&
+           fp_is_access(step, site);
 }
 
 /* `kind` is FP_READS or FP_WRITES. */

@@ -48,10 +48,10 @@ static enum fp_kind cause(const struct conflict *c)
         return FP_KIND_FENCE_SCOPE;
     if ((c->a->locks || c->b->locks) && fp_common_cover(&replay->held, c->a->locks, c->b->locks) < 0)
         return FP_KIND_LOCK_DISCIPLINE;
-    if (a_atomic || b_atomic)
-        return FP_KIND_MIXED_ATOMIC;
     if (ordered(c, FP_FENCED))
         return FP_KIND_MISSING_FENCE;
+    if (a_atomic || b_atomic)
+        return FP_KIND_MIXED_ATOMIC;
     if (c->scope > FP_SCOPE_CTA)
         return FP_KIND_UNSYNCHRONIZED;
     return c->same_warp ? FP_KIND_MISSING_SYNCWARP : FP_KIND_MISSING_BARRIER;

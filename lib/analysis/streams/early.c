@@ -12,7 +12,7 @@ static void summarize_pattern(const struct fp_loaded_launch *loaded, const struc
 {
     uint32_t waited[FP_MAX_WARPS] = {0}, informed[FP_MAX_WARPS] = {0};
     summary->early_slots = fp_arena_zeroed(arena, pattern->slot_count, sizeof(bool));
-    for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
+    FP_EACH_STEP (step, pattern) {
         const struct fp_site *site = &loaded->sites[step->site];
         if (site->op == FP_OP_DEPENDENT_WAIT) {
             summary->waits = true;
@@ -30,8 +30,7 @@ static void summarize_pattern(const struct fp_loaded_launch *loaded, const struc
 uint64_t fp_late_reads_from(const struct fp_loaded_launch *loaded, const struct fp_block *block)
 {
     uint64_t phase_start = 0;
-    for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
-         segment++) {
+    FP_EACH_SEGMENT (segment, block) {
         if (fp_digest_of(loaded, segment)->contents & FP_HAS_TRIGGER)
             return phase_start;
         phase_start = segment->ends_phase ? segment->position + segment->pattern->step_count : phase_start;

@@ -40,6 +40,8 @@ const struct fp_field *const fp_event_fields[FP_EVENT_TYPES] = {
         FIELD("pending", SMALL, OPTIONAL, site.pending),
         FIELD("counts", FLAG, OPTIONAL, site.counts),
         FIELD("polls", FLAG, OPTIONAL, site.polls),
+        FIELD("stores_constant", FLAG, OPTIONAL, site.stores_constant),
+        FIELD("constant", ADDRESS, OPTIONAL, site.constant),
         FIELD("opcode", TEXT, USUAL, site.opcode),
         FIELD("function", TEXT, USUAL, site.function),
         FIELD("stack", STACK, USUAL, site)),
@@ -73,7 +75,8 @@ const struct fp_field *const fp_event_fields[FP_EVENT_TYPES] = {
         FIELD("dependent", FLAG, OPTIONAL, launch.dependent),
         FIELD("shared_known", FLAG, OPTIONAL, launch.shared_known),
         FIELD("shared_start", SMALL, OPTIONAL, launch.shared_start),
-        FIELD("shared_bytes", SMALL, OPTIONAL, launch.shared_bytes)),
+        FIELD("shared_bytes", SMALL, OPTIONAL, launch.shared_bytes),
+        FIELD("in_graph", FLAG, OPTIONAL, launch.in_graph)),
     [FP_EVENT_LAUNCH_END] = FIELDS(
         FIELD("id", LAUNCH, REQUIRED, launch_end.launch),
         FIELD("error", TEXT, OPTIONAL, launch_end.error),
@@ -86,7 +89,8 @@ const struct fp_field *const fp_event_fields[FP_EVENT_TYPES] = {
         FIELD("dst", ADDRESS, OPTIONAL, copy.dst),
         FIELD("src", ADDRESS, OPTIONAL, copy.src),
         FIELD("fills", FLAG, OPTIONAL, copy.fills),
-        FIELD("staged", FLAG, OPTIONAL, copy.staged)),
+        FIELD("staged", FLAG, OPTIONAL, copy.staged),
+        FIELD("in_graph", FLAG, OPTIONAL, copy.in_graph)),
     [FP_EVENT_RECORD] = FIELDS(
         FIELD("event", NUMBER, REQUIRED, sync.event),
         FIELD("stream", NUMBER, USUAL, sync.stream),
