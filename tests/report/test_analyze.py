@@ -75,7 +75,7 @@ def test_sites_and_kernels_fold_into_one_finding_for_two_lines(folder):
     trace.load(20, DATA, warp=1)
     race, = races(folder.analyze(trace))
     assert race["count"] == 3 * races(folder.analyze(racy()))[0]["count"]
-    assert (race["kernels"], race["kinds"]) == (["first", "second"], ["unsynchronized", "missing-barrier"])
+    assert (race["kernels"], race["kinds"]) == (["first", "second"], ["missing-barrier", "unsynchronized"])
     assert (race["kind"], race["kernel"]) == ("unsynchronized", "first")
 
 
