@@ -209,7 +209,11 @@ static void note_flow(struct parser *parser, const struct fp_statement *statemen
 {
     struct fp_body *body = parser->body;
     uint32_t index = (uint32_t)body->statements.count;
-    uint32_t written = fp_first_token(body, fp_operand_of(body, statement, 0))->local;
+    struct fp_span first = fp_operand_of(body, statement, 0);
+    for (uint32_t i = first.first; i < first.end && *fp_first_token(body, first)->at != '['; i++)
+        if (body->tokens.at[i].local)
+            body->locals.at[body->tokens.at[i].local - 1].writes++;
+    uint32_t written = fp_first_token(body, first)->local;
     if (written && body->locals.at[written - 1].kind == FP_LOCAL_REGISTER)
         body->locals.at[written - 1].statement = index;
     if (!fp_statement_is(statement, FP_JUMPS))

@@ -37,6 +37,7 @@ struct fp_local {
     uint32_t bytes, alignment; /* of a variable */
     uint32_t statement;        /* of a label; otherwise the last instruction that has it first among its operands */
     uint32_t mentions;         /* in instructions */
+    uint32_t writes; /* of those, in a first operand that is no address */
 };
 
 struct fp_scope_entry {

@@ -27,10 +27,9 @@ enum fp_instruction_trait {
     FP_NO_RESULT = 1 << 4, /* its first operand is a register, but is only read */
     FP_MAY_ORDER = 1 << 5, /* if the trace cannot show it, it may still order other accesses */
     FP_READ_ONLY = 1 << 6,
-    FP_WIDE = 1 << 7,           /* it may need many registers at once */
-    FP_HINT = 1 << 8,           /* a kernel does the same without it */
-    FP_SETS_REGISTERS = 1 << 9, /* it depends on how many registers the kernel was built with */
-    FP_TESTS_SPACE = 1 << 10,
+    FP_HINT = 1 << 7,           /* a kernel does the same without it */
+    FP_SETS_REGISTERS = 1 << 8, /* it depends on how many registers the kernel was built with */
+    FP_TESTS_SPACE = 1 << 9,
 };
 
 struct fp_instruction_row {

@@ -10,7 +10,7 @@ set(library_folder ${CMAKE_INSTALL_LIBDIR}/fencepost)
 file(GLOB sources CONFIGURE_DEPENDS preload/*.c)
 add_library(fencepost-tracer MODULE ${sources})
 set_target_properties(fencepost-tracer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} C_VISIBILITY_PRESET hidden)
-# A sanitizer's runtime cannot be brought into a program that was built without it. driver.c needs sibling calls.
+# A sanitizer's runtime cannot be brought into a program that was built without it. hooks.c needs sibling calls.
 target_compile_options(fencepost-tracer PRIVATE -fno-sanitize=all -O2 -foptimize-sibling-calls)
 target_link_options(fencepost-tracer PRIVATE -fno-sanitize=all -Wl,-Bsymbolic -Wl,--no-undefined)
 target_link_libraries(fencepost-tracer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

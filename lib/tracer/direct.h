@@ -1,18 +1,26 @@
 /* Direct recording: the emulator writes a kernel's records to the ring itself, so nothing is rewritten. Its driver
- * library exports FP_DIRECT_FUNCTION, which the tracer calls in place of loading a rewritten module. */
+ * library exports fencepostDirectFunction, which the tracer calls in place of loading a rewritten module. */
 #ifndef FP_LIB_TRACER_DIRECT_H
 #define FP_LIB_TRACER_DIRECT_H
 #include "lib/tracer/ring.h"
 #include "lib/tracer/target.h"
+#include "tracefmt/event.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-/* Only the emulator's driver exports FP_EMULATION_FUNCTION. The tracer calls it once, after cuInit. */
+/* Only the emulator's driver exports the functions below. The tracer calls fencepostEmulation once, as it connects. */
 typedef void fp_emulation_function(struct fp_emulation *emulation);
-#define FP_EMULATION_FUNCTION "fencepostEmulation"
+
+/* fencepostWatchMemory calls `note` for all memory that kernels can touch and that no call of the program's allocated:
+ * at once, and then whenever there is more. A size of 0 says that some was released. */
+typedef void fp_memory_note(uint64_t address, uint64_t size, enum fp_memory memory);
+typedef void fp_watch_function(fp_memory_note *note);
+
+/* fencepostFailure says what stopped the current context, or gives NULL. */
+typedef const char *fp_failure_function(void);
 
 /* Both sides read the same PTX texts in the same order, so they agree on the indexes of symbols. */
 struct fp_direct_plan {
@@ -26,7 +34,6 @@ struct fp_direct_plan {
 
 /* Sets *traced to a CUfunction that records, with the parameters of a rewritten kernel. Returns a CUresult. */
 typedef int fp_direct_function(void *original, const struct fp_direct_plan *plan, void **traced);
-#define FP_DIRECT_FUNCTION "fencepostDirectFunction"
 
 /* Waits until the slots below `end` may be written. Returns false if nothing more is recorded. All slots below those
  * that the caller is waiting for must be written without its help. */

@@ -11,7 +11,8 @@
 #define FP_SOCKET_VARIABLE "FENCEPOST_SOCKET"
 
 enum fp_message_type {
-    FP_SAY_EVENT, /* then the name of an allocation, or the reason for a gap */
+    FP_SAY_EVENT,      /* then the name of an allocation, or the reason for a gap */
+    FP_SAY_EVENT_GONE, /* the handle in `address` may come back for another event */
     FP_SAY_COPY,
     FP_SAY_POOLED,  /* an allocation in stream order, or with a size of 0 a free */
     FP_SAY_SHARED,  /* others may use the allocation at `address`; if that is 0, any allocation */
@@ -20,23 +21,27 @@ enum fp_message_type {
     FP_SAY_FAILED,  /* it did not */
     FP_SAY_TENSOR_MAP,
     FP_SAY_TEXTURE,
+    FP_SAY_RELAYED,   /* a ring is copied from one of the driver's */
+    FP_SAY_COMPILING, /* then the name of the kernel that the driver has begun to compile, or nothing when it is done */
     FP_SAY_RING_ENDED, /* its context is gone; then the driver's error, if there was one */
     FP_SAY_IMAGE,      /* then the bytes of one image, for the next FP_ASK_MODULE */
     /* These get a reply. */
-    FP_ASK_HELLO,  /* then FP_VERSION and the device's name. The reply brings a descriptor of a struct fp_session_page.
-                    */
+    FP_ASK_HELLO, /* then FP_VERSION and the device's name. The reply brings a descriptor of a struct fp_session_page.
+                   */
+    FP_ASK_NOTHING,
     FP_ASK_RING,   /* the reply has the ring's number and brings its descriptor */
     FP_ASK_WANTED, /* then a kernel's name. The number is 1 if the user wants it. */
     FP_ASK_MODULE, /* the number of the module made of the images */
     FP_ASK_KERNEL, /* then a kernel's name, and without a module the files in which to look for it */
 };
 
-/* Rows of `width` bytes. An end that is not in the device's linear memory has the address 0. */
+/* Rows of `width` bytes. An end that no kernel can reach has the address 0. */
 struct fp_block_copy {
     uint64_t stream, width, height, depth;
     struct fp_copy_end {
         uint64_t address, pitch, rows;
     } dst, src;
+    bool fills, staged, in_graph; /* as in struct fp_copy */
 };
 
 struct fp_pooled {
@@ -82,6 +87,7 @@ struct fp_message {
         struct {
             uint32_t sm;
             struct fp_emulation emulation;
+            bool tells_all_memory;
         } device;
         struct fp_encoded_map tensor_map;
         struct fp_texture texture;
@@ -104,6 +110,8 @@ struct fp_reply {
 struct fp_session_page {
     uint64_t ring_slots, launch_skip, launch_count;
     uint32_t sample_limit;
+    /* Set by `record`: how many launches that poll it has heard of and has seen end, and how many records. */
+    _Atomic uint64_t polling_begun, polling_ended, progress;
     atomic_bool stopped; /* set by `record`: nothing more is recorded */
     atomic_bool exited;  /* set by the process, as it leaves of its own accord */
 };

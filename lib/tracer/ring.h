@@ -9,6 +9,7 @@
 #include "lib/ptx/target.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -89,6 +90,29 @@ static inline unsigned fp_head_words(const struct fp_ring_head *head)
 static inline unsigned fp_record_slots(unsigned words)
 {
     return 1 + (words + FP_SLOT_WORDS - 1) / FP_SLOT_WORDS;
+}
+
+static inline void fp_clear_slots(uint64_t *words, uint64_t slots)
+{
+    for (uint64_t *end = words + slots * FP_SLOT_WORDS; words < end; words += FP_SLOT_WORDS)
+        words[0] = words[1] = words[2] = words[3] = FP_RING_FREE;
+}
+
+static inline bool fp_words_are_written(const uint64_t *words, unsigned count)
+{
+    bool written = true;
+    for (unsigned i = 0; i < count; i++)
+        written &= __atomic_load_n(&words[i], __ATOMIC_ACQUIRE) != FP_RING_FREE;
+    return written;
+}
+
+/* The slots of the record at `words`, or 0 if it is not whole. */
+static inline unsigned fp_whole_record_slots(const uint64_t *words)
+{
+    if (!fp_words_are_written(words, FP_SLOT_WORDS))
+        return 0;
+    unsigned count = fp_head_words((const struct fp_ring_head *)words);
+    return fp_words_are_written(words + FP_SLOT_WORDS, count) ? fp_record_slots(count) : 0;
 }
 
 /* The constant block FP_CONTROL_NAME of a rewritten kernel. Addresses are the device's. */

@@ -8,6 +8,22 @@
 /* The tracer's own empty kernel. */
 #define FP_TIMER_NAME "fencepost_timer"
 
+/* In a rewritten kernel's text, three places for digits follow this. Whoever loads it sets them. */
+#define FP_REGISTER_LIMIT "\n.maxnreg "
+enum { FP_MAX_REGISTERS = 255 };
+
+/* The most registers that a thread can have if a multiprocessor is to hold so many such blocks. Each of its quarters
+ * has 512 for each lane, which warps get in eights. */
+static inline unsigned fp_register_limit(unsigned threads, unsigned blocks)
+{
+    unsigned warps_in_quarter = ((threads + 31) / 32 * blocks + 3) / 4;
+    return warps_in_quarter <= 2 ? FP_MAX_REGISTERS : warps_in_quarter > 16 ? 32 : 512 / warps_in_quarter / 8 * 8;
+}
+
+#define FP_WATCHDOG_ADVICE \
+    "a watchdog stops this GPU's kernels after a few seconds, and recording makes them much slower; use a smaller " \
+    "input, --sample or --source, a GPU that drives no display, or --emulate"
+
 /* What the emulator's driver says of itself. All zeros for a real GPU. */
 struct fp_emulation {
     bool emulated, seeded;

@@ -1,5 +1,6 @@
 add_executable(rewrite rewrite.c)
 target_link_libraries(rewrite PRIVATE rewriter)
+add_executable(call_kinds call_kinds.c ${PROJECT_SOURCE_DIR}/lib/tracer/preload/call_kinds.c)
 add_executable(bench_drain bench_drain.c)
 target_link_libraries(bench_drain PRIVATE recorder)
 

@@ -21,6 +21,8 @@ static void print_site(const struct fp_site_table *table, const struct fp_ptx_si
     for (unsigned bit = 0; bit < FP_MODIFIERS; bit++)
         if (site->modifiers >> bit & 1)
             printf(".%s", fp_modifier_names[bit]);
+    if (site->stores_constant)
+        printf("\",\"constant\":\"%llx", (unsigned long long)site->constant);
     fputs("\",\"stack\":[", stdout);
     for (uint32_t number = site->frame; number; number = table->frames.at[number - 1].caller) {
         const struct fp_ptx_frame *frame = &table->frames.at[number - 1];

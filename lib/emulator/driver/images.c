@@ -1,6 +1,6 @@
 #include "lib/emulator/driver/images.h"
 
-#include "lib/image/fatbin.h"
+#include "lib/image/extent.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -8,33 +8,14 @@
 
 enum { OLDEST_PTX = 50 };
 
-static bool starts_with(const void *image, uint32_t magic)
-{
-    return strncmp(image, (const char *)&magic, sizeof magic) == 0;
-}
-
 static bool fp_image_is_binary(const void *image)
 {
-    return starts_with(image, FP_FATBIN_MAGIC) || strncmp(image, ELFMAG, SELFMAG) == 0;
-}
-
-static size_t fp_image_size(const void *image)
-{
-    const struct fp_fatbin_header *fatbin = image;
-    const Elf64_Ehdr *elf = image;
-    if (starts_with(image, FP_FATBIN_MAGIC))
-        return fatbin->header_size + fatbin->size;
-    return fp_image_is_binary(image) ? FP_MAX(elf->e_shoff + (size_t)elf->e_shnum * elf->e_shentsize,
-                                              elf->e_phoff + (size_t)elf->e_phnum * elf->e_phentsize)
-                                     : strlen(image);
+    return fp_image_starts_with(image, FP_FATBIN_MAGIC) || strncmp(image, ELFMAG, SELFMAG) == 0;
 }
 
 static const void *fp_image_part(const void *image, size_t index)
 {
-    const struct fp_fatbin_wrapper *wrapper = starts_with(image, FP_WRAPPER_MAGIC) ? image : NULL;
-    if (wrapper && wrapper->version == FP_WRAPPER_LINKED && wrapper->inputs && *wrapper->inputs)
-        return wrapper->inputs[index];
-    return index ? NULL : wrapper ? wrapper->fatbin : image;
+    return fp_image_starts_with(image, FP_WRAPPER_MAGIC) ? fp_wrapped_image(image, index) : index ? NULL : image;
 }
 
 static void split_units(fp_texts *texts)

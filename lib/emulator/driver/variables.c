@@ -14,8 +14,6 @@ enum {
     WORKSPACE_BYTES = 32,
 };
 
-typedef void fp_memory_note(uint64_t address, uint64_t size, enum fp_memory memory);
-
 static FP_VEC(struct fp_allocation *) pieces;
 static fp_memory_note *watcher;
 static struct fp_allocation *workspaces;
@@ -47,7 +45,7 @@ static void announce(const struct fp_allocation *piece, bool live)
         watcher((uintptr_t)piece->block.start, live ? size : 0, memory);
 }
 
-FP_EXPORTED void fencepostWatchMemory(fp_memory_note *note);
+FP_EXPORTED fp_watch_function fencepostWatchMemory;
 
 void fencepostWatchMemory(fp_memory_note *note)
 {

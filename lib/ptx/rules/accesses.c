@@ -61,6 +61,23 @@ bool fp_plan_load(struct fp_planner *planner)
     return true;
 }
 
+/* Whether the operand is an integer or the bits of a float, or a register that is only ever set to one. */
+static bool read_constant(const struct fp_body *body, struct fp_span operand, uint64_t *value)
+{
+    const struct fp_local *local = fp_local_of(body, fp_first_token(body, operand));
+    if (local && local->kind == FP_LOCAL_REGISTER && local->writes == 1 &&
+        fp_statement_is(&body->statements.at[local->statement], FP_MOVES) &&
+        fp_local_of(body, fp_first_token(body, fp_operand_of(body, &body->statements.at[local->statement], 0))) == local)
+        operand = fp_operand_of(body, &body->statements.at[local->statement], 1);
+    bool negative = fp_token_is(fp_first_token(body, operand), "-");
+    const struct fp_token *number = fp_first_token(body, (struct fp_span){operand.first + negative, operand.end});
+    if (operand.end - operand.first != 1U + negative || number->kind != FP_TOKEN_NUMBER || memchr(number->at, '.', number->size))
+        return false;
+    bool is_float = number->size > 2 && strchr("fFdD", number->at[1]);
+    *value = is_float ? strtoull(number->at + 2, NULL, 16) : negative ? -fp_token_number(number) : fp_token_number(number);
+    return !(is_float && negative);
+}
+
 bool fp_plan_store(struct fp_planner *planner)
 {
     struct fp_probe *probe;
@@ -68,8 +85,13 @@ bool fp_plan_store(struct fp_planner *planner)
     if (!probe)
         return ok;
     probe->b = fp_planner_value(planner, 1, planner->opcode->bits);
-    if (probe->site.order < FP_ORDER_VOLATILE)
-        probe->b.kind = FP_FROM_ALL;
+    if (probe->site.order >= FP_ORDER_VOLATILE)
+        return true;
+    uint64_t value;
+    probe->b.kind = FP_FROM_ALL;
+    probe->site.stores_constant = planner->opcode->vector == 1 && probe->site.size <= sizeof value &&
+                                  read_constant(planner->body, probe->b.operand, &value);
+    probe->site.constant = probe->site.stores_constant ? value & UINT64_MAX >> (64 - planner->opcode->bits) : 0;
     return true;
 }
 

@@ -26,7 +26,8 @@ CALLED(cuStreamGetFlags, (CUstream stream, unsigned *flags))
 CALLED(cuStreamGetCtx, (CUstream stream, CUcontext *context))
 CALLED(cuStreamIsCapturing, (CUstream stream, unsigned *status))
 CALLED(cuEventCreate, (CUevent *event, unsigned flags))
-CALLED(cuEventDestroy_v2, (CUevent event))
+CALLED(cuCtxFromGreenCtx, (CUcontext *context, CUgreenCtx green))
+CALLED(cuArray3DGetDescriptor_v2, (CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array))
 CALLED(cuPointerGetAttribute, (void *value, unsigned attribute, CUdeviceptr address))
 CALLED(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address))
 CALLED(cuMemHostGetDevicePointer_v2, (CUdeviceptr *address, void *host, unsigned flags))
@@ -38,6 +39,7 @@ CALLED(cuKernelGetLibrary, (CUlibrary *library, CUkernel kernel))
 CALLED(cuFuncGetName, (const char **name, CUfunction function))
 CALLED(cuFuncGetModule, (CUmodule *module, CUfunction function))
 CALLED(cuFuncGetAttribute, (int *value, unsigned attribute, CUfunction function))
+CALLED(cuFuncGetParamInfo, (CUfunction function, size_t index, size_t *offset, size_t *size))
 CALLED(cuFuncSetAttribute, (CUfunction function, unsigned attribute, int value))
 CALLED(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, CUfunction function, int threads, size_t shared))
 CALLED(cuGraphGetNodes, (CUgraph graph, CUgraphNode *nodes, size_t *count))
@@ -59,8 +61,9 @@ CALLED(cuGraphEventRecordNodeGetEvent, (CUgraphNode node, CUevent *event))
 CALLED(cuGraphEventWaitNodeGetEvent, (CUgraphNode node, CUevent *event))
 
 /* Finding functions. */
-AROUND(cuGetProcAddress, (const char *name, void **found, int version, uint64_t flags), fp_swap_found(real(name, found, version, flags), found))
-AROUND(cuGetProcAddress_v2, (const char *name, void **found, int version, uint64_t flags, unsigned *status), fp_swap_found(real(name, found, version, flags, status), found))
+AROUND(cuInit, (unsigned flags), (fp_watch_imports(), real(flags)))
+AROUND(cuGetProcAddress, (const char *name, void **found, int version, uint64_t flags), swap_found(real(name, found, version, flags), name, found))
+AROUND(cuGetProcAddress_v2, (const char *name, void **found, int version, uint64_t flags, unsigned *status), swap_found(real(name, found, version, flags, status), name, found))
 
 /* Modules and kernels. */
 AFTER(cuModuleLoad, (CUmodule *m, const char *path), (m, path), fp_note_file(*m, FP_MODULE, path))
@@ -69,8 +72,8 @@ AFTER(cuModuleLoadFatBinary, (CUmodule *m, const void *image), (m, image), fp_no
 AFTER(cuModuleLoadDataEx, (CUmodule *m, const void *image, unsigned n, unsigned *o, void **v), (m, image, n, o, v), fp_note_image(*m, FP_MODULE, image, NULL, 0))
 AFTER(cuLibraryLoadData, (CUlibrary *l, const void *image, unsigned *jo, void **jv, unsigned jn, unsigned *o, void **v, unsigned n), (l, image, jo, jv, jn, o, v, n), fp_note_image(*l, FP_LIBRARY, image, o, n))
 AFTER(cuLibraryLoadFromFile, (CUlibrary *l, const char *path, unsigned *jo, void **jv, unsigned jn, unsigned *o, void **v, unsigned n), (l, path, jo, jv, jn, o, v, n), fp_note_file(*l, FP_LIBRARY, path))
-AROUND(cuModuleUnload, (CUmodule m), (fp_forget_module(m), real(m)))
-AROUND(cuLibraryUnload, (CUlibrary l), (fp_forget_module(l), real(l)))
+AROUND(cuModuleUnload, (CUmodule m), (fp_unload_traced(m), real(m)))
+AROUND(cuLibraryUnload, (CUlibrary l), (fp_unload_traced(l), real(l)))
 AFTER(cuLibraryGetModule, (CUmodule *m, CUlibrary l), (m, l), fp_note_alias(FP_KEY_MODULE, *m, l))
 AFTER(cuModuleGetFunction, (CUfunction *f, CUmodule m, const char *name), (f, m, name), fp_note_kernel(*f, m, FP_MODULE, name, __builtin_return_address(0)))
 AFTER(cuLibraryGetKernel, (CUkernel *k, CUlibrary l, const char *name), (k, l, name), fp_note_kernel(*k, l, FP_LIBRARY, name, __builtin_return_address(0)))
@@ -82,19 +85,20 @@ AROUND(cuLinkDestroy, (CUlinkState s), (fp_forget_module(s), real(s)))
 
 /* Contexts. */
 AFTER(cuDevicePrimaryCtxRetain, (CUcontext *c, CUdevice d), (c, d), fp_note_primary(*c, d))
-AFTER(cuDevicePrimaryCtxReset, (CUdevice d), (d), fp_primary_ended(d, true))
-AFTER(cuDevicePrimaryCtxReset_v2, (CUdevice d), (d), fp_primary_ended(d, true))
-AFTER(cuDevicePrimaryCtxRelease, (CUdevice d), (d), fp_primary_ended(d, false))
-AFTER(cuDevicePrimaryCtxRelease_v2, (CUdevice d), (d), fp_primary_ended(d, false))
-AFTER(cuCtxDestroy, (CUcontext c), (c), fp_context_ended(c))
-AFTER(cuCtxDestroy_v2, (CUcontext c), (c), fp_context_ended(c))
+AROUND(cuDevicePrimaryCtxReset, (CUdevice d), fp_end_primary(real, d, true))
+AROUND(cuDevicePrimaryCtxReset_v2, (CUdevice d), fp_end_primary(real, d, true))
+AROUND(cuDevicePrimaryCtxRelease, (CUdevice d), fp_end_primary(real, d, false))
+AROUND(cuDevicePrimaryCtxRelease_v2, (CUdevice d), fp_end_primary(real, d, false))
+AROUND(cuCtxDestroy, (CUcontext c), fp_end_context(real, c))
+AROUND(cuCtxDestroy_v2, (CUcontext c), fp_end_context(real, c))
+AROUND(cuGreenCtxDestroy, (CUgreenCtx c), fp_end_green_context(real, c))
 
 /* Launches. */
 #define SHAPE unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream s
 #define CONFIG &(CUlaunchConfig){gx, gy, gz, bx, by, bz, shared, s, NULL, 0}
-AROUND_2(cuLaunchKernel, _ptsz, (CUfunction f, SHAPE, void **p, void **extra), fp_launch(&(struct fp_launch_call){CONFIG, f, p, extra, per_thread, .plain = real}))
-AROUND_2(cuLaunchCooperativeKernel, _ptsz, (CUfunction f, SHAPE, void **p), fp_launch(&(struct fp_launch_call){CONFIG, f, p, NULL, per_thread, .cooperative = real}))
-AROUND_2(cuLaunchKernelEx, _ptsz, (const CUlaunchConfig *c, CUfunction f, void **p, void **extra), fp_launch(&(struct fp_launch_call){c, f, p, extra, per_thread, .extended = real}))
+AROUND_2(cuLaunchKernel, _ptsz, (CUfunction f, SHAPE, void **p, void **extra), fp_launch(&(struct fp_launch_call){{CONFIG, f, p, extra, false}, per_thread, .plain = real}))
+AROUND_2(cuLaunchCooperativeKernel, _ptsz, (CUfunction f, SHAPE, void **p), fp_launch(&(struct fp_launch_call){{CONFIG, f, p, NULL, true}, per_thread, .cooperative = real}))
+AROUND_2(cuLaunchKernelEx, _ptsz, (const CUlaunchConfig *c, CUfunction f, void **p, void **extra), fp_launch(&(struct fp_launch_call){{c, f, p, extra, false}, per_thread, .extended = real}))
 AFTER(cuLaunch, (CUfunction f), (f), fp_note_unseen("a kernel was launched with cuLaunch"))
 AFTER(cuLaunchGrid, (CUfunction f, int w, int h), (f, w, h), fp_note_unseen("a kernel was launched with cuLaunchGrid"))
 AFTER(cuLaunchGridAsync, (CUfunction f, int w, int h, CUstream s), (f, w, h, s), fp_note_unseen("a kernel was launched with cuLaunchGridAsync"))
@@ -104,6 +108,10 @@ AFTER(cuLaunchCooperativeKernelMultiDevice, (CUDA_LAUNCH_PARAMS *p, unsigned n, 
 #define TENSOR_ARGUMENTS (struct fp_map_arguments){map, type, rank, address, dims, strides, steps, interleave, swizzle, fill}
 AFTER(cuTensorMapEncodeTiled, (TENSOR, const uint32_t *box, TENSOR_MODES), (map, type, rank, address, dims, strides, box, steps, interleave, swizzle, promotion, fill), fp_note_tiled_map(TENSOR_ARGUMENTS, box))
 AFTER(cuTensorMapEncodeIm2col, (TENSOR, const int *low, const int *high, uint32_t channels, uint32_t pixels, TENSOR_MODES), (map, type, rank, address, dims, strides, low, high, channels, pixels, steps, interleave, swizzle, promotion, fill), fp_note_im2col_map(TENSOR_ARGUMENTS, low, high, channels, pixels))
+
+/* Textures and surfaces. */
+AFTER(cuTexObjectCreate, (unsigned long long *t, const CUDA_RESOURCE_DESC *r, const CUDA_TEXTURE_DESC *d, const CUDA_RESOURCE_VIEW_DESC *view), (t, r, d, view), fp_note_texture(*t, r, d, view))
+AFTER(cuSurfObjectCreate, (unsigned long long *t, const CUDA_RESOURCE_DESC *r), (t, r), fp_note_texture(*t, r, NULL, false))
 
 /* Graphs. */
 #define WITH_TRACED(graph, exec, call) ({ struct fp_graph_plan *plan = fp_graph_begin(graph); CUresult made = call; if (fp_graph_restore(plan, made)) made = call; fp_graph_end(plan, made ? NULL : (exec)); made; })
@@ -141,15 +149,18 @@ AFTER(cuMemAllocManaged, (CUdeviceptr *p, size_t n, unsigned flags), (p, n, flag
 AFTER(cuMemAllocHost_v2, (void **p, size_t n), (p, n), fp_note_alloc(fp_mapped(*p), n, FP_MEMORY_HOST, NULL))
 AFTER(cuMemHostAlloc, (void **p, size_t n, unsigned flags), (p, n, flags), fp_note_alloc(fp_mapped(*p), n, FP_MEMORY_HOST, NULL))
 AFTER(cuMemHostRegister_v2, (void *p, size_t n, unsigned flags), (p, n, flags), fp_note_alloc(fp_mapped(p), n, FP_MEMORY_HOST, NULL))
-AFTER(cuMemMap, (CUdeviceptr p, size_t n, size_t offset, unsigned long long handle, unsigned long long flags), (p, n, offset, handle, flags), fp_note_alloc(p, n, FP_MEMORY_DEVICE, NULL))
+AFTER(cuMemMap, (CUdeviceptr p, size_t n, size_t offset, unsigned long long handle, unsigned long long flags), (p, n, offset, handle, flags), fp_note_mapping(p, n, offset, handle))
+AFTER(cuMemRelease, (unsigned long long handle), (handle), fp_note_released(handle))
 AFTER(cuIpcOpenMemHandle, (CUdeviceptr *p, CUipcMemHandle handle, unsigned flags), (p, handle, flags), fp_note_imported(*p))
 AFTER(cuIpcOpenMemHandle_v2, (CUdeviceptr *p, CUipcMemHandle handle, unsigned flags), (p, handle, flags), fp_note_imported(*p))
 AFTER(cuMemPoolImportPointer, (CUdeviceptr *p, CUmemoryPool pool, CUmemPoolPtrExportData *data), (p, pool, data), fp_note_imported(*p))
 AFTER_2(cuMemAllocAsync, _ptsz, (CUdeviceptr *p, size_t n, CUstream s), (p, n, s), fp_note_pooled(ON(s), *p, n))
 AFTER_2(cuMemAllocFromPoolAsync, _ptsz, (CUdeviceptr *p, size_t n, CUmemoryPool pool, CUstream s), (p, n, pool, s), fp_note_pooled(ON(s), *p, n))
 AFTER_2(cuMemFreeAsync, _ptsz, (CUdeviceptr p, CUstream s), (p, s), fp_note_pooled(ON(s), p, 0))
-AFTER(cuMemFree_v2, (CUdeviceptr p), (p), fp_note_free(p))
-AFTER(cuMemUnmap, (CUdeviceptr p, size_t n), (p, n), fp_note_free(p))
+AFTER(cuMemFree_v2, (CUdeviceptr p), (p), fp_note_free(p, true))
+AFTER(cuIpcCloseMemHandle, (CUdeviceptr p), (p), fp_note_free(p, true))
+AFTER(cuArrayDestroy, (CUarray a), (a), fp_forget_array(a))
+AFTER(cuMemUnmap, (CUdeviceptr p, size_t n), (p, n), fp_note_unmapping(p, n))
 AROUND(cuMemFreeHost, (void *p), fp_free_host(real, p))
 AROUND(cuMemHostUnregister, (void *p), fp_free_host(real, p))
 AFTER(cuIpcGetMemHandle, (CUipcMemHandle *handle, CUdeviceptr p), (handle, p), fp_note_shared(p))
@@ -163,15 +174,18 @@ AFTER(cuMemPoolSetAccess, (CUmemoryPool pool, const CUmemAccessDesc *access, siz
 /* Copies. One that has no stream also makes the host wait, unless it stays on the device. */
 #define COPY(name, parameters, arguments, copy) AFTER_2(name, _ptds, parameters, arguments, fp_note_copy(ON(NULL), copy, true))
 #define COPY_ON(name, parameters, arguments, copy) AFTER_2(name, _ptsz, parameters, arguments, fp_note_copy(ON(s), copy, false))
-#define LINEAR(dst_type, dst, src_type, src) fp_copy_1d(CU_MEMORYTYPE_##dst_type, dst, CU_MEMORYTYPE_##src_type, src, n)
+#define PLACE(type, address) (struct fp_copy_place){CU_MEMORYTYPE_##type, (void *)(address), .device = (address)}
+#define IN_ARRAY(handle, offset) (struct fp_copy_place){CU_MEMORYTYPE_ARRAY, .array = (handle), .x = (offset)}
+#define LINEAR(dst_type, dst, src_type, src) fp_copy_1d(PLACE(dst_type, dst), PLACE(src_type, src), n)
 COPY(cuMemcpy, (CUdeviceptr d, CUdeviceptr p, size_t n), (d, p, n), LINEAR(UNIFIED, d, UNIFIED, p))
 COPY(cuMemcpyHtoD_v2, (CUdeviceptr d, const void *p, size_t n), (d, p, n), LINEAR(DEVICE, d, HOST, AT(p)))
 COPY(cuMemcpyDtoH_v2, (void *d, CUdeviceptr p, size_t n), (d, p, n), LINEAR(HOST, AT(d), DEVICE, p))
 COPY(cuMemcpyDtoD_v2, (CUdeviceptr d, CUdeviceptr p, size_t n), (d, p, n), LINEAR(DEVICE, d, DEVICE, p))
-COPY(cuMemcpyDtoA_v2, (CUarray a, size_t at, CUdeviceptr p, size_t n), (a, at, p, n), LINEAR(DEVICE, 0, DEVICE, p))
-COPY(cuMemcpyAtoD_v2, (CUdeviceptr d, CUarray a, size_t at, size_t n), (d, a, at, n), LINEAR(DEVICE, d, DEVICE, 0))
-COPY(cuMemcpyHtoA_v2, (CUarray a, size_t at, const void *p, size_t n), (a, at, p, n), LINEAR(DEVICE, 0, HOST, AT(p)))
-COPY(cuMemcpyAtoH_v2, (void *d, CUarray a, size_t at, size_t n), (d, a, at, n), LINEAR(HOST, AT(d), DEVICE, 0))
+COPY(cuMemcpyDtoA_v2, (CUarray a, size_t at, CUdeviceptr p, size_t n), (a, at, p, n), fp_copy_1d(IN_ARRAY(a, at), PLACE(DEVICE, p), n))
+COPY(cuMemcpyAtoD_v2, (CUdeviceptr d, CUarray a, size_t at, size_t n), (d, a, at, n), fp_copy_1d(PLACE(DEVICE, d), IN_ARRAY(a, at), n))
+COPY(cuMemcpyHtoA_v2, (CUarray a, size_t at, const void *p, size_t n), (a, at, p, n), fp_copy_1d(IN_ARRAY(a, at), PLACE(HOST, AT(p)), n))
+COPY(cuMemcpyAtoH_v2, (void *d, CUarray a, size_t at, size_t n), (d, a, at, n), fp_copy_1d(PLACE(HOST, AT(d)), IN_ARRAY(a, at), n))
+COPY(cuMemcpyAtoA_v2, (CUarray d, size_t to, CUarray a, size_t at, size_t n), (d, to, a, at, n), fp_copy_1d(IN_ARRAY(d, to), IN_ARRAY(a, at), n))
 COPY(cuMemcpy2D_v2, (const CUDA_MEMCPY2D *p), (p), fp_copy_2d(p))
 COPY(cuMemcpy2DUnaligned_v2, (const CUDA_MEMCPY2D *p), (p), fp_copy_2d(p))
 COPY(cuMemcpy3D_v2, (const CUDA_MEMCPY3D *p), (p), fp_copy_3d(p))
@@ -182,6 +196,8 @@ COPY_ON(cuMemcpyHtoDAsync_v2, (CUdeviceptr d, const void *p, size_t n, CUstream 
 COPY_ON(cuMemcpyDtoHAsync_v2, (void *d, CUdeviceptr p, size_t n, CUstream s), (d, p, n, s), LINEAR(HOST, AT(d), DEVICE, p))
 COPY_ON(cuMemcpyDtoDAsync_v2, (CUdeviceptr d, CUdeviceptr p, size_t n, CUstream s), (d, p, n, s), LINEAR(DEVICE, d, DEVICE, p))
 COPY_ON(cuMemcpyPeerAsync, (CUdeviceptr d, CUcontext dc, CUdeviceptr p, CUcontext pc, size_t n, CUstream s), (d, dc, p, pc, n, s), LINEAR(DEVICE, d, DEVICE, p))
+COPY_ON(cuMemcpyHtoAAsync_v2, (CUarray a, size_t at, const void *p, size_t n, CUstream s), (a, at, p, n, s), fp_copy_1d(IN_ARRAY(a, at), PLACE(HOST, AT(p)), n))
+COPY_ON(cuMemcpyAtoHAsync_v2, (void *d, CUarray a, size_t at, size_t n, CUstream s), (d, a, at, n, s), fp_copy_1d(PLACE(HOST, AT(d)), IN_ARRAY(a, at), n))
 COPY_ON(cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *p, CUstream s), (p, s), fp_copy_2d(p))
 COPY_ON(cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *p, CUstream s), (p, s), fp_copy_3d(p))
 COPY_ON(cuMemcpy3DPeerAsync, (const CUDA_MEMCPY3D_PEER *p, CUstream s), (p, s), fp_copy_3d(p))
@@ -190,6 +206,8 @@ AFTER_2(cuMemcpyBatchAsync, _ptsz, (BATCH, size_t *failed, CUstream s), (d, p, s
 AFTER_2(cuMemcpyBatchAsync_v2, _ptsz, (BATCH, CUstream s), (d, p, sizes, n, a, ai, an, s), fp_note_batch(ON(s), d, p, sizes, n))
 AFTER_2(cuMemcpy3DBatchAsync, _ptsz, (size_t n, CUDA_MEMCPY3D_BATCH_OP *ops, size_t *failed, unsigned long long flags, CUstream s), (n, ops, failed, flags, s), fp_note_gap("a batch of three-dimensional copies is not recorded"))
 AFTER_2(cuMemcpy3DBatchAsync_v2, _ptsz, (size_t n, CUDA_MEMCPY3D_BATCH_OP *ops, unsigned long long flags, CUstream s), (n, ops, flags, s), fp_note_gap("a batch of three-dimensional copies is not recorded"))
+AFTER_2(cuMemDiscardBatchAsync, _ptsz, (CUdeviceptr *d, size_t *sizes, size_t n, unsigned long long flags, CUstream s), (d, sizes, n, flags, s), fp_note_batch(ON(s), d, NULL, sizes, n))
+AFTER_2(cuMemDiscardAndPrefetchBatchAsync, _ptsz, (CUdeviceptr *d, size_t *sizes, size_t n, struct CUmemLocation_st *to, size_t *ti, size_t tn, unsigned long long flags, CUstream s), (d, sizes, n, to, ti, tn, flags, s), fp_note_batch(ON(s), d, NULL, sizes, n))
 #define MEMSETS(bits, type) \
     COPY(cuMemsetD##bits##_v2, (CUdeviceptr d, type v, size_t n), (d, v, n), fp_fill(d, 0, n * sizeof v, 1)) \
     COPY(cuMemsetD2D##bits##_v2, (CUdeviceptr d, size_t pitch, type v, size_t w, size_t h), (d, pitch, v, w, h), fp_fill(d, pitch, w * sizeof v, h)) \
@@ -207,12 +225,21 @@ AFTER_2(cuStreamQuery, _ptsz, (CUstream s), (s), fp_note_sync(FP_EVENT_STREAM_SY
 AFTER_2(cuEventRecord, _ptsz, (CUevent e, CUstream s), (e, s), fp_note_sync(FP_EVENT_RECORD, ON(s), e))
 AFTER_2(cuEventRecordWithFlags, _ptsz, (CUevent e, CUstream s, unsigned flags), (e, s, flags), fp_note_sync(FP_EVENT_RECORD, ON(s), e))
 AFTER_2(cuStreamWaitEvent, _ptsz, (CUstream s, CUevent e, unsigned flags), (s, e, flags), fp_note_sync(FP_EVENT_WAIT, ON(s), e))
+AROUND(cuEventDestroy, (CUevent e), (fp_forget_event(e), real(e)))
+AROUND(cuEventDestroy_v2, (CUevent e), (fp_forget_event(e), real(e)))
 AFTER(cuEventSynchronize, (CUevent e), (e), fp_note_sync(FP_EVENT_SYNC, 0, e))
 AFTER(cuEventQuery, (CUevent e), (e), fp_note_sync(FP_EVENT_SYNC, 0, e))
 AFTER(cuCtxSynchronize, (void), (), fp_note_device_sync(NULL))
 AFTER(cuCtxSynchronize_v2, (CUcontext c), (c), fp_note_device_sync(c))
-AROUND_2(cuLaunchHostFunc, _ptsz, (CUstream s, CUhostFn f, void *data), fp_host_function(real, s, per_thread, f, data))
-AROUND_2(cuStreamAddCallback, _ptsz, (CUstream s, CUstreamCallback f, void *data, unsigned flags), fp_host_callback(real, s, per_thread, f, data, flags))
+#define CALLING(field, ...) ({ struct fp_callback given = fp_wrap_callback(s, per_thread, (struct fp_callback){.field = f, .data = data}); fp_callback_given(real(s, given.field, given.data, ##__VA_ARGS__), given); })
+AROUND_2(cuLaunchHostFunc, _ptsz, (CUstream s, CUhostFn f, void *data), CALLING(function))
+AROUND_2(cuStreamAddCallback, _ptsz, (CUstream s, CUstreamCallback f, void *data, unsigned flags), CALLING(with_status, flags))
+
+/* The test that compares these declarations with cuda.h may have an older one. */
+#if !defined(CUDA_VERSION) || CUDA_VERSION >= 13020
+COPY_ON(cuMemcpyWithAttributesAsync, (CUdeviceptr d, CUdeviceptr p, size_t n, CUmemcpyAttributes *a, CUstream s), (d, p, n, a, s), LINEAR(UNIFIED, d, UNIFIED, p))
+AROUND_2(cuLaunchHostFunc_v2, _ptsz, (CUstream s, CUhostFn f, void *data, unsigned mode), CALLING(function, mode))
+#endif
 
 /* Order that a trace has no words for. */
 #define WAIT_VALUE(name, type) AFTER_2(name, _ptsz, (CUstream s, CUdeviceptr p, type v, unsigned flags), (s, p, v, flags), fp_note_unseen("a stream waited for a value in memory"))

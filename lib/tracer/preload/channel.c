@@ -1,12 +1,12 @@
 #include "lib/tracer/preload/channel.h"
 
-#include "lib/tracer/preload/context.h"
+#include "lib/tracer/preload/driver.h"
+#include "lib/tracer/preload/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +30,7 @@ static struct {
     pid_t owner;
     struct fp_emulation emulation;
     struct fp_session_page *page;
+    void (*_Atomic on_loss)(void);
 } channel = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_ONCE_INIT, {.sun_family = AF_UNIX}, .socket = -1};
 
 static bool send_parts(struct iovec *parts, size_t count)
@@ -108,19 +109,10 @@ static void *watch_record(void *unused)
     while (poll(&watched, 1, -1) < 0)
         continue;
     channel.page->stopped = true;
-    fp_stop_rings();
+    void (*on_loss)(void) = channel.on_loss;
+    if (on_loss)
+        on_loss();
     return unused;
-}
-
-static void start_watching(void)
-{
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, watch_record, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 /* The program may clear its environment, so this runs at the start; but another library's start may come first. */
@@ -129,6 +121,16 @@ static void read_address(void)
     const char *path = getenv(FP_SOCKET_VARIABLE);
     if (path && !*channel.address.sun_path)
         snprintf(channel.address.sun_path, sizeof channel.address.sun_path, "%s", path);
+}
+
+/* The emulator never gives an address out again, so what it releases needs no word. */
+static void note_emulators_memory(uint64_t address, uint64_t size, enum fp_memory memory)
+{
+    struct fp_event event = {FP_EVENT_ALLOC, .alloc = {.address = address, .size = size, .memory = memory}};
+    pthread_mutex_lock(&channel.lock);
+    if (size && channel.page)
+        send_message(&(struct fp_message){FP_SAY_EVENT, .event = event}, NULL);
+    pthread_mutex_unlock(&channel.lock);
 }
 
 static void connect_to_record(void)
@@ -143,17 +145,21 @@ static void connect_to_record(void)
         if (errno != EINTR)
             return;
     char name[256] = "";
-    CUdevice device = fp_device_of(NULL);
+    CUdevice device = 0;
+    FP_CU(cuCtxGetDevice, &device);
     FP_CU(cuDeviceGetName, name, sizeof name - 1, device);
-    if (fp_driver.emulation)
-        fp_driver.emulation(&channel.emulation);
-    struct fp_message hello = {FP_ASK_HELLO, .device = {fp_sm_of(device), channel.emulation}};
+    if (fp_driver.fencepostEmulation)
+        fp_driver.fencepostEmulation(&channel.emulation);
+    struct fp_message hello = {FP_ASK_HELLO, .device = {fp_sm_of(device), channel.emulation, fp_driver.fencepostWatchMemory != NULL}};
     struct fp_answer answer = exchange(&hello, (const char *[]){FP_VERSION, name, NULL});
     free(answer.bytes);
     channel.owner = getpid();
     channel.page = fp_map_answer(&answer, sizeof *channel.page);
+    /* By this name the emulator knows a thread that never writes to what its kernels poll. */
     if (channel.page)
-        start_watching();
+        fp_start_thread(watch_record, "fencepost-work");
+    if (channel.page && fp_driver.fencepostWatchMemory)
+        fp_driver.fencepostWatchMemory(note_emulators_memory);
 }
 
 const struct fp_session_page *fp_session(void)
@@ -186,6 +192,22 @@ void fp_say_event(struct fp_event event, const char *text)
     fp_say((struct fp_message){FP_SAY_EVENT, .event = event}, text, NULL);
 }
 
+void fp_note_gap(const char *reason)
+{
+    fp_say_event((struct fp_event){.type = FP_EVENT_GAP}, reason);
+}
+
+void fp_note_unseen(const char *reason)
+{
+    fp_note_gap(reason);
+    fp_say_event((struct fp_event){FP_EVENT_DEVICE_SYNC, .sync.device = FP_ALL_DEVICES}, NULL);
+}
+
+void fp_on_losing_record(void (*act)(void))
+{
+    channel.on_loss = act;
+}
+
 struct fp_answer fp_ask(struct fp_message message, const char *const *strings)
 {
     if (!fp_session())
@@ -194,6 +216,11 @@ struct fp_answer fp_ask(struct fp_message message, const char *const *strings)
     struct fp_answer answer = exchange(&message, strings);
     pthread_mutex_unlock(&channel.lock);
     return answer;
+}
+
+void fp_ask_nothing(void)
+{
+    free(fp_ask((struct fp_message){.type = FP_ASK_NOTHING}, NULL).bytes);
 }
 
 uint32_t fp_ask_module(const struct fp_bytes *images, size_t count, struct fp_gpu_target target)

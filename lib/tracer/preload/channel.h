@@ -12,6 +12,12 @@ bool fp_is_direct(void);
 /* These do nothing without a session. Either string may be NULL. */
 void fp_say(struct fp_message message, const char *first, const char *second);
 void fp_say_event(struct fp_event event, const char *text);
+void fp_note_gap(const char *reason);
+/* A gap that may have ordered something. All earlier work is taken to have ended, so that no race is invented. */
+void fp_note_unseen(const char *reason);
+
+/* Another thread calls `act` if `record` goes away. */
+void fp_on_losing_record(void (*act)(void));
 
 /* Sends the images that make up a module, and asks for its number. 0 on failure. */
 struct fp_bytes {
@@ -28,6 +34,8 @@ struct fp_answer {
 
 /* `strings` end with a NULL. */
 struct fp_answer fp_ask(struct fp_message message, const char *const *strings);
+/* Returns when `record` has acted on all that was said. */
+void fp_ask_nothing(void);
 /* Maps the answer's descriptor, and closes it. NULL on failure. */
 void *fp_map_answer(struct fp_answer *answer, size_t size);
 

@@ -1,11 +1,11 @@
 #include "lib/tracer/preload/context.h"
 
-#include "lib/tracer/preload/notes.h"
+#include "lib/tracer/preload/channel.h"
+#include "lib/tracer/preload/table.h"
+#include "lib/tracer/preload/text.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
-
-enum { MOST_DEVICES = 64 };
 
 static struct fp_gpu_context *newest;
 
@@ -47,33 +47,49 @@ CUdevice fp_device_of(CUcontext handle)
     return context ? context->device : 0;
 }
 
-uint32_t fp_sm_of(CUdevice device)
-{
-    int major = 0, minor = 0;
-    FP_CU(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-    FP_CU(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-    return (uint32_t)(10 * major + minor);
-}
-
 CUresult fp_upload(const struct fp_gpu_context *context, CUdeviceptr to, const void *from, size_t size)
 {
     CUresult result = FP_CU(cuMemcpyHtoDAsync_v2, to, from, size, context->stream);
     return result ? result : FP_CU(cuStreamSynchronize, context->stream);
 }
 
-/* The memory is `record`'s, so neither a reset nor the death of this process can take it from under the reader. */
-static CUresult register_ring(struct fp_gpu_context *context)
+static void stop_rings(void)
+{
+    fp_lock();
+    for (const struct fp_gpu_context *context = newest; context; context = context->older)
+        if (context->ring)
+            context->ring->limit = FP_RING_STOPPED;
+    fp_unlock();
+}
+
+/* The ring is best `record`'s own memory: neither a reset nor the death of this process can then take it from under
+ * the reader. But not every driver can register such memory. */
+static char *share_ring(struct fp_gpu_context *context)
+{
+    void *host = context->ring;
+    size_t bytes = fp_ring_bytes(context->slots);
+    CUresult registered = FP_CU(cuMemHostRegister_v2, host, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
+    CUresult result = registered ? FP_CU(cuMemHostAlloc, &host, bytes, CU_MEMHOSTALLOC_DEVICEMAP) : CUDA_SUCCESS;
+    if (result)
+        return fp_text("the driver can neither register the ring (%s) nor allocate one (%s)%s", fp_error_name(registered),
+                       fp_error_name(result), result == CUDA_ERROR_OUT_OF_MEMORY ? "; try a smaller --ring-size" : "");
+    if (registered && !(context->relay = fp_relay_start(host, context->ring, context->slots)))
+        return fp_text("no thread could be started to copy the ring");
+    CUdeviceptr address = 0;
+    result = FP_CU(cuMemHostGetDevicePointer_v2, &address, host, 0);
+    context->ring_address = address;
+    return result ? fp_text("the GPU cannot reach the ring in the host's memory (%s)", fp_error_name(result)) : NULL;
+}
+
+static char *make_counters(struct fp_gpu_context *context)
 {
     static const char zeros[FP_COUNTERS_BYTES];
-    CUdeviceptr ring = 0, counters = 0;
-    CUresult result =
-        FP_CU(cuMemHostRegister_v2, context->ring, fp_ring_bytes(context->slots), CU_MEMHOSTREGISTER_DEVICEMAP);
-    result = result ? result : FP_CU(cuMemHostGetDevicePointer_v2, &ring, context->ring, 0);
-    result = result ? result : FP_CU(cuStreamCreate, &context->stream, CU_STREAM_NON_BLOCKING);
+    CUdeviceptr counters = 0;
+    CUresult result = FP_CU(cuStreamCreate, &context->stream, CU_STREAM_NON_BLOCKING);
     result = result ? result : FP_CU(cuMemAlloc_v2, &counters, sizeof zeros);
-    context->ring_address = ring;
+    result = result ? result : fp_upload(context, counters, zeros, sizeof zeros);
     context->counters = counters;
-    return result ? result : fp_upload(context, counters, zeros, sizeof zeros);
+    return result ? fp_text("the ring's counters cannot be set up on the GPU (%s)", fp_error_name(result)) : NULL;
 }
 
 const char *fp_open_ring(struct fp_gpu_context *context)
@@ -86,29 +102,24 @@ const char *fp_open_ring(struct fp_gpu_context *context)
     context->slots = session->ring_slots;
     struct fp_answer answer = fp_ask((struct fp_message){.type = FP_ASK_RING}, NULL);
     struct fp_ring *ring = fp_map_answer(&answer, fp_ring_bytes(context->slots));
+    free(answer.bytes);
     fp_lock();
     context->ring = ring;
     fp_unlock();
-    CUresult result = !ring ? CUDA_ERROR_OUT_OF_MEMORY : fp_is_direct() ? CUDA_SUCCESS : register_ring(context);
-    if (result)
-        context->failure =
-            fp_text("the ring cannot be shared with the GPU (%s); try a smaller --ring-size", fp_error_name(result));
-    else
-        context->ring_number = answer.reply.number;
-    free(answer.bytes);
-    return context->failure;
+    fp_on_losing_record(stop_rings);
+    if (!ring)
+        context->failure = fp_text("there is no memory for the ring; try a smaller --ring-size");
+    else if (!fp_is_direct() && !(context->failure = share_ring(context)))
+        context->failure = make_counters(context);
+    if (context->failure)
+        return context->failure;
+    context->ring_number = answer.reply.number;
+    if (context->relay)
+        fp_say((struct fp_message){.type = FP_SAY_RELAYED}, NULL, NULL);
+    return NULL;
 }
 
-void fp_stop_rings(void)
-{
-    fp_lock();
-    for (const struct fp_gpu_context *context = newest; context; context = context->older)
-        if (context->ring)
-            context->ring->limit = FP_RING_STOPPED;
-    fp_unlock();
-}
-
-void fp_context_ended(CUcontext handle)
+static void note_ended(CUcontext handle)
 {
     fp_lock();
     struct fp_gpu_context *context = fp_table_get(FP_KEY_CONTEXT, handle, NULL);
@@ -134,117 +145,100 @@ void fp_note_primary(CUcontext handle, CUdevice device)
     fp_table_set(FP_KEY_PRIMARY, (void *)(intptr_t)device, NULL, handle);
 }
 
-void fp_primary_ended(CUdevice device, bool surely)
+/* The runtime can get the primary context by a way of its own. Then any context of the device may be it. */
+static struct fp_gpu_context *next_primary(CUdevice device, const struct fp_gpu_context *last)
 {
-    unsigned flags;
-    int active = 1;
-    if (!surely && (FP_CU(cuDevicePrimaryCtxGetState, device, &flags, &active) != CUDA_SUCCESS || active))
-        return;
     CUcontext handle = fp_table_get(FP_KEY_PRIMARY, (void *)(intptr_t)device, NULL);
-    if (handle) {
-        fp_context_ended(handle);
-        return;
-    }
-    /* The runtime can get the primary context by a way of its own. */
     fp_lock();
-    struct fp_gpu_context *context = newest;
+    struct fp_gpu_context *context = last ? last->older : newest;
     fp_unlock();
-    for (; context; context = context->older)
-        if (!context->ended && context->device == device)
-            fp_context_ended(context->handle);
+    while (context && (context->ended || (handle ? context->handle != handle : context->device != device)))
+        context = context->older;
+    return context;
+}
+
+/* A kernel that still runs must not be left waiting for room in a ring that nobody empties. */
+static void pause_relay(const struct fp_gpu_context *context, bool ends)
+{
+    if (!context || !context->relay)
+        return;
+    bool entered = !ends && fp_enter(context->handle);
+    if (ends)
+        fp_relay_stop(context->relay);
+    else if (fp_driver.cuCtxSynchronize)
+        fp_driver.cuCtxSynchronize();
+    fp_leave(entered);
+    fp_relay_pause(context->relay);
+}
+
+CUresult fp_end_primary(CUresult (*real)(CUdevice), CUdevice device, bool surely)
+{
+    for (const struct fp_gpu_context *context = NULL; (context = next_primary(device, context));)
+        pause_relay(context, surely);
+    CUresult result = real(device);
+    unsigned flags;
+    int active = result != CUDA_SUCCESS;
+    if (!active && !surely && FP_CU(cuDevicePrimaryCtxGetState, device, &flags, &active) != CUDA_SUCCESS)
+        active = 1;
+    for (const struct fp_gpu_context *context = NULL; (context = next_primary(device, context));)
+        if (active)
+            fp_relay_resume(context->relay);
+        else
+            note_ended(context->handle);
+    return result;
+}
+
+CUresult fp_end_context(CUresult (*real)(CUcontext), CUcontext handle)
+{
+    pause_relay(fp_table_get(FP_KEY_CONTEXT, handle, NULL), true);
+    CUresult result = real(handle);
+    if (result == CUDA_SUCCESS)
+        note_ended(handle);
+    return result;
+}
+
+CUresult fp_end_green_context(CUresult (*real)(CUgreenCtx), CUgreenCtx green)
+{
+    CUcontext handle = NULL;
+    FP_CU(cuCtxFromGreenCtx, &handle, green);
+    pause_relay(fp_table_get(FP_KEY_CONTEXT, handle, NULL), true);
+    CUresult result = real(green);
+    if (result == CUDA_SUCCESS)
+        note_ended(handle);
+    return result;
+}
+
+static bool is_fatal(CUresult result)
+{
+    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
+           result == CUDA_ERROR_ECC_UNCORRECTABLE || result == CUDA_ERROR_NVLINK_UNCORRECTABLE ||
+           result == CUDA_ERROR_CONTAINED || result == CUDA_ERROR_TENSOR_MEMORY_LEAK ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+static char *describe_fault(const struct fp_gpu_context *context, CUresult result)
+{
+    const char *cause = fp_driver.fencepostFailure ? fp_driver.fencepostFailure() : NULL;
+    if (!cause && result == CUDA_ERROR_LAUNCH_TIMEOUT &&
+        fp_device_attribute(context->device, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT))
+        cause = FP_WATCHDOG_ADVICE;
+    return fp_text("%s%s%s", fp_error_name(result), cause ? ": " : "", cause ? cause : "");
 }
 
 CUresult fp_note_result(CUresult result)
 {
-    bool fatal = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-                 result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
-                 (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
-    struct fp_gpu_context *context = fatal ? fp_context_of(NULL) : NULL;
+    fp_relays_flush();
+    struct fp_gpu_context *context = is_fatal(result) ? fp_context_of(NULL) : NULL;
     if (!context || __atomic_exchange_n(&context->faulted, true, __ATOMIC_RELAXED))
         return result;
+    char *fault = describe_fault(context, result);
     if (context->ring_number) {
-        fp_say((struct fp_message){FP_SAY_RING_ENDED, .ring = context->ring_number}, fp_error_name(result), NULL);
+        fp_say((struct fp_message){FP_SAY_RING_ENDED, .ring = context->ring_number}, fault, NULL);
     } else {
-        char *reason = fp_text("the GPU reported %s", fp_error_name(result));
+        char *reason = fp_text("the GPU reported %s", fault);
         fp_note_gap(reason);
         fp_text_free(reason);
     }
+    fp_text_free(fault);
     return result;
-}
-
-uint64_t fp_new_stream(CUdevice device, bool blocking, bool legacy)
-{
-    static _Atomic uint64_t last;
-    uint64_t id = ++last;
-    fp_say_event((struct fp_event){FP_EVENT_STREAM, .stream = {id, (uint32_t)device, blocking, legacy}}, NULL);
-    return id;
-}
-
-static bool is_default(CUstream stream)
-{
-    return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
-}
-
-CUcontext fp_stream_context(CUstream stream)
-{
-    CUcontext handle = NULL;
-    if (!is_default(stream))
-        FP_CU(cuStreamGetCtx, stream, &handle);
-    return handle;
-}
-
-static uint64_t default_stream(bool legacy)
-{
-    static uint64_t legacy_ids[MOST_DEVICES];
-    static _Thread_local uint64_t own_ids[MOST_DEVICES];
-    CUdevice device = fp_device_of(NULL) % MOST_DEVICES;
-    uint64_t *id = legacy ? &legacy_ids[device] : &own_ids[device];
-    if (!*id && !(legacy && device == 0))
-        *id = fp_new_stream(device, true, legacy);
-    return *id;
-}
-
-/* A handle may come back for another stream after a reset, so the table remembers the context too. */
-struct stream {
-    uint64_t id;
-    const struct fp_gpu_context *context;
-};
-
-static uint64_t created_stream(CUstream handle)
-{
-    struct stream *stream = fp_table_get(FP_KEY_STREAM, handle, NULL);
-    if (stream && stream->context && !stream->context->ended)
-        return stream->id;
-    fp_forget_stream(handle);
-    unsigned flags = 0;
-    FP_CU(cuStreamGetFlags, handle, &flags);
-    const struct fp_gpu_context *context = fp_context_of(fp_stream_context(handle));
-    uint64_t id = fp_new_stream(context ? context->device : 0, !(flags & CU_STREAM_NON_BLOCKING), false);
-    if ((stream = malloc(sizeof *stream))) {
-        *stream = (struct stream){id, context};
-        fp_table_set(FP_KEY_STREAM, handle, NULL, stream);
-    }
-    return id;
-}
-
-uint64_t fp_stream_of(CUstream stream, bool per_thread)
-{
-    stream = fp_named_stream(stream, per_thread);
-    unsigned capturing = 0;
-    if (!fp_session())
-        return FP_NO_STREAM;
-    if (stream != CU_STREAM_LEGACY && FP_CU(cuStreamIsCapturing, stream, &capturing) == CUDA_SUCCESS && capturing)
-        return FP_NO_STREAM;
-    fp_lock();
-    uint64_t id = is_default(stream) ? default_stream(stream == CU_STREAM_LEGACY) : created_stream(stream);
-    fp_unlock();
-    return id;
-}
-
-void fp_forget_stream(CUstream stream)
-{
-    fp_lock();
-    free(fp_table_get(FP_KEY_STREAM, stream, NULL));
-    fp_table_set(FP_KEY_STREAM, stream, NULL, NULL);
-    fp_unlock();
 }

@@ -1,5 +1,7 @@
 #include "lib/tracer/preload/graph.h"
 
+#include "lib/tracer/preload/memory.h"
+#include "lib/tracer/preload/order.h"
 #include "lib/tracer/preload/twin.h"
 
 #include <stdlib.h>
@@ -35,11 +37,11 @@ static CUDA_KERNEL_NODE_PARAMS choose_for(struct fp_node *node, CUDA_KERNEL_NODE
 {
     CUlaunchConfig config = {p.gridDimX,  p.gridDimY,       p.gridDimZ, p.blockDimX,      p.blockDimY,
                              p.blockDimZ, p.sharedMemBytes, NULL,       node->attributes, KEPT_ATTRIBUTES};
-    struct fp_launch_call call = {&config, p.func ? p.func : (CUfunction)p.kern, p.kernelParams, .extra = p.extra};
+    struct fp_launch_request call = {&config, p.func ? p.func : (CUfunction)p.kern, p.kernelParams, .extra = p.extra};
     bool entered = fp_enter(p.func ? NULL : p.ctx);
     fp_choose(&call, fp_is_wanted(fp_kernel_of(call.function)), &node->choice);
     fp_leave(entered);
-    node->choice.notice.launch.dependent = node->overlaps;
+    node->choice.notice.launch.dependent = node->dependent;
     /* The driver's own copy of the values is gone once the node has been changed. */
     p.kernelParams = node->choice.parameters;
     p.extra = NULL;
@@ -227,6 +229,7 @@ static void tell_kernel(const struct fp_node *node, uint64_t stream, bool by_twi
 {
     struct fp_choice choice = node->choice;
     choice.notice.launch.stream = stream;
+    choice.notice.launch.in_graph = true;
     choice.notice.launch.excluded |= node->left_out;
     choice.notice.ticket = by_twin ? 0 : choice.notice.ticket;
     fp_announce(&choice);
@@ -234,13 +237,15 @@ static void tell_kernel(const struct fp_node *node, uint64_t stream, bool by_twi
 
 static void tell_work(const struct fp_node *node, uint64_t stream, bool by_twin)
 {
+    struct fp_copy_call copy = {.rows = node->copy.rows};
+    copy.rows.in_graph = true;
     switch (node->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
         tell_kernel(node, stream, by_twin);
         break;
     case CU_GRAPH_NODE_TYPE_MEMCPY:
     case CU_GRAPH_NODE_TYPE_MEMSET:
-        fp_note_copy(stream, (struct fp_copy_call){.rows = node->copy.rows}, false);
+        fp_note_copy(stream, copy, false);
         break;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
@@ -260,6 +265,11 @@ static void tell_work(const struct fp_node *node, uint64_t stream, bool by_twin)
     }
 }
 
+static const void *event_of(const struct fp_node *node, enum fp_port port)
+{
+    return (const char *)node + port * sizeof(void *);
+}
+
 /* Replays of one graph never overlap: each waits for an event, named by `exec`, that the one before recorded. */
 static void tell_replay(const struct fp_graph_plan *plan, CUgraphExec exec, uint64_t launched_on, bool by_twin)
 {
@@ -267,11 +277,15 @@ static void tell_replay(const struct fp_graph_plan *plan, CUgraphExec exec, uint
     for (const struct fp_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
         uint64_t stream = node->stream == FP_NO_STREAM ? launched_on : node->stream;
         for (size_t i = node->first_edge; i < node->first_edge + node->edge_count; i++)
-            if (plan->nodes[plan->edges[i]].stream != node->stream)
-                fp_note_sync(FP_EVENT_WAIT, stream, &plan->nodes[plan->edges[i]]);
+            if (plan->nodes[plan->edges[i].from].stream != node->stream)
+                fp_note_sync(FP_EVENT_WAIT, stream, event_of(&plan->nodes[plan->edges[i].from], plan->edges[i].port));
+        if (node->signals & 1U << FP_PORT_START)
+            fp_note_sync(FP_EVENT_RECORD, stream, event_of(node, FP_PORT_START));
         if (!node->disabled)
             tell_work(node, stream, by_twin);
-        if (node->signals || node->type == CU_GRAPH_NODE_TYPE_HOST)
+        if (node->signals & 1U << FP_PORT_TRIGGER)
+            fp_note_trigger_event(stream, event_of(node, FP_PORT_TRIGGER));
+        if (node->signals & 1U << FP_PORT_END || node->type == CU_GRAPH_NODE_TYPE_HOST)
             fp_note_sync(FP_EVENT_RECORD, stream, node);
     }
     fp_note_sync(FP_EVENT_RECORD, launched_on, exec);

@@ -2,9 +2,18 @@
  * launch of it is then told as launches and copies on several streams, with events for the edges between those. */
 #ifndef FP_LIB_TRACER_PRELOAD_GRAPH_H
 #define FP_LIB_TRACER_PRELOAD_GRAPH_H
-#include "lib/tracer/preload/launch.h"
+#include "lib/tracer/preload/choice.h"
+#include "lib/tracer/preload/copies.h"
 
 enum { FP_NODE_UNKNOWN = -1 };
+
+/* What of a node another one waits for. Each is an event of its own. */
+enum fp_port { FP_PORT_END, FP_PORT_TRIGGER, FP_PORT_START };
+
+struct fp_edge {
+    size_t from;
+    enum fp_port port;
+};
 
 struct fp_node {
     CUgraphNode handle;
@@ -12,8 +21,9 @@ struct fp_node {
     size_t first_edge, edge_count;
     uint64_t stream; /* FP_NO_STREAM for the one that the graph is launched on */
     bool continued;  /* a later node has taken over its stream */
-    bool signals;    /* a node on another stream waits for it */
-    bool disabled, overlaps;
+    unsigned signals; /* a bit for each port at which a node on another stream waits */
+    bool dependent; /* on the launch before it in its stream */
+    bool disabled;
     bool left_out; /* of the replay at hand */
     struct fp_choice choice;
     CUDA_KERNEL_NODE_PARAMS original;
@@ -27,7 +37,7 @@ struct fp_node {
 /* Nodes are in an order in which they could run. Those of child graphs are among them. */
 struct fp_graph_plan {
     struct fp_node *nodes;
-    size_t *edges; /* the nodes that each waits for */
+    struct fp_edge *edges; /* those that reach each node, together */
     size_t node_count, edge_count;
     struct fp_node_name {
         CUgraphNode handle;

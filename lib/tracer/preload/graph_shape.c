@@ -1,5 +1,7 @@
 #include "lib/tracer/preload/graph.h"
 
+#include "lib/tracer/preload/streams.h"
+
 #include <stdlib.h>
 
 #define NO_EDGE SIZE_MAX
@@ -13,6 +15,7 @@ struct listing {
     struct listed_node {
         size_t leaving, reaching, waiting;
         size_t last; /* the plan's node with which it ends */
+        bool awaited; /* to its end, by another node */
     } * nodes;
     struct listed_edge {
         size_t from, to, next_leaving, next_reaching;
@@ -78,10 +81,10 @@ static bool grow(struct fp_graph_plan *plan, void *array, size_t count, size_t s
 }
 
 /* For the next node to be added. */
-static void add_edge(struct fp_graph_plan *plan, size_t from)
+static void add_edge(struct fp_graph_plan *plan, size_t from, enum fp_port port)
 {
     if (grow(plan, &plan->edges, plan->edge_count, sizeof *plan->edges))
-        plan->edges[plan->edge_count++] = from;
+        plan->edges[plan->edge_count++] = (struct fp_edge){from, port};
 }
 
 /* A node takes over the stream of one that it waits for, if that is still free. The first and the last are on the
@@ -96,15 +99,20 @@ static size_t add_node(struct fp_graph_plan *plan, struct fp_node node, bool out
     node.stream = FP_NO_STREAM;
     bool has_stream = outermost;
     for (size_t i = node.first_edge; i < plan->edge_count && !has_stream; i++) {
-        struct fp_node *earlier = &plan->nodes[plan->edges[i]];
+        struct fp_node *earlier = &plan->nodes[plan->edges[i].from];
+        enum fp_port port = plan->edges[i].port;
+        if (port == FP_PORT_START || (port == FP_PORT_TRIGGER && node.edge_count > 1))
+            continue;
         has_stream = !earlier->continued;
+        node.dependent = has_stream && port == FP_PORT_TRIGGER;
         earlier->continued = true;
         node.stream = earlier->stream;
     }
     if (!has_stream)
         node.stream = fp_new_stream(fp_device_of(NULL), false, false);
     for (size_t i = node.first_edge; i < plan->edge_count; i++)
-        plan->nodes[plan->edges[i]].signals |= plan->nodes[plan->edges[i]].stream != node.stream;
+        if (plan->nodes[plan->edges[i].from].stream != node.stream)
+            plan->nodes[plan->edges[i].from].signals |= 1U << plan->edges[i].port;
     plan->nodes[plan->node_count] = node;
     return plan->node_count++;
 }
@@ -118,10 +126,11 @@ static void add_listed(struct fp_graph_plan *plan, struct listing *l, size_t ind
     struct fp_node node = {.handle = l->handles[index]};
     node.type = FP_CU(cuGraphNodeGetType, node.handle, &type) ? FP_NODE_UNKNOWN : (int)type;
     if (listed->reaching == NO_EDGE)
-        add_edge(plan, start);
+        add_edge(plan, start, FP_PORT_END);
     for (size_t edge = listed->reaching; edge != NO_EDGE; edge = l->edges[edge].next_reaching) {
-        add_edge(plan, l->nodes[l->edges[edge].from].last);
-        node.overlaps |= l->data[edge].type || l->data[edge].from_port;
+        enum fp_port port = l->data[edge].type ? FP_PORT_TRIGGER : l->data[edge].from_port ? FP_PORT_START : FP_PORT_END;
+        add_edge(plan, l->nodes[l->edges[edge].from].last, port);
+        l->nodes[l->edges[edge].from].awaited |= port == FP_PORT_END;
     }
     listed->last = add_node(plan, node, false);
     CUgraph child = NULL;
@@ -153,10 +162,10 @@ static size_t add_graph(struct fp_graph_plan *plan, CUgraph graph, size_t start)
     if (!plan->failed)
         add_in_order(plan, &l, start);
     for (size_t i = 0; i < l.node_count && !plan->failed; i++)
-        if (l.nodes[i].leaving == NO_EDGE)
-            add_edge(plan, l.nodes[i].last);
+        if (!l.nodes[i].awaited)
+            add_edge(plan, l.nodes[i].last, FP_PORT_END);
     if (!l.node_count)
-        add_edge(plan, start);
+        add_edge(plan, start, FP_PORT_END);
     void *owned[] = {l.handles, l.from, l.to, l.data, l.names, l.nodes, l.edges, l.ready};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         free(owned[i]);

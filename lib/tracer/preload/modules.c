@@ -1,8 +1,9 @@
 #include "lib/tracer/preload/modules.h"
 
-#include "lib/image/fatbin.h"
+#include "lib/image/extent.h"
+#include "lib/tracer/preload/text.h"
+#include "lib/tracer/preload/unknown_calls.h"
 
-#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,35 +17,9 @@ static struct linked {
     struct linked *older;
 } * newest_linked;
 
-static size_t elf_size(const void *image)
-{
-    Elf64_Ehdr header;
-    memcpy(&header, image, sizeof header);
-    size_t size = header.e_shoff + (size_t)header.e_shnum * header.e_shentsize;
-    size_t segments_end = header.e_phoff + (size_t)header.e_phnum * header.e_phentsize;
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        Elf64_Shdr section;
-        memcpy(&section, (const char *)image + header.e_shoff + i * header.e_shentsize, sizeof section);
-        if (section.sh_type == SHT_PROGBITS && section.sh_offset + section.sh_size > size)
-            size = section.sh_offset + section.sh_size;
-    }
-    return size > segments_end ? size : segments_end;
-}
-
-static bool starts_with(const void *image, uint32_t magic)
-{
-    return strncmp(image, (const char *)&magic, sizeof magic) == 0;
-}
-
-/* The driver has accepted the image, so its own sizes can be believed. */
 static struct fp_bytes measure(const void *image)
 {
-    if (starts_with(image, FP_FATBIN_MAGIC)) {
-        struct fp_fatbin_header header;
-        memcpy(&header, image, sizeof header);
-        return (struct fp_bytes){image, header.header_size + header.size};
-    }
-    return (struct fp_bytes){image, strncmp(image, ELFMAG, SELFMAG) == 0 ? elf_size(image) : strlen(image)};
+    return (struct fp_bytes){image, fp_image_size(image)};
 }
 
 static struct fp_bytes copy_of(struct fp_bytes bytes)
@@ -105,11 +80,8 @@ static struct fp_module *module_of(void *handle, enum fp_owner owner)
 /* The runtime keeps its wrappers and their fatbins for as long as the module is loaded. */
 static void add_wrapped(struct fp_module *module, const struct fp_fatbin_wrapper *wrapper)
 {
-    bool linked = wrapper->version == FP_WRAPPER_LINKED && wrapper->inputs && *wrapper->inputs;
-    if (!linked)
-        add_image(module, measure(wrapper->fatbin));
-    for (const void *const *input = wrapper->inputs; linked && *input; input++)
-        add_image(module, measure(*input));
+    for (size_t i = 0; fp_wrapped_image(wrapper, i); i++)
+        add_image(module, measure(fp_wrapped_image(wrapper, i)));
 }
 
 static const struct fp_module *inputs_of(struct fp_bytes cubin)
@@ -122,7 +94,8 @@ static const struct fp_module *inputs_of(struct fp_bytes cubin)
 
 void fp_note_image(void *handle, enum fp_owner owner, const void *image, const unsigned *options, unsigned option_count)
 {
-    bool wrapped = starts_with(image, FP_WRAPPER_MAGIC), preserved = wrapped;
+    fp_watch_imports();
+    bool wrapped = fp_image_starts_with(image, FP_WRAPPER_MAGIC), preserved = wrapped;
     for (unsigned i = 0; i < option_count; i++)
         preserved |= options[i] == CU_LIBRARY_BINARY_IS_PRESERVED;
     fp_lock();
@@ -168,7 +141,7 @@ void fp_note_linked(CUlinkState link, void **cubin)
     fp_unlock();
 }
 
-void fp_forget_module(void *handle)
+struct fp_kernel *fp_forget_module(void *handle)
 {
     fp_lock();
     struct fp_module *module = fp_table_get(FP_KEY_MODULE, handle, NULL);
@@ -183,8 +156,7 @@ void fp_forget_module(void *handle)
         module->image_count = 0;
     }
     fp_unlock();
-    for (struct fp_kernel *kernel = is_own ? module->kernels : NULL; kernel; kernel = kernel->sibling)
-        fp_drop_traced(kernel);
+    return is_own ? module->kernels : NULL;
 }
 
 static struct fp_kernel *kernel_in(struct fp_module *module, const char *name)
@@ -256,4 +228,14 @@ struct fp_kernel *fp_kernel_of(void *handle)
     kernel = ask_driver(handle);
     fp_unlock();
     return kernel;
+}
+
+CUfunction fp_function_of(const struct fp_kernel *kernel)
+{
+    CUfunction function;
+    CUresult result = kernel->handle ? FP_CU(cuKernelGetFunction, &function, kernel->handle)
+                      : kernel->module->owner == FP_MODULE
+                          ? FP_CU(cuModuleGetFunction, &function, kernel->module->handle, kernel->name)
+                          : CUDA_ERROR_NOT_FOUND;
+    return result == CUDA_SUCCESS ? function : NULL;
 }

@@ -1,7 +1,9 @@
 /* Remembers which image each of the program's modules came from, and which module each kernel is in. */
 #ifndef FP_LIB_TRACER_PRELOAD_MODULES_H
 #define FP_LIB_TRACER_PRELOAD_MODULES_H
-#include "lib/tracer/preload/notes.h"
+#include "lib/tracer/preload/channel.h"
+#include "lib/tracer/preload/context.h"
+#include "lib/tracer/preload/table.h"
 
 enum fp_owner { FP_MODULE, FP_LIBRARY };
 
@@ -33,14 +35,14 @@ void fp_note_image(void *handle, enum fp_owner owner, const void *image, const u
 void fp_note_file(void *handle, enum fp_owner owner, const char *path);
 void fp_note_link_input(CUlinkState link, unsigned type, const void *data, size_t size, const char *path);
 void fp_note_linked(CUlinkState link, void **cubin);
-void fp_forget_module(void *handle);
+/* Returns the first of its kernels. */
+struct fp_kernel *fp_forget_module(void *handle);
 
 void fp_note_kernel(void *handle, void *module, enum fp_owner owner, const char *name, const void *caller);
 void fp_note_alias(enum fp_key kind, void *handle, void *known);
 /* Takes a CUfunction or a CUkernel. NULL if the driver cannot say what it is. */
 struct fp_kernel *fp_kernel_of(void *handle);
-
-/* Unloads the rewritten forms of a kernel whose module is going. */
-void fp_drop_traced(struct fp_kernel *kernel);
+/* In the current context, or NULL. */
+CUfunction fp_function_of(const struct fp_kernel *kernel);
 
 #endif

@@ -1,4 +1,5 @@
-/* Makes NVRTC keep line information. That changes no instruction, and leaves the PTX in the cubins that it makes. */
+#include "lib/tracer/preload/nvrtc.h"
+
 #include "lib/tracer/preload/driver.h"
 
 #include <dlfcn.h>

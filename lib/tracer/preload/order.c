@@ -1,37 +1,6 @@
-#include "lib/tracer/preload/notes.h"
+#include "lib/tracer/preload/order.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-static char no_memory[] = "there was no memory left";
-
-char *fp_text(const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    return length < 0 ? no_memory : text;
-}
-
-void fp_text_free(char *text)
-{
-    if (text != no_memory)
-        free(text);
-}
-
-void fp_note_gap(const char *reason)
-{
-    fp_say_event((struct fp_event){.type = FP_EVENT_GAP}, reason);
-}
-
-void fp_note_unseen(const char *reason)
-{
-    fp_note_gap(reason);
-    fp_say_event((struct fp_event){FP_EVENT_DEVICE_SYNC, .sync.device = FP_ALL_DEVICES}, NULL);
-}
 
 void fp_note_sync(enum fp_event_type type, uint64_t stream, const void *event)
 {
@@ -39,68 +8,58 @@ void fp_note_sync(enum fp_event_type type, uint64_t stream, const void *event)
         fp_say_event((struct fp_event){type, .sync = {.event = (uintptr_t)event, .stream = stream}}, NULL);
 }
 
+void fp_note_trigger_event(uint64_t stream, const void *event)
+{
+    struct fp_sync sync = {.event = (uintptr_t)event, .stream = stream, .programmatic = true};
+    fp_say_event((struct fp_event){FP_EVENT_RECORD, .sync = sync}, NULL);
+}
+
+void fp_forget_event(CUevent event)
+{
+    if (fp_is_connected())
+        fp_say((struct fp_message){FP_SAY_EVENT_GONE, .address = (uintptr_t)event}, NULL, NULL);
+}
+
 void fp_note_device_sync(CUcontext context)
 {
     fp_say_event((struct fp_event){FP_EVENT_DEVICE_SYNC, .sync.device = (uint32_t)fp_device_of(context)}, NULL);
 }
 
-/* When a callback runs, the host has learnt that the work before it has ended. Its address names that event. */
-struct callback {
-    CUhostFn function;
-    CUstreamCallback with_status;
-    void *data;
-};
-
-static struct callback *expect(CUstream stream, bool per_thread, struct callback wanted)
+/* The address of the copy names the event that it waited for. */
+static struct fp_callback arrive(void *copy)
 {
-    uint64_t id = fp_stream_of(stream, per_thread);
-    struct callback *callback =
-        id != FP_NO_STREAM && (wanted.function || wanted.with_status) ? malloc(sizeof wanted) : NULL;
-    if (callback) {
-        *callback = wanted;
-        fp_note_sync(FP_EVENT_RECORD, id, callback);
-    }
+    struct fp_callback callback = *(struct fp_callback *)copy;
+    fp_note_sync(FP_EVENT_SYNC, 0, copy);
+    free(copy);
     return callback;
 }
 
-static struct callback arrive(void *expected)
+static void run_function(void *copy)
 {
-    struct callback callback = *(struct callback *)expected;
-    fp_note_sync(FP_EVENT_SYNC, 0, expected);
-    free(expected);
-    return callback;
-}
-
-static void run_function(void *expected)
-{
-    struct callback callback = arrive(expected);
+    struct fp_callback callback = arrive(copy);
     callback.function(callback.data);
 }
 
-static void run_callback(CUstream stream, CUresult status, void *expected)
+static void run_callback(CUstream stream, CUresult status, void *copy)
 {
-    struct callback callback = arrive(expected);
+    struct fp_callback callback = arrive(copy);
     callback.with_status(stream, status, callback.data);
 }
 
-static CUresult settle(CUresult result, struct callback *expected)
+struct fp_callback fp_wrap_callback(CUstream stream, bool per_thread, struct fp_callback wanted)
 {
-    if (result != CUDA_SUCCESS)
-        free(expected);
+    uint64_t id = fp_stream_of(stream, per_thread);
+    struct fp_callback *copy = id != FP_NO_STREAM && (wanted.function || wanted.with_status) ? malloc(sizeof *copy) : NULL;
+    if (!copy)
+        return wanted;
+    *copy = wanted;
+    fp_note_sync(FP_EVENT_RECORD, id, copy);
+    return (struct fp_callback){run_function, run_callback, copy};
+}
+
+CUresult fp_callback_given(CUresult result, struct fp_callback given)
+{
+    if (result != CUDA_SUCCESS && given.function == run_function)
+        free(given.data);
     return result;
-}
-
-CUresult fp_host_function(__typeof__(fp_driver.cuLaunchHostFunc) real, CUstream stream, bool per_thread,
-                          CUhostFn function, void *data)
-{
-    struct callback *expected = expect(stream, per_thread, (struct callback){.function = function, .data = data});
-    return expected ? settle(real(stream, run_function, expected), expected) : real(stream, function, data);
-}
-
-CUresult fp_host_callback(__typeof__(fp_driver.cuStreamAddCallback) real, CUstream stream, bool per_thread,
-                          CUstreamCallback callback, void *data, unsigned flags)
-{
-    struct callback *expected = expect(stream, per_thread, (struct callback){.with_status = callback, .data = data});
-    return expected ? settle(real(stream, run_callback, expected, flags), expected)
-                    : real(stream, callback, data, flags);
 }

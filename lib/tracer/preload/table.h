@@ -12,6 +12,7 @@ enum fp_key {
     FP_KEY_STREAM,
     FP_KEY_GRAPH,
     FP_KEY_TWIN,
+    FP_KEY_ARRAY,
 };
 
 /* `name` may be NULL; otherwise it must outlive the entry. Threads may call these at once. */

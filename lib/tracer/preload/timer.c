@@ -7,11 +7,14 @@ static struct fp_kernel kernel = {.module = &module, .name = FP_TIMER_NAME};
 
 const struct fp_traced *fp_timer(void)
 {
-    const struct fp_traced *timer = fp_is_direct() ? NULL : fp_traced_of(&kernel, NULL);
-    return timer && !timer->failure && !timer->context->faulted ? timer : NULL;
+    struct fp_traced *timer = fp_is_direct() ? NULL : fp_traced_of(&kernel, NULL);
+    CUfunction function;
+    bool works = timer && !timer->failure && !timer->context->faulted &&
+                 !fp_traced_function(timer, FP_TIMER_NAME, FP_MAX_REGISTERS, &function);
+    return works ? timer : NULL;
 }
 
 CUresult fp_timer_tick(const struct fp_traced *timer, uint32_t ticket, CUstream stream)
 {
-    return FP_CU(cuLaunchKernel, timer->function, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&(uint64_t){ticket}}, NULL);
+    return FP_CU(cuLaunchKernel, timer->compiled->function, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&(uint64_t){ticket}}, NULL);
 }

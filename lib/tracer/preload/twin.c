@@ -1,6 +1,8 @@
 #include "lib/tracer/preload/twin.h"
 
-#include "lib/tracer/preload/notes.h"
+#include "lib/tracer/preload/channel.h"
+#include "lib/tracer/preload/streams.h"
+#include "lib/tracer/preload/table.h"
 
 #include <stdlib.h>
 

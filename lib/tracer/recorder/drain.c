@@ -73,13 +73,6 @@ static uint64_t *words_at(const struct fp_drain *drain, uint64_t position)
     return drain->ring->words + (position & (drain->slots - 1)) * FP_SLOT_WORDS;
 }
 
-static void clear_slots(uint64_t *words, uint64_t slots)
-{
-    static const uint64_t free_slot[FP_SLOT_WORDS] = {FP_RING_FREE, FP_RING_FREE, FP_RING_FREE, FP_RING_FREE};
-    for (; slots--; words += FP_SLOT_WORDS)
-        memcpy(words, free_slot, sizeof free_slot);
-}
-
 /* The GPU fills the rest of the ring meanwhile. */
 static size_t most_pages(const struct fp_drain *drain)
 {
@@ -91,7 +84,7 @@ struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, u
     struct fp_ring *ring = fp_shared_memory(fp_ring_bytes(slots), fd);
     if (!ring)
         return NULL;
-    clear_slots(ring->words, slots + FP_PAGE_SLOTS);
+    fp_clear_slots(ring->words, slots + FP_PAGE_SLOTS);
     ring->limit = slots;
     struct fp_drain *drain = FP_NEW(drain, 1);
     *drain = (struct fp_drain){.recording = recording, .ring = ring, .number = number, .slots = slots, .limit = slots};
@@ -128,19 +121,11 @@ static void run(struct fp_drain *drain, size_t count, void (*task)(void *, size_
         task(drain, i, 0);
 }
 
-static bool are_written(const uint64_t *words, unsigned count)
-{
-    bool written = true;
-    for (unsigned i = 0; i < count; i++)
-        written &= __atomic_load_n(&words[i], __ATOMIC_ACQUIRE) != FP_RING_FREE;
-    return written;
-}
-
 /* The slots of the record at `words`, or 0 if it is not whole. */
 static unsigned measure(const struct fp_drain *drain, const uint64_t *words, bool *damaged)
 {
     const struct fp_ring_head *head = (const struct fp_ring_head *)words;
-    if (!are_written(words, FP_SLOT_WORDS))
+    if (!fp_words_are_written(words, FP_SLOT_WORDS))
         return 0;
     /* Among the remains, what looks like a head may be another record's operands. */
     if (head->fields >> FP_HEAD_MARK != FP_MARK || !head->mask ||
@@ -149,7 +134,7 @@ static unsigned measure(const struct fp_drain *drain, const uint64_t *words, boo
         return 0;
     }
     unsigned count = fp_head_words(head);
-    return are_written(words + FP_SLOT_WORDS, count) ? fp_record_slots(count) : 0;
+    return fp_words_are_written(words + FP_SLOT_WORDS, count) ? fp_record_slots(count) : 0;
 }
 
 static void note(struct page *page, const struct fp_ring_head *head, uint16_t offset)
@@ -252,6 +237,7 @@ static void pass_milestone(struct fp_drain *drain, struct fp_open_launch *first,
         return;
     launch->threads_left -= FP_MIN(launch->threads_left, record->lanes);
     if (!launch->threads_left) {
+        fp_launch_stop_running(drain->recording, launch);
         launch->last_position = position;
         first->running = launch->next;
         FP_PUSH(drain->finished) = record->ticket;
@@ -317,7 +303,7 @@ static void clear_page(void *context, size_t index, unsigned worker)
     (void)worker;
     const struct fp_drain *drain = context;
     const struct page *page = &drain->pages[index];
-    clear_slots(words_at(drain, page->start), page->stop - page->start);
+    fp_clear_slots(words_at(drain, page->start), page->stop - page->start);
 }
 
 static void end_finished(struct fp_drain *drain)

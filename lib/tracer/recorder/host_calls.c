@@ -17,7 +17,7 @@ static void add_allocation(struct fp_recording *recording, struct fp_alloc alloc
     if (known->alloc.size == alloc.size && known->alloc.name && strcmp(known->alloc.name, name) == 0)
         return;
     /* One thread can get an address back before the thread that freed it has said so. */
-    if (known->alloc.size && !known->alloc.name) {
+    if (known->alloc.size && !known->alloc.name && !*name) {
         fp_recording_event(recording, &(struct fp_event){FP_EVENT_FREE, .free = {alloc.address, true}});
         known->late_frees++;
     }
@@ -37,6 +37,8 @@ static void add_free(struct fp_recording *recording, struct fp_event *event)
             fp_recording_event(recording, &(struct fp_event){FP_EVENT_DEVICE_SYNC, .sync.device = FP_ALL_DEVICES});
         return;
     }
+    /* Not even cuMemFree waits for the device if the memory is a pool's. */
+    event->free.async |= known && known->alloc.size && known->alloc.ordered;
     if (known)
         known->alloc.size = 0;
     fp_recording_event(recording, event);
@@ -59,7 +61,7 @@ void fp_host_event(struct fp_recording *recording, struct fp_event event, const 
     if (event.type == FP_EVENT_RECORD || event.type == FP_EVENT_WAIT || event.type == FP_EVENT_SYNC) {
         uint32_t *number = fp_map_slot(&recording->event_numbers, event.sync.event, 0);
         if (!*number)
-            *number = (uint32_t)recording->event_numbers.count;
+            *number = ++recording->event_count;
         event.sync.event = *number;
     }
     recording->other_work += event.type >= FP_EVENT_SYNC && event.type <= FP_EVENT_DEVICE_SYNC;
@@ -73,6 +75,11 @@ void fp_host_event(struct fp_recording *recording, struct fp_event event, const 
         fp_recording_event(recording, &event);
 }
 
+void fp_host_forget_event(struct fp_recording *recording, uint64_t handle)
+{
+    *fp_map_slot(&recording->event_numbers, handle, 0) = ++recording->event_count;
+}
+
 /* Odd, so that it is no handle of the driver's. */
 static struct fp_event pool_event(enum fp_event_type type, uint64_t stream, uint64_t freed_address)
 {
@@ -83,7 +90,10 @@ static void return_to_pool(struct fp_recording *recording, struct fp_pooled free
 {
     uint32_t number = fp_map_get(&recording->allocation_numbers, freed.address, 0);
     freed.size = number ? recording->allocations.at[number - 1].alloc.size : 0;
-    add_free(recording, &(struct fp_event){FP_EVENT_FREE, .free = {freed.address, true}});
+    add_free(
+        recording,
+        &(struct fp_event){FP_EVENT_FREE,
+                           .free = {.address = freed.address, .async = true, .ordered = true, .stream = freed.stream}});
     /* To keep the list short, this free also stands for all earlier ones on its stream. */
     size_t kept = 0;
     FP_EACH (earlier, recording->pool) {
@@ -116,7 +126,10 @@ void fp_host_pooled(struct fp_recording *recording, const struct fp_pooled *pool
             recording->pool.at[kept++] = *freed;
     }
     recording->pool.count = kept;
-    add_allocation(recording, (struct fp_alloc){.address = pooled->address, .size = pooled->size}, "");
+    add_allocation(
+        recording,
+        (struct fp_alloc){.address = pooled->address, .size = pooled->size, .ordered = true, .stream = pooled->stream},
+        "");
 }
 
 static bool is_dense(const struct fp_copy_end *end, const struct fp_block_copy *copy)
@@ -144,6 +157,9 @@ void fp_host_copy(struct fp_recording *recording, const struct fp_block_copy *co
     for (uint64_t row = 0; row < FP_MIN(rows, MAX_COPY_ROWS); row++) {
         uint64_t y = row % copy->height, z = row / copy->height;
         struct fp_copy one = {.stream = copy->stream,
+                              .fills = copy->fills,
+                              .staged = copy->staged,
+                              .in_graph = copy->in_graph,
                               .size = size,
                               .dst = row_address(&copy->dst, y, z),
                               .src = row_address(&copy->src, y, z)};

@@ -103,6 +103,8 @@ void fp_launch_add(struct fp_recording *recording, const struct fp_launch_notice
     if (notice->launch.untraced)
         launch->notice.launch.untraced = launch->why_not = fp_copy_string(notice->launch.untraced);
     launch->notice.launch.sampled |= kernel->prepared.traits & FP_KERNEL_FILTERED;
+    launch->polls = kernel->prepared.traits & FP_KERNEL_POLLS;
+    recording->polling_begun += launch->polls;
     enqueue(recording, launch);
     recording->tentative_count++;
     if (!notice->tentative)
@@ -121,6 +123,12 @@ struct fp_open_launch *fp_launch_take(struct fp_recording *recording, uint32_t t
     }
     recording->open_count--;
     return first;
+}
+
+void fp_launch_stop_running(struct fp_recording *recording, struct fp_open_launch *launch)
+{
+    recording->polling_ended += launch->polls;
+    launch->polls = false;
 }
 
 void fp_launch_cancel(struct fp_recording *recording, uint32_t ticket)
@@ -151,6 +159,7 @@ static uint64_t since_first(const struct fp_recording *recording, uint64_t ns)
 void fp_launch_end(struct fp_recording *recording, struct fp_open_launch *launch, const char *error)
 {
     struct fp_launch_end end = {.launch = launch->index, .error = error};
+    fp_launch_stop_running(recording, launch);
     if (!launch->threads_left) {
         end.start_ns = since_first(recording, launch->start_ns);
         end.end_ns = since_first(recording, launch->end_ns);

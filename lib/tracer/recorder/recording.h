@@ -20,6 +20,7 @@ struct fp_open_launch {
     uint64_t last_position; /* of its last record; UINT64_MAX while it runs */
     uint64_t quiet_since;   /* the recording's `other_work` when it was made */
     bool began;
+    bool polls; /* and still runs */
     struct fp_map cancelled; /* the clusters that will never run */
     struct fp_open_launch *next, *last; /* replays with the same ticket; the first knows the last */
     struct fp_open_launch *running;     /* the first's: the earliest replay that has not finished */
@@ -32,6 +33,7 @@ struct fp_recording {
     struct fp_error err;
     uint64_t records, sequence, first_ns;
     uint32_t launch_count, site_count, traced_count;
+    uint64_t polling_begun, polling_ended; /* launches whose kernels poll */
     uint64_t other_work; /* counts waits and untraced launches, after which a fault is no longer a finished launch's */
 
     struct fp_map slot_of_ticket;
@@ -50,6 +52,7 @@ struct fp_recording {
     })
     allocations;
     struct fp_map allocation_numbers, event_numbers;
+    uint32_t event_count;
     FP_VEC(struct fp_pooled) pool; /* freed in stream order, and not yet handed out again */
     struct fp_interner gaps;
     bool all_shared;
@@ -63,6 +66,7 @@ void fp_recording_flush(struct fp_recording *recording, enum fp_flush what);
 void fp_recording_free(struct fp_recording *recording);
 
 void fp_host_event(struct fp_recording *recording, struct fp_event event, const char *text);
+void fp_host_forget_event(struct fp_recording *recording, uint64_t handle);
 void fp_host_copy(struct fp_recording *recording, const struct fp_block_copy *copy);
 void fp_host_pooled(struct fp_recording *recording, const struct fp_pooled *pooled);
 void fp_host_share(struct fp_recording *recording, uint64_t address);
@@ -74,6 +78,8 @@ void fp_launch_add(struct fp_recording *recording, const struct fp_launch_notice
 struct fp_open_launch *fp_launch_find(const struct fp_recording *recording, uint32_t ticket);
 /* Writes it and its sites to the trace, unless it is there already. */
 void fp_launch_confirm(struct fp_recording *recording, struct fp_open_launch *launch);
+/* All its threads have exited, or never will. */
+void fp_launch_stop_running(struct fp_recording *recording, struct fp_open_launch *launch);
 /* Takes back the latest one with the ticket. */
 void fp_launch_cancel(struct fp_recording *recording, uint32_t ticket);
 /* Removes the earliest one with the ticket. The caller ends it with fp_launch_end. */

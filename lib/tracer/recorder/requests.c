@@ -78,8 +78,12 @@ static void greet(struct fp_session *session, const struct fp_message *message, 
         session->page->launch_skip = options->launch_skip;
         session->page->launch_count = options->launch_count;
         session->page->sample_limit = UINT32_MAX / options->sample;
-        fp_recording_event(recording, &(struct fp_event){FP_EVENT_HEADER, .header = {.device = second_string(bytes),
-                                                                                     .sm = message->device.sm}});
+        struct fp_header header = {.device = second_string(bytes),
+                                   .sm = message->device.sm,
+                                   .emulated = session->emulation.emulated,
+                                   .seed = session->emulation.seeded ? session->emulation.seed : 0,
+                                   .all_allocations = session->emulation.direct && message->device.tells_all_memory};
+        fp_recording_event(recording, &(struct fp_event){FP_EVENT_HEADER, .header = header});
     }
     send_number(session, session->page != NULL, fd);
 }
@@ -107,7 +111,7 @@ static bool is_wanted(const struct fp_record_options *options, const char *kerne
     return wanted;
 }
 
-static void send_kernel(struct fp_session *session, const struct fp_message *message, const char *name)
+void fp_session_send_kernel(struct fp_session *session, const struct fp_message *message, const char *name)
 {
     uint32_t module = message->code.module;
     for (const char *path = second_string(name); !module && path < name + message->size; path = second_string(path))
@@ -155,6 +159,9 @@ static void take_note(struct fp_session *session, const struct fp_message *messa
     case FP_SAY_EVENT:
         fp_host_event(recording, message->event, bytes);
         break;
+    case FP_SAY_EVENT_GONE:
+        fp_host_forget_event(recording, message->address);
+        break;
     case FP_SAY_COPY:
         fp_host_copy(recording, &message->copy);
         break;
@@ -180,6 +187,13 @@ static void take_note(struct fp_session *session, const struct fp_message *messa
     case FP_SAY_TEXTURE:
         fp_objects_add_texture(&recording->objects, &message->texture, recording->launch_count);
         break;
+    case FP_SAY_RELAYED:
+        session->relayed = true;
+        break;
+    case FP_SAY_COMPILING:
+        free(session->compiling);
+        session->compiling = *bytes ? fp_copy_string(bytes) : NULL;
+        break;
     case FP_SAY_RING_ENDED:
         if (message->ring - 1 < session->rings.count && !session->rings.at[message->ring - 1].ending)
             session->rings.at[message->ring - 1].ending = fp_copy_string(bytes);
@@ -189,6 +203,13 @@ static void take_note(struct fp_session *session, const struct fp_message *messa
     }
 }
 
+void fp_session_publish(struct fp_session *session)
+{
+    session->page->polling_begun = session->recording.polling_begun;
+    session->page->polling_ended = session->recording.polling_ended;
+    session->page->progress = session->recording.records;
+}
+
 void fp_session_handle(struct fp_session *session, const struct fp_message *message, const char *bytes)
 {
     if (message->type == FP_ASK_HELLO && !session->page) {
@@ -196,6 +217,9 @@ void fp_session_handle(struct fp_session *session, const struct fp_message *mess
     } else if (!session->page || session->stopped) {
         if (message->type >= FP_ASK_HELLO)
             send_refusal(session, "the recording has stopped");
+    } else if (message->type == FP_ASK_NOTHING) {
+        fp_session_publish(session);
+        send_number(session, 0, -1);
     } else if (message->type == FP_ASK_RING) {
         make_ring(session);
     } else if (message->type == FP_ASK_WANTED) {
@@ -203,7 +227,7 @@ void fp_session_handle(struct fp_session *session, const struct fp_message *mess
     } else if (message->type == FP_ASK_MODULE) {
         send_number(session, fp_catalog_module(session->catalog, &session->images, message->code.target), -1);
     } else if (message->type == FP_ASK_KERNEL) {
-        send_kernel(session, message, bytes);
+        fp_session_send_kernel(session, message, bytes);
     } else {
         take_note(session, message, bytes);
     }

@@ -1,6 +1,7 @@
 #include "lib/tracer/recorder/session.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -10,6 +11,7 @@ enum {
     /* More than a socket holds, so that one read takes all that has been sent. */
     READ_BYTES = 16 << 20,
     FLUSH_EVERY_MS = 2000,
+    NAP_NS = 1000 * 1000,
 };
 
 static void disconnect(struct fp_session *session)
@@ -17,40 +19,6 @@ static void disconnect(struct fp_session *session)
     if (session->socket >= 0)
         close(session->socket);
     session->socket = -1;
-}
-
-static void handle_inbox(struct fp_session *session)
-{
-    size_t done = 0;
-    for (struct fp_message message; session->inbox.count - done >= sizeof message;
-         done += sizeof message + message.size) {
-        memcpy(&message, session->inbox.at + done, sizeof message);
-        if (message.size > session->inbox.count - done - sizeof message)
-            break;
-        char *bytes = session->inbox.at + done + sizeof message, following[2];
-        memcpy(following, bytes + message.size, sizeof following);
-        memset(bytes + message.size, 0, sizeof following);
-        fp_session_handle(session, &message, bytes);
-        memcpy(bytes + message.size, following, sizeof following);
-    }
-    session->inbox.count -= done;
-    if (done)
-        memmove(session->inbox.at, session->inbox.at + done, session->inbox.count);
-}
-
-static bool receive(struct fp_session *session)
-{
-    FP_RESERVE(session->inbox, session->inbox.count + READ_BYTES + 2);
-    ssize_t size = recv(session->socket, session->inbox.at + session->inbox.count, READ_BYTES, MSG_DONTWAIT);
-    if (size < 0 && (errno == EAGAIN || errno == EINTR))
-        return false;
-    if (size <= 0) {
-        disconnect(session);
-        return true;
-    }
-    session->inbox.count += (size_t)size;
-    handle_inbox(session);
-    return true;
 }
 
 static void close_ring(struct fp_session_ring *ring)
@@ -101,24 +69,103 @@ static void pack_ring(struct fp_session *session, struct fp_session_ring *ring)
     }
 }
 
-bool fp_session_step(struct fp_session *session)
+static uint64_t scan_rings(struct fp_session *session)
 {
     uint64_t found = 0;
     FP_EACH (ring, session->rings)
         if (ring->drain)
             found += fp_drain_scan(ring->drain, room_left(session));
-    bool received = session->socket >= 0 && receive(session);
+    return found;
+}
+
+static void pack_rings(struct fp_session *session, uint64_t found)
+{
     if (!session->page || session->stopped)
-        return received;
+        return;
     FP_EACH (ring, session->rings)
         if (ring->drain)
             pack_ring(session, ring);
+    fp_session_publish(session);
     session->bytes_since_flush += found;
     flush_if_due(session);
     if (session->recording.failed)
         stop(session, "the trace could not be written");
     else if (!room_left(session) && !session->stopped)
         stop(session, "the recording was stopped at its size limit");
+}
+
+struct question {
+    struct fp_session *session;
+    const struct fp_message *message;
+    const char *bytes;
+};
+
+static void *send_kernel(void *argument)
+{
+    const struct question *question = argument;
+    fp_session_send_kernel(question->session, question->message, question->bytes);
+    return NULL;
+}
+
+/* A large module takes a while to read, and running kernels should not wait for that. Their process says nothing more
+ * until it has the answer, so all launches are known. */
+static void handle(struct fp_session *session, const struct fp_message *message, const char *bytes)
+{
+    struct question question = {session, message, bytes};
+    pthread_t thread;
+    if (message->type != FP_ASK_KERNEL || !session->recording.open_count || session->stopped ||
+        pthread_create(&thread, NULL, send_kernel, &question) != 0) {
+        fp_session_handle(session, message, bytes);
+        return;
+    }
+    for (uint64_t found = 0;; pack_rings(session, found = scan_rings(session))) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec = FP_MIN(until.tv_nsec + (found ? 0 : NAP_NS), 999999999);
+        if (pthread_timedjoin_np(thread, NULL, &until) == 0)
+            return;
+    }
+}
+
+static void handle_inbox(struct fp_session *session)
+{
+    size_t done = 0;
+    for (struct fp_message message; session->inbox.count - done >= sizeof message;
+         done += sizeof message + message.size) {
+        memcpy(&message, session->inbox.at + done, sizeof message);
+        if (message.size > session->inbox.count - done - sizeof message)
+            break;
+        char *bytes = session->inbox.at + done + sizeof message, following[2];
+        memcpy(following, bytes + message.size, sizeof following);
+        memset(bytes + message.size, 0, sizeof following);
+        handle(session, &message, bytes);
+        memcpy(bytes + message.size, following, sizeof following);
+    }
+    session->inbox.count -= done;
+    if (done)
+        memmove(session->inbox.at, session->inbox.at + done, session->inbox.count);
+}
+
+static bool receive(struct fp_session *session)
+{
+    FP_RESERVE(session->inbox, session->inbox.count + READ_BYTES + 2);
+    ssize_t size = recv(session->socket, session->inbox.at + session->inbox.count, READ_BYTES, MSG_DONTWAIT);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+        return false;
+    if (size <= 0) {
+        disconnect(session);
+        return true;
+    }
+    session->inbox.count += (size_t)size;
+    handle_inbox(session);
+    return true;
+}
+
+bool fp_session_step(struct fp_session *session)
+{
+    uint64_t found = scan_rings(session);
+    bool received = session->socket >= 0 && receive(session);
+    pack_rings(session, found);
     return received || found;
 }
 
@@ -146,6 +193,7 @@ void fp_session_free(struct fp_session *session)
     fp_images_free(&session->images);
     free(session->rings.at);
     free(session->inbox.at);
+    free(session->compiling);
     free(session->path);
     free(session);
 }

@@ -24,6 +24,8 @@ struct fp_session {
     FP_VEC(char) inbox;
     fp_images images;
     uint64_t bytes_since_flush, flushed_at_ms;
+    bool relayed;
+    char *compiling; /* the kernel that the driver is compiling, or NULL */
     const char *stopped; /* why nothing more is recorded */
 };
 
@@ -33,6 +35,10 @@ bool fp_session_step(struct fp_session *session);
 void fp_session_end(struct fp_session *session, const char *abnormal);
 void fp_session_free(struct fp_session *session);
 
+/* The rest are in requests.c. This one updates the counts in the shared page. */
+void fp_session_publish(struct fp_session *session);
+/* Answers FP_ASK_KERNEL. It leaves the recording alone, so it may run beside the drain. */
+void fp_session_send_kernel(struct fp_session *session, const struct fp_message *message, const char *name);
 /* Acts on one message, whose `size` bytes are followed by two NULs. */
 void fp_session_handle(struct fp_session *session, const struct fp_message *message, const char *bytes);
 

@@ -28,6 +28,8 @@ static uint32_t write_site(struct fp_recording *recording, const struct fp_site_
                            .size = from->size,
                            .pending = from->pending,
                            .counts = from->counts,
+.stores_constant = from->stores_constant,
+.constant = from->constant,
                            .polls = from->polls || polls,
                            .opcode = table->strings.at + from->opcode,
                            .function = table->strings.at + from->function,

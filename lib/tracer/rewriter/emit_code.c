@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-enum { REGISTERS_BESIDE_OPERANDS = 24 };
-
 static void put_token(struct fp_rewriter *rewriter, const struct fp_token *token, bool is_callee)
 {
     const struct fp_symbol *symbol = fp_symbol_named(rewriter, token);
@@ -123,19 +121,6 @@ static void put_context_argument(struct fp_rewriter *rewriter, const struct fp_p
           rewriter->out);
 }
 
-static void note_registers(struct fp_rewriter *rewriter, const struct fp_statement *statement)
-{
-    const struct fp_body *body = &rewriter->plan->body;
-    if (!fp_statement_is(statement, FP_WIDE))
-        return;
-    unsigned needed = REGISTERS_BESIDE_OPERANDS;
-    for (uint32_t i = statement->tokens.first; i < statement->tokens.end; i++) {
-        const struct fp_local *local = fp_local_of(body, &body->tokens.at[i]);
-        needed += local ? (local->bits + 31) / 32 : 0;
-    }
-    rewriter->registers_needed = FP_MAX(rewriter->registers_needed, needed);
-}
-
 static void put_instruction(struct fp_rewriter *rewriter, const struct fp_statement *statement,
                             const struct fp_probe *call)
 {
@@ -143,7 +128,6 @@ static void put_instruction(struct fp_rewriter *rewriter, const struct fp_statem
     const struct fp_token *callee = fp_callee(body, statement);
     if (callee && !fp_symbol_named(rewriter, callee) && !(call && fp_keeps_pointers_local(body->function)))
         fp_refuse(rewriter, "it calls a virtual function or through a function pointer");
-    note_registers(rewriter, statement);
     bool opened = fetch_borrowed(rewriter, statement), has_arguments = false;
     if (call)
         put_context_argument(rewriter, call);
@@ -211,7 +195,7 @@ void fp_put_header(struct fp_rewriter *rewriter)
     fprintf(rewriter->out, "%s.param .b64 __fp_context%s)\n", body->parameter_locals.count ? ", " : "",
             is_kernel ? "" : ", .param .b64 __fp_memo");
     for (uint32_t i = body->attributes.first; i < body->attributes.end; i++) {
-        /* put_register_limit decides these anew. */
+        /* Each launch decides these anew. */
         if (fp_token_among(&body->tokens.at[i], ".maxnreg .minnctapersm"))
             i++;
         else

@@ -4,11 +4,8 @@
 #include "lib/tracer/rewriter/rewriter.h"
 #include "lib/tracer/ring.h"
 
-enum {
-    /* With so few, a multiprocessor holds as many threads as it ever can: whatever ran side by side still does. */
-    FULL_OCCUPANCY_REGISTERS = 32,
-    LARGEST_BLOCK_REGISTERS = 64,
-};
+/* The bytes that a kernel's parameters may have: before PTX 8.1, and since. */
+enum { OLD_PARAMETER_BYTES = 4352, MOST_PARAMETER_BYTES = 32764, LARGE_PARAMETERS_VERSION = 81 };
 
 /* Constant memory belongs to one module, so the rewritten kernel reads it as global memory. */
 static void put_declaration(struct fp_rewriter *rewriter, const struct fp_symbol *symbol)
@@ -28,7 +25,6 @@ static void put_declaration(struct fp_rewriter *rewriter, const struct fp_symbol
 /* The pieces of the text, which are made in another order than they stand in. */
 struct pieces {
     struct fp_builder declarations, functions, kernel_header, kernel_body;
-    bool has_launch_bounds;
 };
 
 static void put_function(struct fp_rewriter *rewriter, const struct fp_plan *plan, struct pieces *pieces)
@@ -40,8 +36,6 @@ static void put_function(struct fp_rewriter *rewriter, const struct fp_plan *pla
     rewriter->out = is_kernel ? pieces->kernel_header.file : pieces->declarations.file;
     fp_put_header(rewriter);
     if (is_kernel) {
-        for (uint32_t i = body->attributes.first; i < body->attributes.end; i++)
-            pieces->has_launch_bounds |= fp_token_among(&body->tokens.at[i], ".maxntid .reqntid");
         rewriter->out = pieces->kernel_body.file;
     } else {
         fputs(";\n", rewriter->out);
@@ -103,20 +97,19 @@ static void put_piece(FILE *out, struct fp_builder *piece)
     free(text);
 }
 
-/* A kernel with matrix instructions cannot do with the fewest registers. Its launch bounds keep it within what a
- * block may have; without any it gets what the largest block may, unless that cannot be enough. */
-static void put_register_limit(FILE *out, unsigned needed, bool has_launch_bounds)
+/* With the ticket. */
+static uint32_t parameter_bytes(const struct fp_prepared *prepared)
 {
-    if (needed <= FULL_OCCUPANCY_REGISTERS)
-        fprintf(out, ".maxnreg %d\n", FULL_OCCUPANCY_REGISTERS);
-    else if (needed <= LARGEST_BLOCK_REGISTERS && !has_launch_bounds)
-        fprintf(out, ".maxnreg %d\n", LARGEST_BLOCK_REGISTERS);
+    const struct fp_portion *last = prepared->parameters.count ? &prepared->parameters.at[prepared->parameters.count - 1] : NULL;
+    return (last ? (last->first + last->count + 7) / 8 * 8 : 0) + (uint32_t)sizeof(uint64_t);
 }
 
 static void assemble(struct fp_rewriter *rewriter, struct pieces *pieces)
 {
     const struct fp_program *program = &rewriter->module->program;
     unsigned version = FP_MAX(program->version, FP_PROBE_VERSION), sm = FP_MAX(program->sm, FP_PROBE_SM);
+    if (parameter_bytes(rewriter->preparation.result) > OLD_PARAMETER_BYTES)
+        version = FP_MAX(version, LARGE_PARAMETERS_VERSION);
     struct fp_builder whole;
     FILE *out = fp_builder_open(&whole);
     fprintf(out, ".version %u.%u\n.target sm_%u%.1s\n.address_size 64\n", version / 10, version % 10, sm,
@@ -127,7 +120,7 @@ static void assemble(struct fp_rewriter *rewriter, struct pieces *pieces)
     put_piece(out, &pieces->declarations);
     put_piece(out, &pieces->functions);
     put_piece(out, &pieces->kernel_header);
-    put_register_limit(out, rewriter->registers_needed, pieces->has_launch_bounds);
+    fprintf(out, FP_REGISTER_LIMIT "%d\n", FP_MAX_REGISTERS);
     put_piece(out, &pieces->kernel_body);
     struct fp_prepared *result = rewriter->preparation.result;
     result->code.at = fp_builder_close(&whole);
@@ -152,6 +145,8 @@ bool fp_rewrite_kernel(const struct fp_ptx_module *module, const char *name, con
         put_used(&rewriter, rewriter.used.at[i], &pieces);
     if (!rewriter.refused && is_recursive(&rewriter, fp_symbol_index(&rewriter, kernel)))
         fp_refuse(&rewriter, "it is recursive, and rewritten it might overflow its stack");
+    if (parameter_bytes(out) > MOST_PARAMETER_BYTES)
+        fp_refuse(&rewriter, "its parameters leave no room for the 8 bytes that recording adds");
     assemble(&rewriter, &pieces);
     free(rewriter.preparation.site_flags);
     free(rewriter.used.at);

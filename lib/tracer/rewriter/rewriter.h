@@ -18,7 +18,6 @@ struct fp_rewriter {
     uint32_t variable_count;
     FP_VEC(struct fp_keyed) calls; /* from a function to one that it names, by their symbols' indexes */
     bool refused;
-    unsigned registers_needed; /* by its widest instruction */
     unsigned slots_taken;      /* of the memo */
 
     /* Of the function at hand. */
