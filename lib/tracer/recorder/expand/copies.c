@@ -44,21 +44,27 @@ static uint64_t mbarrier_for(const struct fp_expansion *expansion, uint64_t c, u
     return fp_in_block(c, expansion->site->shape.paired ? (rank & ~1U) | (c >> FP_RANK_SHIFT & 1) : rank);
 }
 
-/* Adds a range at one end of a lane's copy, for each block that it goes to. `c` is that operand. */
-static void add_range(struct fp_lanes *lanes, unsigned lane, bool writes, uint64_t address, uint64_t bytes, uint64_t c)
+static void add_alike(struct fp_lanes *lanes, uint32_t mask, uint64_t address, uint64_t bytes, uint64_t mbarrier)
+{
+    FP_EACH_LANE (lane, mask)
+        fp_lanes_add(lanes, lane, address, bytes, mbarrier);
+}
+
+/* Adds a range at one end of the copy that these lanes each make, for each block that it goes to. `c` is that operand. */
+static void add_range(struct fp_lanes *lanes, uint32_t mask, bool writes, uint64_t address, uint64_t bytes, uint64_t c)
 {
     const struct fp_expansion *expansion = lanes->expansion;
     if (!expansion->site->shape.multicast) {
-        fp_lanes_add(lanes, lane, address, bytes, c);
+        add_alike(lanes, mask, address, bytes, c);
         return;
     }
     uint32_t blocks = in_cluster(expansion, c >> 32);
     if (writes) {
         FP_EACH_LANE (rank, blocks)
-            fp_lanes_add(lanes, lane, fp_in_block(address, rank), bytes, mbarrier_for(expansion, c, rank));
+            add_alike(lanes, mask, fp_in_block(address, rank), bytes, mbarrier_for(expansion, c, rank));
     } else if (blocks) {
         uint32_t own = fp_own_rank(expansion) % 32, rank = blocks >> own & 1 ? own : (uint32_t)__builtin_ctz(blocks);
-        fp_lanes_add(lanes, lane, address, bytes, mbarrier_for(expansion, c, rank));
+        add_alike(lanes, mask, address, bytes, mbarrier_for(expansion, c, rank));
     }
 }
 
@@ -76,7 +82,7 @@ void fp_expand_bulk(struct fp_expansion *expansion)
         /* Without a state space the mbarrier's address is generic. It is in the destination's block. */
         if (!(expansion->site->modifiers & FP_MOD_SHARED) && lanes.values > 1)
             operands.c = (operands.c & ~(uint64_t)UINT32_MAX) | fp_in_block(operands.c, (uint32_t)operands.a >> FP_RANK_SHIFT);
-        add_range(&lanes, lane, expansion->site->op == FP_OP_BULK_WRITE, operands.a, operands.b, operands.c);
+        add_range(&lanes, 1U << lane, expansion->site->op == FP_OP_BULK_WRITE, operands.a, operands.b, operands.c);
     }
     fp_lanes_end(&lanes);
 }
@@ -119,10 +125,10 @@ void fp_expand_operands(struct fp_expansion *expansion)
     }
 }
 
-/* One end of one lane's tensor copy. Ranges that follow one another are joined. */
+/* One end of a tensor copy. Ranges that follow one another are joined. */
 struct tensor_end {
     struct fp_lanes lanes;
-    unsigned lane;
+    uint32_t mask;
     bool writes;
     uint64_t c, address, bytes;
 };
@@ -130,7 +136,7 @@ struct tensor_end {
 static void end_range(struct tensor_end *end)
 {
     if (end->bytes)
-        add_range(&end->lanes, end->lane, end->writes, end->address, end->bytes, end->c);
+        add_range(&end->lanes, end->mask, end->writes, end->address, end->bytes, end->c);
     end->bytes = 0;
 }
 
@@ -161,7 +167,7 @@ static void add_box(struct tensor_end *end, uint32_t start, const struct fp_tens
     }
 }
 
-static void expand_tensor_lane(struct fp_expansion *expansion, unsigned lane, const uint64_t *words)
+static void expand_tensor_copy(struct fp_expansion *expansion, uint32_t mask, const uint64_t *words)
 {
     const struct fp_site_shape *shape = &expansion->site->shape;
     struct fp_tensor_map map;
@@ -176,9 +182,9 @@ static void expand_tensor_lane(struct fp_expansion *expansion, unsigned lane, co
         copy.coordinates[i] = (int32_t)*words++;
     for (unsigned i = 0; copy.mode == FP_TENSOR_IM2COL && shape->loads && i + 2 < shape->dimensions; i++)
         copy.offsets[i] = (uint16_t)*words++;
-    struct fp_lane_operands operands = fp_operands_of(expansion, lane);
+    struct fp_lane_operands operands = fp_operands_of(expansion, (unsigned)__builtin_ctz(mask));
     for (unsigned writes = 0; writes < 2; writes++) {
-        struct tensor_end end = {.lane = lane, .writes = writes, .c = operands.c};
+        struct tensor_end end = {.mask = mask, .writes = writes, .c = operands.c};
         bool is_shared = writes == shape->loads;
         fp_lanes_start(&end.lanes, expansion, writes, is_shared ? FP_SPACE_SHARED : FP_SPACE_GLOBAL, values_of(expansion));
         if (is_shared)
@@ -190,10 +196,28 @@ static void expand_tensor_lane(struct fp_expansion *expansion, unsigned lane, co
     }
 }
 
+/* Those of the lanes that make the same copy as the first of them. */
+static uint32_t lanes_alike(const struct fp_expansion *expansion, const struct fp_begun_copy *copy, uint32_t lanes)
+{
+    unsigned first = (unsigned)__builtin_ctz(lanes);
+    struct fp_lane_operands wanted = fp_operands_of(expansion, first);
+    uint32_t alike = 0;
+    FP_EACH_LANE (lane, lanes) {
+        struct fp_lane_operands operands = fp_operands_of(expansion, lane);
+        bool same = operands.a == wanted.a && operands.c == wanted.c &&
+                    memcmp(copy->operands[lane], copy->operands[first], sizeof *copy->operands) == 0;
+        alike |= (uint32_t)same << lane;
+    }
+    return alike;
+}
+
+/* Lanes that make the same copy share their records, by which the analysis knows them as lanes of one instruction. */
 void fp_expand_tensor(struct fp_expansion *expansion)
 {
     struct fp_begun_copy *copy = begun_copy(expansion);
-    FP_EACH_LANE (lane, expansion->record.mask)
-        expand_tensor_lane(expansion, lane, copy->operands[lane]);
+    for (uint32_t left = expansion->record.mask, alike; left; left &= ~alike) {
+        alike = lanes_alike(expansion, copy, left);
+        expand_tensor_copy(expansion, alike, copy->operands[__builtin_ctz(left)]);
+    }
     copy->lanes &= ~expansion->record.mask;
 }

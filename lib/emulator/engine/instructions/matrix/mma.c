@@ -53,7 +53,7 @@ static const struct fp_uop *multiply_fragments(struct fp_exec *exec, const struc
 static void read_scales(struct fp_decoder *decoder, unsigned operand, fp_ref *refs)
 {
     struct fp_value selectors[2];
-    refs[0] = fp_read(decoder, operand, FP_B32).low;
+    fp_read_fragment(decoder, operand, FP_ELEMENT_S32, 1, refs);
     fp_read_vector(decoder, fp_take_operand(decoder, operand + 1), FP_B16, 2, selectors);
     refs[1] = selectors[0].low;
     refs[2] = selectors[1].low;
@@ -103,7 +103,7 @@ static void emit_product(struct fp_decoder *decoder, struct fp_warp_product *for
                                repeats ? fp_wmma_factor_rows(counts[i], elements[i]) : counts[i], end);
     }
     for (unsigned i = METADATA; product->sparse && i <= SELECTOR; i++)
-        refs[i] = fp_read(decoder, FP_FRAGMENTS + i, FP_B32).low;
+        fp_read_fragment(decoder, FP_FRAGMENTS + i, FP_ELEMENT_S32, 1, refs + i);
     if (product->scale_blocks) {
         read_scales(decoder, FP_FRAGMENTS + 2 * product->sparse, refs + A_SCALES);
         read_scales(decoder, FP_FRAGMENTS + 2 * product->sparse + 2, refs + B_SCALES);
