@@ -1,7 +1,6 @@
 #include "lib/analysis/prefilter/access_log.h"
 
 #include "lib/analysis/prefilter/risks.h"
-#include "lib/support/search.h"
 
 /* An entry's key is its first byte. Its value is its epoch, its risk, and its size less 1; it lies within one page. */
 enum { PAGE_BITS = 20, RISK_SHIFT = PAGE_BITS, EPOCH_SHIFT = 32 };
@@ -21,13 +20,26 @@ static uint64_t last_of(const struct fp_keyed *entry)
     return entry->key + entry->value % (1 << PAGE_BITS);
 }
 
+/* Two reads may become one wherever they touch. Writes must not overlap, since that is a conflict. */
+static bool extends(struct fp_keyed *entry, uint64_t first, uint64_t last, uint32_t epoch, unsigned risk)
+{
+    uint64_t earliest = risk & FP_RISK_WRITES ? last_of(entry) + 1 : entry->key;
+    if (epoch_of(entry) != epoch || risk_of(entry) != risk || (first ^ entry->key) >> PAGE_BITS || first < earliest ||
+        first < entry->key || first - 1 > last_of(entry))
+        return false;
+    entry->value += FP_MAX(last, last_of(entry)) - last_of(entry);
+    return true;
+}
+
 void fp_log_access(struct fp_access_log *log, struct fp_range bytes, uint32_t epoch, unsigned risk)
 {
     while (bytes.first <= bytes.last) {
         uint64_t last = FP_MIN(bytes.last, bytes.first | ((1 << PAGE_BITS) - 1));
         size_t bucket = ((bytes.first >> PAGE_BITS) * 0x9e3779b97f4a7c15ULL >> 32) & (log->bucket_count - 1);
-        FP_PUSH(log->buckets[bucket]) =
-            (struct fp_keyed){bytes.first, (uint64_t)epoch << EPOCH_SHIFT | risk << RISK_SHIFT | (last - bytes.first)};
+        size_t count = log->buckets[bucket].count;
+        if (!count || !extends(&log->buckets[bucket].at[count - 1], bytes.first, last, epoch, risk))
+            FP_PUSH(log->buckets[bucket]) = (struct fp_keyed){
+                bytes.first, (uint64_t)epoch << EPOCH_SHIFT | risk << RISK_SHIFT | (last - bytes.first)};
         if (last == bytes.last)
             return;
         bytes.first = last + 1;
@@ -50,6 +62,12 @@ struct interval {
     unsigned risks; /* of all its entries */
     uint32_t entries;
     bool is_suspect, is_candidate;
+    /* The epochs in the list of one kind, from one link back, all reach `clock`. */
+    struct cover {
+        fp_node clock;
+        uint32_t link;
+        enum kind kind;
+    } cover;
 };
 
 struct link {
@@ -63,7 +81,7 @@ struct sweep {
     FP_VEC(struct link)
     links;
     FP_VEC(struct fp_keyed) order;
-    /* Many atomics against many reads would take quadratic time. The exact check is cleverer. */
+    /* Where covers do not help, the sweep would take quadratic time, and leaves the words to the exact check. */
     uint64_t comparisons_left;
 };
 
@@ -86,22 +104,57 @@ static bool compare(struct sweep *sweep, struct interval *interval, uint32_t ear
     return !interval->is_candidate;
 }
 
+static bool covers(struct sweep *sweep, struct cover cover)
+{
+    for (uint32_t link = cover.link; link; link = sweep->links.at[link].next)
+        if (!fp_graph_reaches(&sweep->log->graph, sweep->log->epochs.at[sweep->links.at[link].epoch].released,
+                              cover.clock))
+            return false;
+    return true;
+}
+
+/* When many blocks read a sum that many have added to, they follow those through one node, such as a grid barrier's.
+ * It is found from the clocks of two readers. */
+static void find_cover(struct sweep *sweep, struct interval *interval, struct cover cover, size_t length)
+{
+    enum { STEPS_FOR_A_LINK = 16 };
+    struct cover common = cover;
+    common.clock = interval->cover.kind != cover.kind ? 0
+                                                      : fp_graph_common(&sweep->log->graph, interval->cover.clock,
+                                                                        cover.clock, STEPS_FOR_A_LINK * length);
+    interval->cover = common.clock && covers(sweep, common) ? common : covers(sweep, cover) ? cover : (struct cover){0};
+}
+
+static void compare_with_list(struct sweep *sweep, struct interval *interval, enum kind rival, uint32_t epoch,
+                              enum kind kind)
+{
+    enum { LONG_LIST = 8 };
+    fp_node clock = sweep->log->epochs.at[epoch].clock;
+    struct cover cover = interval->cover;
+    bool is_covered = kind != WRITE && cover.kind == rival && fp_graph_reaches(&sweep->log->graph, cover.clock, clock);
+    size_t compared = 0;
+    for (uint32_t *link = &interval->frontier[rival]; *link > (is_covered ? cover.link : 0) && !interval->is_candidate;
+         compared++) {
+        struct link *earlier = &sweep->links.at[*link];
+        /* Whatever conflicts with the earlier access conflicts with a write too. */
+        if (compare(sweep, interval, earlier->epoch, epoch) && kind == WRITE)
+            *link = earlier->next;
+        else
+            link = &earlier->next;
+    }
+    if (compared >= LONG_LIST && kind != WRITE && !is_covered && !interval->is_candidate)
+        find_cover(sweep, interval, (struct cover){clock, interval->frontier[rival], rival}, compared);
+}
+
 static void add_access(struct sweep *sweep, struct interval *interval, uint32_t epoch, unsigned risk)
 {
     bool is_flag = interval->risks & FP_RISK_POLLS;
     enum kind kind = (risk & FP_RISK_WRITES ? WRITE : READ) +
                      (risk & (FP_RISK_ATOMIC | (is_flag ? FP_RISK_VOLATILE : 0)) ? ATOMIC_READ : READ);
     sweep->comparisons_left += COMPARISONS_FOR_AN_ENTRY;
-    FP_EACH_LANE (rival, rivals[kind]) {
-        for (uint32_t *link = &interval->frontier[rival]; *link && !interval->is_candidate;) {
-            struct link *earlier = &sweep->links.at[*link];
-            /* Whatever conflicts with the earlier access conflicts with a write too. */
-            if (compare(sweep, interval, earlier->epoch, epoch) && kind == WRITE)
-                *link = earlier->next;
-            else
-                link = &earlier->next;
-        }
-    }
+    FP_EACH_LANE (rival, rivals[kind])
+        if (interval->frontier[rival])
+            compare_with_list(sweep, interval, rival, epoch, kind);
     uint32_t *head = &interval->frontier[kind];
     if (!*head || sweep->links.at[*head].epoch != epoch) {
         FP_PUSH(sweep->links) = (struct link){epoch, *head};
@@ -126,15 +179,9 @@ static void cut_into_intervals(struct sweep *sweep, const struct fp_keyed *entri
     }
 }
 
-static struct interval *first_interval(const struct sweep *sweep, const struct fp_keyed *entry)
-{
-    size_t i;
-    FP_LOWER_BOUND(i, sweep->intervals.count, sweep->intervals.at[i].bytes.first < entry->key);
-    return &sweep->intervals.at[i];
-}
-
-#define EACH_INTERVAL(interval, sweep, entry)                                                                    \
-    for (struct interval *interval = first_interval(sweep, entry);                                               \
+/* Loops over an entry's intervals, given the index of its first. */
+#define EACH_INTERVAL(interval, sweep, entry, index)                                                             \
+    for (struct interval *interval = &(sweep)->intervals.at[index];                                              \
          interval < (sweep)->intervals.at + (sweep)->intervals.count && interval->bytes.first <= last_of(entry); \
          interval++)
 
@@ -143,9 +190,13 @@ static void sweep_group(struct sweep *sweep, const struct fp_keyed *entries, siz
 {
     cut_into_intervals(sweep, entries, count, last);
     sweep->order.count = 0;
+    /* Each value is the index of an entry, above that of its first interval. */
+    uint32_t first = 0;
     for (const struct fp_keyed *entry = entries; entry < entries + count; entry++) {
-        FP_PUSH(sweep->order) = (struct fp_keyed){epoch_of(entry), (uint64_t)(entry - entries)};
-        EACH_INTERVAL(interval, sweep, entry)
+        while (sweep->intervals.at[first].bytes.first < entry->key)
+            first++;
+        FP_PUSH(sweep->order) = (struct fp_keyed){epoch_of(entry), (uint64_t)(entry - entries) << 32 | first};
+        EACH_INTERVAL(interval, sweep, entry, first)
         {
             interval->risks |= risk_of(entry);
             interval->entries++;
@@ -155,8 +206,8 @@ static void sweep_group(struct sweep *sweep, const struct fp_keyed *entries, siz
     sweep->links.count = 1;
     sweep->comparisons_left = FREE_COMPARISONS;
     FP_EACH (item, sweep->order) {
-        const struct fp_keyed *entry = &entries[item->value];
-        EACH_INTERVAL(interval, sweep, entry)
+        const struct fp_keyed *entry = &entries[item->value >> 32];
+        EACH_INTERVAL(interval, sweep, entry, (uint32_t)item->value)
         {
             if (!(interval->risks & FP_RISK_WRITES) || interval->entries == 1)
                 continue;

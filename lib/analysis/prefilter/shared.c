@@ -1,5 +1,6 @@
 #include "lib/analysis/prefilter/shared.h"
 #include "lib/analysis/prefilter/in_flight.h"
+#include "lib/analysis/prefilter/rounds.h"
 
 static struct fp_owners *owners_of(struct fp_shared_prefilter *prefilter, unsigned worker)
 {
@@ -83,6 +84,11 @@ static void prefilter_phase_with_flights(struct fp_owners *owners, const struct 
     prefilter_steps(owners, loaded, phase->first, phase->end, flights, candidates);
 }
 
+static bool may_have_rounds(const struct fp_loaded_launch *loaded)
+{
+    return (loaded->contents & (FP_HAS_ORDERED_BARRIER | FP_HAS_SHARED_ASYNC)) == FP_HAS_ORDERED_BARRIER;
+}
+
 static void prefilter_patterns(void *context, size_t task, unsigned worker)
 {
     struct fp_shared_prefilter *prefilter = context;
@@ -102,6 +108,8 @@ void fp_shared_prefilter_init(struct fp_shared_prefilter *prefilter, const struc
     if (!(loaded->contents & FP_HAS_SHARED_WRITE))
         return;
     FP_NEW(prefilter->of_pattern, run->pattern_count);
+    if (may_have_rounds(loaded))
+        return;
     uint64_t steps = 0;
     for (size_t i = 0; i < run->pattern_count; i++) {
         unsigned contents = loaded->digests[i].contents;
@@ -146,6 +154,8 @@ void fp_prefilter_cluster(struct fp_shared_prefilter *prefilter, size_t cluster,
 {
     const struct fp_loaded_launch *loaded = prefilter->loaded;
     *candidates = (struct fp_wordset){.shift = 2};
+    if (may_have_rounds(loaded) && fp_prefilter_rounds(loaded, cluster, owners_of(prefilter, worker), candidates))
+        return;
     fp_ranges found = {0};
     for (uint32_t i = loaded->cluster_starts[cluster]; prefilter->of_pattern && i < loaded->cluster_starts[cluster + 1];
          i++) {
@@ -157,7 +167,7 @@ void fp_prefilter_cluster(struct fp_shared_prefilter *prefilter, size_t cluster,
         for (fp_phases_begin(&phase, block); fp_phases_next(&phase, loaded); found.count = 0) {
             if (has_flights(loaded, &phase, &flights))
                 prefilter_phase_with_flights(owners_of(prefilter, worker), loaded, &phase, &flights, &found);
-            else if (phase.end - phase.first == 1)
+            else if (phase.end - phase.first == 1 && !may_have_rounds(loaded))
                 add_all(candidates, &prefilter->of_pattern[phase.first->pattern->index]);
             else
                 prefilter_phase(owners_of(prefilter, worker), loaded, phase.first, phase.end, &found);

@@ -99,8 +99,11 @@ static void prefilter_clusters(struct fp_prefiltered *prefiltered)
     sort_clusters(prefiltered);
     struct prefilter_job job = {.prefiltered = prefiltered};
     fp_shared_prefilter_init(&job.prefilter, loaded, prefiltered->extent.harmless_shared_sites);
-    job.tasks = fp_task_count(loaded->run.segment_count / loaded->cluster_count * prefiltered->classes.count,
-                              prefiltered->classes.count);
+    job.tasks =
+        fp_task_count((loaded->contents & (FP_HAS_ORDERED_BARRIER | FP_HAS_SHARED_ASYNC) ? loaded->records
+                                                                                         : loaded->run.segment_count) /
+                          loaded->cluster_count * prefiltered->classes.count,
+                      prefiltered->classes.count);
     fp_parallel(job.tasks, prefilter_classes, &job);
     fp_shared_prefilter_free(&job.prefilter);
 }
