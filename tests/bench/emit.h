@@ -45,5 +45,6 @@ typedef void shape(struct emitter *out, uint64_t records);
 shape shape_tiled_blocks, shape_tiled_loops, shape_tiled_launches, shape_in_place, shape_pipeline, shape_scatter,
     shape_racing, shape_streams, shape_racing_streams, shape_many_findings;
 shape shape_ticket, shape_look_back, shape_locks, shape_one_lock, shape_lock_queues, shape_grid_barrier;
+shape shape_levels, shape_halo, shape_split_k, shape_radix;
 
 #endif

@@ -15,7 +15,7 @@ static const struct {
     {"in-place", shape_in_place},
     {"pipeline", shape_pipeline},
     {"scatter", shape_scatter},
-    {"racing", shape_racing},
+    {"all-racing", shape_racing},
     {"streams", shape_streams},
     {"racing-streams", shape_racing_streams},
     {"many-findings", shape_many_findings},
@@ -25,6 +25,10 @@ static const struct {
     {"one-lock", shape_one_lock},
     {"lock-queues", shape_lock_queues},
     {"grid-barrier", shape_grid_barrier},
+    {"levels", shape_levels},
+    {"halo", shape_halo},
+    {"split-k", shape_split_k},
+    {"radix", shape_radix},
 };
 
 int main(int argc, char **argv)

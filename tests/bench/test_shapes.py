@@ -7,8 +7,9 @@ from helpers.command import BUILD, analyze, run
 
 CLEAN = {"tiled-blocks": 200_000, "tiled-loops": 200_000, "tiled-launches": 600_000, "in-place": 200_000,
          "pipeline": 20_000, "scatter": 40_000, "streams": 8_000, "ticket": 6_000, "look-back": 80_000,
-         "locks": 100_000, "one-lock": 100_000, "lock-queues": 80_000, "grid-barrier": 80_000}
-RACY = {"racing": (6_000, "unsynchronized", [[1, 2], [2, 2]]),
+         "locks": 100_000, "one-lock": 100_000, "lock-queues": 80_000, "grid-barrier": 80_000,
+         "levels": 20_000, "halo": 20_000, "split-k": 40_000, "radix": 20_000}
+RACY = {"all-racing": (6_000, "unsynchronized", [[1, 2], [2, 2]]),
         "racing-streams": (4_000, "cross-stream", [[2, 3], [3, 3]])}
 
 
@@ -50,7 +51,8 @@ def without_last(trace, site):
 
 @pytest.mark.parametrize("shape, site, lines", [
     ("ticket", 1, [1, 6]), ("look-back", 4, [3, 4]), ("locks", 1, [3, 4]), ("one-lock", 1, [3, 4]),
-    ("lock-queues", 1, [3, 4]), ("grid-barrier", 8, [1, 3]), ("in-place", 2, [1, 2]), ("pipeline", 4, [4, 7]),
+    ("lock-queues", 1, [3, 4]), ("grid-barrier", 8, [1, 3]), ("in-place", 2, [1, 2]), ("split-k", 2, [4, 5]),
+    ("pipeline", 4, [4, 7]),
 ])
 def test_one_missing_record_among_many_is_found(tmp_path, shape, site, lines):
     report = analyze("-", stdin=without_last(generate(tmp_path, shape, CLEAN[shape]), site))
