@@ -1,9 +1,6 @@
 #include "lib/stats/polls.h"
 
-static bool takes_lock(const struct fp_site *site)
-{
-    return site->op == FP_OP_ATOMIC && (site->rmw == FP_RMW_CAS || site->rmw == FP_RMW_EXCH);
-}
+#include "tracefmt/polling.h"
 
 static void end_waits(struct fp_polls *polls, unsigned warp, uint32_t lanes, struct fp_site_tallies *tallies)
 {
@@ -33,7 +30,7 @@ void fp_polls_see(struct fp_polls *polls, const struct fp_trace *trace, const st
                   struct fp_site_tallies *tallies)
 {
     const struct fp_site *site = &trace->sites.at[record->site];
-    if (site->op != FP_OP_LOAD && !takes_lock(site) && !site->polls) {
+    if (site->op != FP_OP_LOAD && !fp_may_take_lock(site) && !site->polls) {
         end_waits(polls, record->warp, record->mask, tallies);
         return;
     }
@@ -59,6 +56,6 @@ void fp_polls_end(struct fp_polls *polls, struct fp_site_tallies *tallies)
 
 void fp_polls_confirm(const struct fp_site *site, struct fp_tally *tally)
 {
-    if (!site->polls && !takes_lock(site) && fp_histogram_length(&tally->polls) == 1)
+    if (!site->polls && !fp_may_take_lock(site) && fp_histogram_length(&tally->polls) == 1)
         tally->polls.buckets[0] = 0;
 }

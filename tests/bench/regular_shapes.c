@@ -103,8 +103,8 @@ void shape_pipeline(struct emitter *out, uint64_t records)
     uint32_t expect = plain_site(out, FP_OP_MBARRIER_ARRIVE_EXPECT), copy = plain_site(out, FP_OP_BULK_WRITE);
     uint32_t wait = plain_site(out, FP_OP_MBARRIER_WAIT), arrive = plain_site(out, FP_OP_MBARRIER_ARRIVE);
     uint32_t load = define_site(out, (struct fp_site){.op = FP_OP_LOAD, .order = FP_ORDER_WEAK, .size = 16});
-    uint32_t exit = plain_site(out, FP_OP_EXIT);
-    uint64_t blocks = records / (STAGES * (3 + READERS * (READS + 2))) + 1;
+    uint32_t exit = plain_site(out, FP_OP_EXIT), proxy_fence = plain_site(out, FP_OP_PROXY_FENCE);
+    uint64_t blocks = records / (STAGES * (4 + READERS * (READS + 2))) + 1;
     begin_launch(out, blocks, (READERS + 1) * 32, 0);
     for (; out->block < blocks; out->block++) {
         emit(out, init, 3, FP_SPACE_SHARED, fp_strided(FULL, 8), (struct fp_values){.value = fp_strided(1, 0)});
@@ -116,6 +116,7 @@ void shape_pipeline(struct emitter *out, uint64_t records)
             struct fp_operand bytes = fp_strided(BYTES, 0);
             out->warp = 0;
             emit(out, wait, 1, FP_SPACE_SHARED, empty, (struct fp_values){.result = fp_strided(~stage / 2 % 2, 0)});
+            emit_bare(out, proxy_fence, 1);
             emit(out, expect, 1, FP_SPACE_SHARED, full, (struct fp_values){.value = bytes});
             emit(out, copy, 1, FP_SPACE_SHARED, fp_strided(stage % 2 * BYTES, 0),
                  (struct fp_values){.value = bytes, .value2 = full});
