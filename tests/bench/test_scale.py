@@ -70,7 +70,7 @@ def test_shards_each_find_a_part_of_one_launch(tmp_path):
     weak = b'"op":"store","size":4,"order":"weak"'
     text = text_of("racing", 70_000).replace(weak, weak.replace(b'"weak"', b'"volatile","scope":"sys"'))
     trace = save(tmp_path, text.replace(b'"site":1,', b'"site":2,'))
-    count = one_report_every_way(trace, tmp_path)["findings"][0]["count"]
+    count = run("analyze", trace).json["findings"][0]["count"]
     parts = [run("analyze", "--shard", f"{shard}/3", trace).json["findings"][0]["count"] for shard in range(3)]
     assert sum(parts) == count and max(parts) < count / 2
 

@@ -60,36 +60,43 @@ static void add_clauses(const struct fp_clauses *clauses, bool with_unfirm, stru
     }
 }
 
+/* `users` is 0, the first user's number plus 1, or TWO_USERS. Returns whether the cluster is a new one of the two. */
+static const uint32_t TWO_USERS = UINT32_MAX;
+static bool add_user(uint32_t *users, size_t cluster)
+{
+    if (*users == TWO_USERS || *users == cluster + 1)
+        return false;
+    *users = *users ? TWO_USERS : (uint32_t)cluster + 1;
+    return true;
+}
+
 /* The first two clusters that run each of the sites. */
 static void add_first_users(struct fp_block_set *block_set, const struct fp_loaded_launch *loaded, size_t sites)
 {
-    enum { USERS = 2 };
-    struct fp_map users = {0};
-    uint8_t *pattern_users = FP_NEW(pattern_users, loaded->run.pattern_count);
+    struct fp_map site_users = {0};
+    uint32_t *pattern_users = FP_NEW(pattern_users, loaded->run.pattern_count);
     for (size_t cluster = 0; sites && cluster < loaded->cluster_count; cluster++) {
-        const struct fp_block *block = &loaded->run.blocks[loaded->by_cluster[loaded->cluster_starts[cluster]]];
         bool wanted = false;
-        for (const struct fp_segment *segment = block->segments; segment < block->segments + block->segment_count;
-             segment++) {
-            const struct fp_pattern *pattern = segment->pattern;
-            if (!fp_has_uses(loaded->digests[pattern->index].contents) || pattern_users[pattern->index] == USERS)
-                continue;
-            pattern_users[pattern->index]++;
-            for (const struct fp_step *step = pattern->steps; step < pattern->steps + pattern->step_count; step++) {
-                uint32_t *last =
-                    fp_is_advisable(step, &loaded->sites[step->site]) ? fp_map_slot(&users, step->site, 0) : NULL;
-                /* The first user's number plus 1, and UINT32_MAX after the second. */
-                if (last && *last != UINT32_MAX && *last != cluster + 1) {
-                    sites -= *last != 0;
-                    *last = *last ? UINT32_MAX : (uint32_t)cluster + 1;
-                    wanted = true;
+        for (size_t i = loaded->cluster_starts[cluster]; i < loaded->cluster_starts[cluster + 1]; i++) {
+            FP_EACH_SEGMENT (segment, &loaded->run.blocks[loaded->by_cluster[i]]) {
+                const struct fp_pattern *pattern = segment->pattern;
+                if (!fp_has_uses(loaded->digests[pattern->index].contents) ||
+                    !add_user(&pattern_users[pattern->index], cluster))
+                    continue;
+                FP_EACH_STEP (step, pattern) {
+                    if (!fp_is_advisable(step, &loaded->sites[step->site]))
+                        continue;
+                    uint32_t *users = fp_map_slot(&site_users, step->site, 0);
+                    bool is_new = add_user(users, cluster);
+                    sites -= is_new && *users == TWO_USERS;
+                    wanted |= is_new;
                 }
             }
         }
         if (wanted)
             fp_block_set_add_cluster(block_set, cluster, NULL);
     }
-    fp_map_free(&users);
+    fp_map_free(&site_users);
     free(pattern_users);
 }
 
