@@ -219,7 +219,8 @@ static unsigned judge(struct orders *orders, int first, int second, unsigned dou
         return is_flag_use(pair) ? NO_RACE : GRADE(FP_WARNING, cause(pair));
     if (a->line == b->line && a->line->agree == FP_AGREE_YES)
         return NO_RACE;
-    if (a->line == b->line)
+    if (a->line == b->line ||
+        (is_op(a, FP_OP_BULK_WRITE) && a->site == b->site && same_warp(a, b) && !same_thread(a, b)))
         return GRADE(a->line->agree == FP_AGREE_NO || a->async ? FP_WARNING : FP_NOTE, cause(pair));
     if (ordered(pair, COLLECTIVES_SYNC))
         return GRADE(FP_WARNING, FP_KIND_MISSING_SYNCWARP);

@@ -171,3 +171,12 @@ def test_fences_that_merely_ran_one_after_the_other_order_nothing():
     t.fence(3, block=1)
     t.load(4, DATA, block=1)
     assert races(t) == ["error unsynchronized 1 4"]
+
+
+def test_a_flag_that_is_read_with_another_size_is_itself_a_race():
+    t = launched()
+    t.store(1, DATA)
+    t.store(2, FLAG, "release", value=1, size=8)
+    t.load(3, FLAG, "acquire", result=1, block=1, polls=True)
+    t.load(4, DATA, block=1)
+    assert [race.split()[0] for race in races(t) if race.endswith(" 2 3")] == ["error"]

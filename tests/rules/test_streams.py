@@ -3,7 +3,7 @@ import pytest
 
 from helpers.command import run
 from helpers.traces import DATA, FLAG, Trace
-from verdicts import advice, races
+from verdicts import advice, launched, races
 
 LEGACY, BLOCKING, BLOCKING_TOO, FREE_RUNNING, FREE_RUNNING_TOO = range(5)
 
@@ -180,3 +180,45 @@ def test_a_race_within_a_launch_stands_if_no_flag_leaves_it():
     t.launch("other", stream=FREE_RUNNING_TOO)
     t.load(4, FLAG + 4, "acquire", result=0)
     assert races(t) == ["error missing-barrier 1 3"]
+
+
+@pytest.mark.parametrize("first, second, clean", [
+    ({"dst": DATA}, {"dst": DATA + 60}, False), ({"src": DATA}, {"dst": DATA}, False),
+    ({"dst": DATA}, {"src": DATA, "dst": FLAG}, False), ({"src": DATA}, {"src": DATA}, True),
+    ({"dst": DATA}, {"dst": DATA + 64}, True)])
+@pytest.mark.parametrize("waits", [True, False])
+def test_two_copies_race_even_with_no_launch_beside_them(first, second, clean, waits):
+    t = launched()
+    t.load(1, FLAG + 128)
+    t.end_launch()
+    t.event("device_sync")
+    t.event("copy", stream=1, size=64, **first)
+    if waits:
+        t.event("stream_sync", stream=1)
+    t.event("copy", stream=2, size=64, **second)
+    assert races(t) == ["error cross-stream"] * (not clean and not waits)
+
+
+@pytest.mark.parametrize("untraced, found", [
+    ((1, 2), "note undecided 1 2"), ((1,), "error cross-stream 1 2"), ((2,), "error cross-stream 1 2")])
+def test_untraced_launches_could_order_two_streams_by_their_flags(untraced, found):
+    t = launched(stream=1)
+    t.store(1, DATA)
+    for stream in untraced:
+        t.launch("library", stream=stream, untraced="no PTX")
+    t.launch(stream=2)
+    t.load(2, DATA)
+    assert races(t) == [found]
+
+
+def test_a_lock_is_not_trusted_if_another_launch_opens_it():
+    t = launched(stream=1)
+    t.event("launch", id=9, kernel="meddler", stream=2, grid=[1], block=[1])
+    for block in 0, 1:
+        t.atomic(1, FLAG, "cas", 1, 0, value2=0, order="acquire", block=block)
+        t.store(2, DATA, block=block)
+        if not block:
+            t.store(3, FLAG, "relaxed", value=0, launch=9)
+    for block in 0, 1:
+        t.store(4, FLAG, "release", value=0, block=block)
+    assert [race.split()[0] for race in races(t) if race.endswith(" 2 2")] == ["error"]

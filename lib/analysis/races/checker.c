@@ -1,5 +1,7 @@
 #include "lib/analysis/races/checker.h"
 
+#include "lib/analysis/races/exemptions.h"
+
 static struct fp_access access_of(const struct fp_schedule *schedule, const struct fp_shadow_access *shadow,
                                   bool writes)
 {
@@ -86,7 +88,8 @@ static void record(struct fp_checker *checker, const struct fp_shadow_access *ea
     race->space = visit->action->step->space;
     race->address =
         visit->first_byte + (unsigned)FP_MAX(__builtin_ctz(checker->group->bytes) - __builtin_ctz(visit->bytes), 0);
-    race->same_instruction = earlier->time == visit->access.time;
+    race->same_instruction =
+        earlier->time == visit->access.time || fp_are_copies_of_one_warp(&checker->judge.replay, earlier);
     race->volatile_data = verdict.morally_strong;
     describe(checker, earlier, race->accesses);
     *tally = (struct fp_race_times){visit->access.time,

@@ -57,6 +57,14 @@ bool fp_store_one_value(const struct fp_replay *replay, const struct fp_shadow_a
            fp_stored_value(replay->schedule, &replay->visit.access, &values[1]) && values[0] == values[1];
 }
 
+bool fp_are_copies_of_one_warp(const struct fp_replay *replay, const struct fp_shadow_access *earlier)
+{
+    const struct fp_action *action = fp_action_at(replay->schedule, earlier->time), *visited = replay->visit.action;
+    return replay->visit.site->op == FP_OP_BULK_WRITE && action->step->site == visited->step->site &&
+           action->block == visited->block && action->step->warp == visited->step->warp &&
+           earlier->lane != replay->visit.access.lane;
+}
+
 static bool in_tensor_pipeline(const struct fp_site *site)
 {
     return site->op == FP_OP_MMA_READ || site->op == FP_OP_MMA_WRITE;

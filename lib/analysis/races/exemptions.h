@@ -16,6 +16,9 @@ bool fp_is_publication(const struct fp_replay *replay, const struct fp_access_gr
 /* Whether both are strong stores of one value. */
 bool fp_store_one_value(const struct fp_replay *replay, const struct fp_shadow_access *earlier);
 
+/* Whether both are copies that different lanes of one warp started at one site. A tensor copy has many records for each
+ * lane, so those of one instruction need not share a record. */
+bool fp_are_copies_of_one_warp(const struct fp_replay *replay, const struct fp_shadow_access *earlier);
 /* Whether the two stay in order with no wait between them: by the tensor core's pipeline, by the warp itself, or
  * because the earlier is a read that was over before a dependent launch could start. */
 bool fp_ordered_by_hardware(struct fp_replay *replay, const struct fp_shadow_access *earlier, bool earlier_writes);

@@ -163,7 +163,7 @@ static struct fp_verdict judge_lanes(const struct conflict *c)
 
 static struct fp_verdict judge_unordered(const struct conflict *c)
 {
-    if (c->a->time == c->b->time)
+    if (c->a->time == c->b->time || fp_are_copies_of_one_warp(&c->judge->replay, c->a))
         return judge_lanes(c);
     bool waits_for_warp = c->same_warp && c->b_site->modifiers & FP_MOD_COLLECTIVE &&
                           !((c->a_site->traits | c->b_site->traits) & FP_ASYNC);

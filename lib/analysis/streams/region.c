@@ -4,6 +4,8 @@
 #include "lib/analysis/races/races.h"
 #include "lib/analysis/streams/copies.h"
 #include "lib/analysis/streams/roles.h"
+#include "lib/analysis/streams/untraced.h"
+#include "lib/support/search.h"
 #include "lib/support/sort.h"
 
 void fp_pin_for_other_launches(const struct fp_loaded_launch *loaded, struct fp_collector *findings)
@@ -119,12 +121,28 @@ static bool study_communicators(struct fp_region_state *region, bool *any_racy)
     return true;
 }
 
+static struct fp_flag_use flag_use_of(const struct fp_region_state *region, const struct fp_access *access)
+{
+    if (access->site == FP_HOST_COPY)
+        return (struct fp_flag_use){false, false};
+    size_t i, event = region->trace->launches.at[access->launch].event;
+    FP_LOWER_BOUND(i, region->ops.end, fp_op_at(region, i)->event < event);
+    const struct fp_loaded_launch *loaded = fp_region_op_at(region, i)->loaded;
+    unsigned contents = loaded ? loaded->contents : FP_HAS_GLOBAL_STRONG;
+    return (struct fp_flag_use){contents & FP_HAS_GLOBAL_STRONG_WRITE, contents & FP_HAS_GLOBAL_STRONG_READ};
+}
+
 static bool check_all(struct fp_region_state *region)
 {
     bool any_racy = false;
-    return study_communicators(region, &any_racy) && (!any_racy || check(region, 0, &(struct fp_wordset){0})) &&
-           (!region->collisions.count || check(region, FP_COLLIDES, &region->collided)) &&
-           (fp_wordset_empty(&region->candidates) || check(region, FP_OVERLAPS, &region->candidates));
+    bool ok = study_communicators(region, &any_racy) && (!any_racy || check(region, 0, &(struct fp_wordset){0})) &&
+              (!region->collisions.count || check(region, FP_COLLIDES, &region->collided)) &&
+              (fp_wordset_empty(&region->candidates) || check(region, FP_OVERLAPS, &region->candidates));
+    FP_EACH (race, region->found.result.races) {
+        struct fp_flag_use uses[2] = {flag_use_of(region, &race->accesses[0]), flag_use_of(region, &race->accesses[1])};
+        fp_doubt_if_untraced(region->trace, region->order, region->ops, uses, race);
+    }
+    return ok;
 }
 
 /* Launches that the user left out are still checked against those that are in. */
