@@ -3,7 +3,7 @@
  * Usage: run_ptx [-g X,Y,Z] [-b X,Y,Z] [-c X,Y,Z] [-m SHARED] [-r RESIDENT] [-s SEED] [-l LEVELS] PTX DATA KERNEL...
  * The kernels run side by side. Each takes two pointers, to the first and the second half of the file DATA, which they
  * change in place. A failure is printed as the grid's state and its message. -l skips so many levels of vectors. */
-#include "lib/emulator/engine/engine.h"
+#include "tests/helpers/device_heap.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,33 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HEAP_BYTES = 16 << 20, ALIGNMENT = 256, MOST_KERNELS = 4, LOAD_FAILED = 100 };
-
-struct heap {
-    char *start;
-    size_t used;
-};
-
-static void *allocate(void *context, size_t size, enum fp_variable_kind kind)
-{
-    (void)kind;
-    struct heap *heap = context;
-    if (size >= HEAP_BYTES - heap->used)
-        return NULL;
-    char *memory = heap->start + heap->used;
-    heap->used += (size / ALIGNMENT + 1) * ALIGNMENT;
-    return memory;
-}
-
-static void release(void *context, void *memory, enum fp_variable_kind kind)
-{
-    (void)context, (void)memory, (void)kind;
-}
-
-static void reserve_heap(void *context)
-{
-    (void)context;
-}
+enum { HEAP_BYTES = 16 << 20, MOST_KERNELS = 4, LOAD_FAILED = 100 };
 
 static char *map_file(const char *path, size_t *size)
 {
@@ -114,13 +88,8 @@ static int run_kernels(struct fp_engine *engine, struct fp_engine_module *module
 
 int main(int argc, char **argv)
 {
-    struct heap heap = {mmap(NULL, HEAP_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 0};
-    struct fp_engine_options options = {.sm = 90,
-                                        .multiprocessors = 132,
-                                        .allocate = allocate,
-                                        .release = release,
-                                        .reserve_heap = reserve_heap,
-                                        .context = &heap};
+    struct device_heap heap = {.size = HEAP_BYTES};
+    struct fp_engine_options options = {.sm = 90, .multiprocessors = 132};
     uint64_t parameters[512] = {0};
     struct fp_grid_config config = {.grid = {1, 1, 1},
                                     .block = {1, 1, 1},
@@ -137,8 +106,7 @@ int main(int argc, char **argv)
     char *data = map_file(argv[optind + 1], &size);
     parameters[0] = (uintptr_t)data;
     parameters[1] = (uintptr_t)data + size / 2;
-    struct fp_engine *engine = fp_engine_new(&options);
-    fp_engine_map(engine, heap.start, HEAP_BYTES, FP_ONLY_DEVICE, true);
+    struct fp_engine *engine = engine_on_heap(&heap, options);
     fp_engine_map(engine, data, size, FP_ONLY_DEVICE, true);
     struct fp_error err;
     struct fp_engine_module *module = fp_engine_load(engine, &text, 1, &err);

@@ -97,6 +97,7 @@ SPIN = "SPIN: ld.volatile.global.u32 r1, [in]; {} setp.eq.u32 p1, r1, 0; @p1 bra
     (SPIN.format("add.u32 r2, r2, 1;") + "st.global.u32 [mine], r2;", "spins in a loop"),
     (SPIN.format("mov.u64 d1, %globaltimer; cvt.u32.u64 r2, d1; nanosleep.u32 r2;"), "spins in a loop"),
     (".shared .b32 s;" + SPIN.format("st.shared.u32 [s], r1; bar.sync 0;"), "no thread can move"),
+    ("AGAIN: ld.global.u32 r1, [in]; bar.sync 0; bra AGAIN;", "no thread can move"),
     ("shr.u32 r1, t, 5; bar.sync r1;", "waits at a barrier that will never be complete: bar.sync"),
     ("setp.eq.u32 p1, t, 0; @p1 bar.warp.sync -1; bar.sync 0;", "waits for lanes of its mask"),
     (".shared .b64 m; mbarrier.init.shared.b64 [m], 1; W: mbarrier.try_wait.parity.shared.b64 p1, [m], 0; @!p1 bra W;",

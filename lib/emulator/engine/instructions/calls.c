@@ -56,8 +56,12 @@ static void emit_copy(struct fp_decoder *decoder, struct fp_address to, struct f
 /* How a register or a constant lies in its slot. A predicate takes a word. */
 static struct fp_data_shape shape_in_slot(const struct fp_local *local)
 {
-    unsigned bits = !local ? 64 : local->bits == 1 ? 32 : FP_MIN(local->bits, 64);
-    return (struct fp_data_shape){fp_integer_type(FP_BITS, bits), local ? FP_MAX(local->bytes * 8 / bits, 1) : 1};
+    if (!local || !local->bits || local->bytes > FP_MOST_DATA_WORDS * sizeof(uint32_t) ||
+        local->bytes & (local->bytes - 1))
+        return (struct fp_data_shape){FP_B64, 1};
+    unsigned bits = local->bits == 1 ? 32 : FP_MIN(local->bits, 64);
+    return (struct fp_data_shape){fp_integer_type(FP_BITS, bits),
+                                  FP_MIN(FP_MAX(local->bytes * 8 / bits, 1), FP_MOST_DATA_WORDS)};
 }
 
 static void put_in_slot(struct fp_decoder *decoder, struct fp_span span, struct fp_address slot)
@@ -232,6 +236,9 @@ static const struct fp_uop *enter_function(struct fp_exec *exec, const struct fp
         path->at = &code->uops.at[code->entries[callees[fp_first_lane(mask)] / FP_FUNCTION_SPACING]];
         path->frame = frame;
     }
+    /* Recursion can go on for as long as a loop. */
+    if (--exec->turns_left <= 0)
+        exec->stopped = exec->exhausted = true;
     return NULL;
 }
 

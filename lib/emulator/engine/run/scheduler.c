@@ -22,6 +22,8 @@ enum {
     ROUNDS_TO_WAIT = 8,
     /* A loop can wait in ways that do not show, so in the end more clusters start anyway. */
     ROUNDS_TO_SUSPECT = 256,
+    /* Likewise, grids that change nothing for this long are said to wait, and again each time that has doubled. */
+    STEPS_TO_SUSPECT = 16,
     /* A round takes time even if no warp runs in it. */
     ROUND_UOPS = 16,
 };
@@ -54,6 +56,16 @@ static bool is_running(const struct fp_grid *grid)
     return atomic_load_explicit(&grid->state, memory_order_relaxed) == FP_GRID_RUNNING;
 }
 
+/* To use up a short time is no sign that a warp is getting anywhere. */
+static void run_for_random_time(struct fp_exec *exec, struct fp_warp *warp)
+{
+    int32_t turns = TURNS >> fp_random_below(exec->engine, 9);
+    bool exhausted = exec->exhausted;
+    fp_run_warp(exec, warp, turns);
+    if (turns < TURNS / 4)
+        exec->exhausted = exhausted;
+}
+
 /* With a seed, the warps start at a random one, about half of them sit the round out, and their times vary widely. */
 static bool run_warps(struct fp_exec *exec, struct fp_cluster *cluster)
 {
@@ -71,7 +83,7 @@ static bool run_warps(struct fp_exec *exec, struct fp_cluster *cluster)
             if (!random)
                 fp_run_warp(exec, warp, TURNS);
             else if (fp_random_below(engine, 2))
-                fp_run_warp(exec, warp, TURNS >> fp_random_below(engine, 9));
+                run_for_random_time(exec, warp);
         }
     }
     fp_unlock_device(exec);
@@ -180,14 +192,16 @@ static void run_worker(void *context, size_t worker, unsigned thread)
     fegetenv(&programs);
     fesetenv(FE_DFL_ENV);
     exec->shares_device = step->in_parallel;
-    do
+    bool changed = false;
+    do {
         outcome = run_grids(exec);
-    while (!outcome.waits && exec->executed < step->uops &&
-           !atomic_load_explicit(&step->engine->step_ends, memory_order_relaxed));
+        changed |= outcome.changed;
+    } while (!outcome.waits && exec->executed < step->uops &&
+             !atomic_load_explicit(&step->engine->step_ends, memory_order_relaxed));
     fp_flush_records(exec);
     exec->plan = NULL;
     fesetenv(&programs);
-    step->outcomes[worker] = outcome;
+    step->outcomes[worker] = (struct outcome){changed, outcome.waits};
 }
 
 static void add_workers(struct fp_engine *engine, unsigned count)
@@ -236,11 +250,12 @@ bool fp_engine_step(struct fp_engine *engine)
     struct step step = {engine, engine->worth_threads ? PARALLEL_STEP_UOPS : STEP_UOPS, engine->worth_threads, {{0}}};
     run_step(&step);
     uint64_t executed = 0, strong_accesses = 0;
-    bool waits = true, can_share = false, recorder_lags = false;
+    bool changed = false, waits = true, can_share = false, recorder_lags = false;
     for (unsigned i = 0; i < engine->worker_count; i++) {
         executed += engine->execs[i]->executed;
         strong_accesses += engine->execs[i]->strong_accesses;
         waits &= step.outcomes[i].waits;
+        changed |= step.outcomes[i].changed;
         recorder_lags |= engine->execs[i]->found_ring_full;
         can_share |= i && has_work(engine, i);
     }
@@ -248,7 +263,9 @@ bool fp_engine_step(struct fp_engine *engine)
         can_share |= is_running(*grid) && (*grid)->next_cluster < (*grid)->cluster_count;
     engine->worth_threads = !engine->options.seeded && can_share && !recorder_lags && executed >= STEP_UOPS &&
                             executed > strong_accesses * UOPS_PER_STRONG_ACCESS && fp_workers() > 1;
-    return !waits || engine->step_ends;
+    uint32_t steps = engine->steps_without_change = changed ? 0 : engine->steps_without_change + 1;
+    bool suspects = steps >= STEPS_TO_SUSPECT && !(steps & (steps - 1));
+    return !(waits || suspects) || engine->step_ends;
 }
 
 struct fp_round fp_run_round(struct fp_engine *engine)

@@ -185,7 +185,7 @@ struct fp_engine {
     atomic_bool step_ends; /* a grid has ended or triggered */
     atomic_flag lock;      /* orders strong accesses to global memory, and their records */
     uint64_t random, nanoseconds;
-    uint32_t grids_started;
+    uint32_t grids_started, steps_without_change;
 };
 
 static inline uint32_t *fp_row_at(const struct fp_exec *exec, fp_ref ref)
