@@ -1,4 +1,5 @@
 """Loads, stores, atomics and copies in every space, and bad addresses."""
+import itertools
 import random
 import struct
 
@@ -48,6 +49,13 @@ def test_the_lanes_of_one_generic_access_may_be_in_different_spaces():
         ld.u32 r1, [d1]; isspacep.global p1, d1; @p1 add.u32 r1, r1, 10; isspacep.shared p1, d1; @p1 add.u32 r1, r1, 20;
         st.global.u32 [mine], r1;"""
     assert run(kernel(body), b"\3").words(6) == [21, 2, 13] * 2
+
+
+def test_constants_are_not_global():
+    body = "".join(f"mov.u64 d1, {name}; isspacep.{space} p1, d1; selp.u32 r1, 1, 0, p1;"
+                   f"st.global.u32 [out+{4 * n}], r1;"
+                   for n, (name, space) in enumerate(itertools.product("cv", ["const", "global"])))
+    assert run(".const .u32 c; .global .u32 v;" + kernel(body)).words(4) == [1, 0, 0, 1]
 
 
 def test_initializers():

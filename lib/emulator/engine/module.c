@@ -7,6 +7,9 @@
  */
 enum { VARIABLE_ALIGNMENT = 256, VARIABLE_GAP = 64 };
 
+/* Each has one allocation. Constants are apart so that a kernel can tell their addresses. */
+enum area { DEVICE_AREA, MANAGED_AREA, CONSTANT_AREA, AREAS };
+
 struct fp_engine_kernel {
     struct fp_engine_module *module;
     const struct fp_symbol *symbol;
@@ -19,7 +22,8 @@ struct fp_engine_module {
     struct fp_program program;
     char **texts;
     uint64_t *addresses; /* by symbol; 0 for one without */
-    char *storage[FP_VARIABLE_MANAGED + 1];
+    char *storage[AREAS];
+    uint64_t sizes[AREAS];
     FP_VEC(struct fp_engine_kernel *) kernels;
     struct fp_map kernel_numbers; /* by symbol, of those that do not record */
     struct fp_arena arena;
@@ -31,17 +35,26 @@ static bool has_storage(const struct fp_engine_module *module, const struct fp_s
            fp_program_find(&module->program, symbol->unit, &symbol->name) == symbol;
 }
 
-/* Without storage yet, this only adds up what each kind needs. */
-static bool place_variables(struct fp_engine_module *module, uint64_t *sizes, struct fp_error *err)
+static enum fp_variable_kind kind_of(enum area area)
 {
+    return area == MANAGED_AREA ? FP_VARIABLE_MANAGED : FP_VARIABLE_DEVICE;
+}
+
+/* Without storage yet, this only adds up what each area needs. */
+static bool place_variables(struct fp_engine_module *module, struct fp_error *err)
+{
+    memset(module->sizes, 0, sizeof module->sizes);
     FP_EACH (symbol, module->program.symbols) {
         struct fp_variable variable;
         if (!has_storage(module, symbol))
             continue;
         if (!fp_read_variable(symbol, &variable, err))
             return false;
-        uint64_t *size = &sizes[variable.managed], alignment = FP_MAX(variable.alignment, VARIABLE_ALIGNMENT);
-        uint64_t start = (uintptr_t)module->storage[variable.managed] + *size;
+        enum area area = symbol->kind == FP_SYMBOL_CONSTANT ? CONSTANT_AREA
+                         : variable.managed                 ? MANAGED_AREA
+                                                            : DEVICE_AREA;
+        uint64_t *size = &module->sizes[area], alignment = FP_MAX(variable.alignment, VARIABLE_ALIGNMENT);
+        uint64_t start = (uintptr_t)module->storage[area] + *size;
         module->addresses[symbol - module->program.symbols.at] = (start + alignment - 1) / alignment * alignment;
         *size += (variable.size + VARIABLE_GAP + alignment - 1) / VARIABLE_ALIGNMENT * VARIABLE_ALIGNMENT;
     }
@@ -51,13 +64,13 @@ static bool place_variables(struct fp_engine_module *module, uint64_t *sizes, st
 static bool set_up_variables(struct fp_engine_module *module, struct fp_error *err)
 {
     const struct fp_engine_options *options = &module->engine->options;
-    uint64_t sizes[FP_COUNT(module->storage)] = {0};
-    if (!place_variables(module, sizes, err))
+    if (!place_variables(module, err))
         return false;
-    for (unsigned kind = 0; kind < FP_COUNT(sizes); sizes[kind++] = 0)
-        if (sizes[kind] && !(module->storage[kind] = options->allocate(options->context, sizes[kind], kind)))
+    for (enum area area = 0; area < AREAS; area++)
+        if (module->sizes[area] &&
+            !(module->storage[area] = options->allocate(options->context, module->sizes[area], kind_of(area))))
             return fp_fail(err, "there is no memory for the module's variables");
-    place_variables(module, sizes, err);
+    place_variables(module, err);
     for (size_t i = 0; i < module->program.symbols.count; i++)
         if (module->program.symbols.at[i].kind <= FP_SYMBOL_FUNCTION)
             module->addresses[i] = (uint64_t)FP_FUNCTION_WINDOW << 32 | i * FP_FUNCTION_SPACING;
@@ -89,9 +102,9 @@ struct fp_engine_module *fp_engine_load(struct fp_engine *engine, char *const *t
 void fp_engine_unload(struct fp_engine_module *module)
 {
     const struct fp_engine_options *options = &module->engine->options;
-    for (unsigned kind = 0; kind < FP_COUNT(module->storage); kind++)
-        if (module->storage[kind])
-            options->release(options->context, module->storage[kind], kind);
+    for (enum area area = 0; area < AREAS; area++)
+        if (module->storage[area])
+            options->release(options->context, module->storage[area], kind_of(area));
     FP_EACH (kernel, module->kernels)
         fp_code_free((*kernel)->code);
     fp_program_free(&module->program);
@@ -150,13 +163,21 @@ struct fp_engine_kernel *fp_engine_recording_kernel(struct fp_engine_kernel *ker
 
 static const struct fp_code *code_of(struct fp_engine_kernel *kernel)
 {
+    if (kernel->code)
+        return kernel->code;
     const struct fp_engine_module *module = kernel->module;
     const struct fp_engine_options *options = &module->engine->options;
     unsigned levels = fp_vector_levels(), level = levels - 1 - FP_MIN(options->vector_levels_to_skip, levels - 1);
-    if (!kernel->code)
-        kernel->code = fp_compile_kernel(&(struct fp_kernel_source){
-            &module->program, module->texts, module->addresses, kernel->symbol,
-            kernel->plan.ring ? &kernel->plan : NULL, fp_vector_handlers(level), options->sm});
+    struct fp_kernel_source source = {.program = &module->program,
+                                      .texts = module->texts,
+                                      .addresses = module->addresses,
+                                      .constant_start = (uintptr_t)module->storage[CONSTANT_AREA],
+                                      .constant_bytes = module->sizes[CONSTANT_AREA],
+                                      .kernel = kernel->symbol,
+                                      .plan = kernel->plan.ring ? &kernel->plan : NULL,
+                                      .vector = fp_vector_handlers(level),
+                                      .sm = options->sm};
+    kernel->code = fp_compile_kernel(&source);
     return kernel->code;
 }
 

@@ -248,8 +248,12 @@ struct fp_code *fp_compile_kernel(const struct fp_kernel_source *source)
     memcpy(FP_NEW(linker.addresses, code->symbol_count), source->addresses,
            code->symbol_count * sizeof *linker.addresses);
     struct fp_decoder *decoder = &linker.decoder;
-    *decoder = (struct fp_decoder){
-        .code = code, .vector = source->vector, .program = source->program, .addresses = linker.addresses};
+    *decoder = (struct fp_decoder){.code = code,
+                                   .vector = source->vector,
+                                   .program = source->program,
+                                   .addresses = linker.addresses,
+                                   .constant_start = source->constant_start,
+                                   .constant_bytes = source->constant_bytes};
     fp_constant(decoder, 0);
     fp_constant(decoder, UINT32_MAX);
     fp_find_reach(source->program, source->kernel, &linker.reach);

@@ -5,8 +5,9 @@
 
 struct fp_kernel_source {
     const struct fp_program *program;
-    char *const *texts;        /* by unit */
-    const uint64_t *addresses; /* by symbol: of its variables and functions */
+    char *const *texts;                      /* by unit */
+    const uint64_t *addresses;               /* by symbol: of its variables and functions */
+    uint64_t constant_start, constant_bytes; /* where its .const variables are */
     const struct fp_symbol *kernel;
     const struct fp_direct_plan *plan; /* NULL if it is not to record */
     const struct fp_vector_handlers *vector;

@@ -34,7 +34,8 @@ struct fp_decoder {
     struct fp_code *code;
     const struct fp_vector_handlers *vector;
     const struct fp_program *program;
-    const uint64_t *addresses; /* by symbol; of a shared variable, its offset */
+    const uint64_t *addresses;               /* by symbol; of a shared variable, its offset */
+    uint64_t constant_start, constant_bytes; /* of the constant state space */
     FP_VEC(uint32_t) constants;
     struct fp_map constant_numbers;
     FP_VEC(const struct fp_row *) constant_rows;

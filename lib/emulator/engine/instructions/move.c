@@ -47,11 +47,20 @@ static fp_ref rank_in(struct fp_decoder *decoder, fp_ref address)
     return fp_with(decoder, decoder->vector->shift_right, address, FP_RANK_SHIFT);
 }
 
+static fp_ref is_constant(struct fp_decoder *decoder, struct fp_value address)
+{
+    struct fp_value offset = fp_apply(decoder, decoder->vector->subtract_wide, 64, address,
+                                      fp_wide_constant(decoder, decoder->constant_start), FP_NOTHING);
+    return fp_test(decoder, decoder->vector->below, offset, fp_wide_constant(decoder, decoder->constant_bytes));
+}
+
 static void decode_is_in_space(struct fp_decoder *decoder)
 {
     const struct fp_vector_handlers *vector = decoder->vector;
-    if (fp_has(decoder, "const"))
-        fp_refuse_instruction(decoder, "the emulator does not tell constant memory from global memory");
+    if (fp_take(decoder, "const")) {
+        fp_write(decoder, FP_PRED, fp_word(is_constant(decoder, fp_read(decoder, 1, FP_B64))));
+        return;
+    }
     enum fp_state_space space = take_named_space(decoder);
     struct fp_value address = fp_read(decoder, 1, FP_B64), window = fp_word(address.high);
     fp_ref result;
@@ -60,6 +69,7 @@ static void decode_is_in_space(struct fp_decoder *decoder)
         fp_ref other = fp_with(decoder, vector->subtract, address.high, FP_SHARED_WINDOW);
         result = fp_test(decoder, vector->below_word, fp_wide_constant(decoder, FP_LOCAL_WINDOW - FP_SHARED_WINDOW),
                          fp_word(other));
+        result = fp_logic(decoder, FP_LOGIC_A_NOT_B, result, is_constant(decoder, address));
     } else if (space == FP_IN_SHARED) {
         struct fp_value own = {fp_block_word(decoder, FP_CLUSTER_CTARANK), fp_constant(decoder, FP_SHARED_WINDOW)};
         result = fp_test(decoder, vector->equal, own, (struct fp_value){rank_in(decoder, address.low), address.high});
