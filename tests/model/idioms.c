@@ -56,6 +56,8 @@ void message_passing(struct author *author)
         from = fence_and_delegate(author, from);
         enum fp_op op = ANY(FP_OP_STORE, FP_OP_STORE, FP_OP_ATOMIC, FP_OP_REDUCE);
         strong(author, CHANCE(20) ? with_friends(author, from) : from, flag, op)->value = 1 + BELOW(3);
+        if (CHANCE(10))
+            strong(author, from, flag, FP_OP_STORE)->value = 4;
         if (CHANCE(25))
             strong(author, any_thread(author), flag, ANY(FP_OP_ATOMIC, FP_OP_REDUCE, FP_OP_STORE, FP_OP_LOAD));
 
@@ -66,6 +68,10 @@ void message_passing(struct author *author)
             repeat(author, *poll, poll->team);
         if (CHANCE(15))
             touch(author, to, flag, 70);
+        if (CHANCE(10)) {
+            strong(author, any_thread(author), flag, FP_OP_STORE)->value = 5;
+            strong(author, to, flag, FP_OP_LOAD);
+        }
         from = fence_and_delegate(author, to);
         touch(author, from, data, 40);
     }

@@ -62,7 +62,8 @@ static bool is_sc_fence(const struct step *step)
     return is_op(step, FP_OP_FENCE) && step->site->order == FP_ORDER_SC;
 }
 
-/* `read` observed `write`; `giver` is that write or an earlier fence, and `taker` that read or a later fence. */
+/* `read` observed `write`; `giver` is that write, or a fence or a write of the same flag before it; `taker` is that
+ * read, or a fence or a read of the same flag after it. */
 static bool synchronizes(const struct replay *replay, int giver, int write, int read, int taker)
 {
     const struct step *steps = replay->steps;
@@ -80,12 +81,18 @@ static bool synchronizes(const struct replay *replay, int giver, int write, int 
            reach(replay, giver, taker, FP_MAX(least, distance(&steps[giver], &steps[taker])));
 }
 
+static bool is_same_flag(const struct step *a, const struct step *b)
+{
+    return a->strong && b->strong && same_place(a, b) && same_thread(a, b);
+}
+
 static void synchronize(const struct replay *replay, int write, int read, int taker)
 {
     if (distance(&replay->steps[read], &replay->steps[taker]) > FP_SCOPE_CLUSTER)
         return;
     for (int giver = 0; giver <= write; giver++)
-        if ((giver == write || is_op(&replay->steps[giver], FP_OP_FENCE)) &&
+        if ((giver == write || is_op(&replay->steps[giver], FP_OP_FENCE) ||
+             (replay->steps[giver].writes && is_same_flag(&replay->steps[giver], &replay->steps[write]))) &&
             synchronizes(replay, giver, write, read, taker))
             follow(replay, replay->after, taker, giver);
 }
@@ -186,8 +193,8 @@ static uint64_t *replay_run(struct orders *orders, unsigned what_if)
             if (link->kind == OBSERVED && !(what_if & ONLY_BARRIERS) && !hands_over_lock(&replay, link))
                 FP_PUSH(observations) = link;
         }
-        if (is_op(step, FP_OP_FENCE))
-            FP_EACH (seen, observations)
+        FP_EACH (seen, observations)
+            if (is_op(step, FP_OP_FENCE) || (step->returns && is_same_flag(&replay.steps[(*seen)->to], step)))
                 synchronize(&replay, (*seen)->from, (*seen)->to, i);
         if (is_op(step, FP_OP_LOAD) && what_if & NO_LOCK_HANDOVERS)
             follow_sections_read(&replay, i);

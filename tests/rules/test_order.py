@@ -180,3 +180,26 @@ def test_a_flag_that_is_read_with_another_size_is_itself_a_race():
     t.load(3, FLAG, "acquire", result=1, block=1, polls=True)
     t.load(4, DATA, block=1)
     assert [race.split()[0] for race in races(t) if race.endswith(" 2 3")] == ["error"]
+
+
+@pytest.mark.parametrize("by, clean", [({}, True), ({"warp": 1}, False)])
+def test_a_later_store_of_the_same_thread_continues_a_release(by, clean):
+    t = launched()
+    t.store(1, DATA)
+    t.store(2, FLAG, "release", value=1)
+    t.store(3, FLAG, "relaxed", value=2, **by)
+    t.load(4, FLAG, "acquire", result=2, block=1)
+    t.load(5, DATA, block=1)
+    assert (races(t) == []) == clean
+
+
+@pytest.mark.parametrize("address, clean", [(FLAG, True), (FLAG + 4, False)])
+def test_an_acquire_covers_earlier_reads_of_the_same_address(address, clean):
+    t = launched()
+    t.store(1, DATA)
+    t.store(2, FLAG, "release", value=1)
+    t.load(3, FLAG, "relaxed", result=1, block=1)
+    t.store(4, address, "relaxed", value=2, warp=1)
+    t.load(5, address, "acquire", result=2, block=1)
+    t.load(6, DATA, block=1)
+    assert (races(t) == []) == clean

@@ -50,6 +50,7 @@ void fp_hb_free(struct fp_hb *hb)
     fp_barriers_free(hb->barriers);
     fp_cluster_barriers_free(hb->cluster_barriers);
     fp_reads_from_free(hb->reads_from);
+    fp_sequences_free(hb->sequences);
     fp_mbarriers_free(hb->mbarriers);
     fp_warpgroups_free(hb->warpgroups);
     fp_graph_free(&hb->own_graph);

@@ -108,6 +108,11 @@ static uint32_t log_write(struct fp_hb *hb, const struct fp_lane_access *access)
         for (unsigned channel = 0; channel < hb->channels; channel++)
             any |= write.released[level][channel] =
                 fp_released_by(hb, access->lane, channel, fp_level_used(hb, access, level));
+    if (fp_may_continue(hb, access->sync_var) && !access->mute) {
+        fp_continue_release(hb, access->lane, access->sync_var, write.released);
+        for (unsigned level = 0; level < FP_LEVELS; level++)
+            any |= write.released[level][FP_PLAIN];
+    }
     if (!any)
         return 0;
     struct fp_reads_from *reads_from = hb->reads_from;
@@ -181,8 +186,12 @@ static void read_lane(struct fp_hb *hb, const struct fp_lane_access *access)
             !store || level == FP_GPU_LEVEL || instance(hb, level, store->block) == instance(hb, level, block);
         if (released->observed)
             fp_hb_acquire(hb, access->lane, released->observed);
-        for (unsigned channel = 0; in_reach && !access->mute && channel < hb->channels; channel++)
-            fp_receive(hb, 1U << access->lane, channel, fp_level_used(hb, access, level), channels[channel]);
+        for (unsigned channel = 0; !access->mute && channel < hb->channels; channel++) {
+            fp_node observed = in_reach ? channels[channel] : 0;
+            if (channel == FP_PLAIN && fp_may_continue(hb, access->sync_var))
+                observed = fp_continue_acquire(hb, access->lane, access->sync_var, level, observed);
+            fp_receive(hb, 1U << access->lane, channel, fp_level_used(hb, access, level), observed);
+        }
     }
 }
 

@@ -22,6 +22,19 @@ fp_node fp_released_by(struct fp_hb *hb, unsigned lane, unsigned channel, unsign
 /* Some lanes have read a write that released this clock. They acquire it now, or at their next fence. */
 void fp_receive(struct fp_hb *hb, uint32_t mask, unsigned channel, unsigned level, fp_node released);
 
+/* sequences.c */
+static inline bool fp_may_continue(const struct fp_hb *hb, uint32_t sync_var)
+{
+    return hb->schedule->prepass->sync_vars.at[sync_var].orders & (FP_SEEN_RELEASE | FP_SEEN_ACQUIRE);
+}
+
+/* Adds to `released`, by level, what the thread's earlier release write to the same address did. */
+void fp_continue_release(struct fp_hb *hb, unsigned lane, uint32_t sync_var, fp_node released[FP_LEVELS][FP_CHANNELS]);
+/* Given what a read observed at a level, adds what the thread's earlier reads of the address did, if this one acquires.
+ */
+fp_node fp_continue_acquire(struct fp_hb *hb, unsigned lane, uint32_t sync_var, unsigned level, fp_node observed);
+void fp_sequences_free(struct fp_sequences *sequences);
+
 /* reads_from.c */
 void fp_strong_access(struct fp_hb *hb);
 void fp_reads_from_free(struct fp_reads_from *reads_from);

@@ -85,6 +85,7 @@ struct fp_hb {
     struct fp_barriers *barriers;
     struct fp_cluster_barriers *cluster_barriers;
     struct fp_reads_from *reads_from;
+    struct fp_sequences *sequences;
     struct fp_mbarriers *mbarriers;
     struct fp_warpgroups *warpgroups;
     fp_node *launch_starts, *launch_ends; /* with several launches; 0 until they are needed */

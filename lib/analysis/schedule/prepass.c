@@ -116,6 +116,16 @@ static void scan_results(struct scanner *scanner, const struct fp_segment *segme
     warp->issued &= ~step->mask;
 }
 
+static uint8_t orders_of(const struct fp_site *site)
+{
+    unsigned orders = 0;
+    if (site->traits & FP_WRITES)
+        orders |= site->traits & FP_RELEASES ? FP_SEEN_RELEASE : site->op == FP_OP_STORE ? FP_SEEN_RELAXED_STORE : 0;
+    if (site->traits & FP_READS)
+        orders |= site->traits & FP_ACQUIRES ? FP_SEEN_ACQUIRE : FP_SEEN_RELAXED_READ;
+    return (uint8_t)orders;
+}
+
 static void scan_access(struct scanner *scanner, const struct fp_segment *segment, const struct fp_step *step,
                         struct fp_access_facts *facts)
 {
@@ -129,6 +139,7 @@ static void scan_access(struct scanner *scanner, const struct fp_segment *segmen
     bool awaits_result =
         site->op == FP_OP_ATOMIC && values.value.present && (site->rmw != FP_RMW_CAS || values.value2.present);
     uint32_t *sync_vars = facts->sync_vars, after_read = reads ? warp->after_read : 0;
+    uint8_t orders = orders_of(site);
     uint64_t position = fp_position(segment, step);
     FP_EACH_LANE (lane, step->mask) {
         struct thread *thread = &scanner->threads[step->warp * 32 + lane];
@@ -138,6 +149,7 @@ static void scan_access(struct scanner *scanner, const struct fp_segment *segmen
         sync_var->spun |= fp_is_poll(site, again ? &sites[thread->site] : NULL);
         sync_var->atomic |= atomic;
         sync_var->has_volatile |= !atomic;
+        sync_var->orders |= orders;
         sync_var->stored |= site->op == FP_OP_STORE;
         thread->site = step->site;
         if (!writes)

@@ -4,6 +4,13 @@
 #define FP_LIB_ANALYSIS_SCHEDULE_PREPASS_H
 #include "lib/analysis/schedule/block_set.h"
 
+enum fp_orders_seen {
+    FP_SEEN_RELEASE = 1 << 0,
+    FP_SEEN_RELAXED_STORE = 1 << 1,
+    FP_SEEN_ACQUIRE = 1 << 2,
+    FP_SEEN_RELAXED_READ = 1 << 3,
+};
+
 /* A sync variable: an address with strong accesses. */
 struct fp_sync_var {
     struct fp_place first, farthest; /* its first access, and one as far from that as any */
@@ -11,7 +18,8 @@ struct fp_sync_var {
     uint16_t first_thread;
     uint8_t spread; /* enum fp_scope: the narrowest that holds all its threads; NONE for one thread */
     bool written, atomic, has_volatile;
-    bool stored; /* by a strong store */
+    bool stored;    /* by a strong store */
+    uint8_t orders; /* enum fp_orders_seen */
     bool spun, lock, taken;
     bool meddled; /* a write other than taking it from `free_value` and putting that back changed it */
 };

@@ -15,6 +15,7 @@ static void join_sync_var(const struct fp_block_set *block_set, struct fp_sync_v
     sync_var->written |= later->written;
     sync_var->atomic |= later->atomic;
     sync_var->has_volatile |= later->has_volatile;
+    sync_var->orders |= later->orders;
     sync_var->stored |= later->stored;
     sync_var->spun |= later->spun;
     sync_var->lock |= later->lock;
