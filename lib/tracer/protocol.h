@@ -3,6 +3,7 @@
 #ifndef FP_LIB_TRACER_PROTOCOL_H
 #define FP_LIB_TRACER_PROTOCOL_H
 #include "lib/ptx/tensor_map.h"
+#include "lib/ptx/texture.h"
 #include "lib/tracer/target.h"
 #include "tracefmt/event.h"
 
@@ -55,17 +56,6 @@ struct fp_encoded_map {
 };
 
 /* Numbered as the driver's CUaddress_mode. */
-enum fp_address_mode { FP_ADDRESS_WRAP, FP_ADDRESS_CLAMP, FP_ADDRESS_MIRROR, FP_ADDRESS_BORDER };
-
-/* A texture or surface object. */
-struct fp_texture {
-    uint64_t handle, address, pitch;
-    uint32_t extent[3];   /* in texels, each at least 1. The last may count layers. */
-    uint32_t texel_bytes; /* a power of two up to 16, or 0 if it is not known where its texels are */
-    enum fp_address_mode modes[3];
-    bool is_surface, normalized, filters;
-};
-
 struct fp_launch_notice {
     struct fp_launch launch;
     uint32_t ticket; /* 0 if it makes no records. Each replay of a graph's node has the same one. */

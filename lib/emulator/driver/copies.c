@@ -1,6 +1,7 @@
 #include "lib/emulator/driver/copies.h"
 
 #include "lib/emulator/driver/allocations.h"
+#include "lib/emulator/driver/arrays.h"
 
 struct end {
     unsigned type;
@@ -8,8 +9,22 @@ struct end {
     size_t x, pitch, rows;
 };
 
+/* It has no start unless the array holds the copy, in which a single row may run on into those that follow. */
+static struct end in_array(CUarray array, size_t x, size_t y, size_t z, const CUDA_MEMCPY3D *copy)
+{
+    struct end end = {.type = CU_MEMORYTYPE_DEVICE};
+    const struct fp_texture *layout = fp_is_array(array) ? &array->layout : NULL;
+    if (layout && x < layout->pitch && y < layout->extent[1] && copy->Height <= layout->extent[1] - y &&
+        z < layout->extent[2])
+        end = (struct end){end.type, (char *)layout->address + (z * layout->extent[1] + y) * layout->pitch + x, x,
+                           layout->pitch, layout->extent[1]};
+    return end;
+}
+
 static struct end source_of(const CUDA_MEMCPY3D *copy)
 {
+    if (copy->srcMemoryType == CU_MEMORYTYPE_ARRAY)
+        return in_array(copy->srcArray, copy->srcXInBytes, copy->srcY, copy->srcZ, copy);
     char *base = copy->srcMemoryType == CU_MEMORYTYPE_HOST ? (char *)copy->srcHost : (char *)copy->srcDevice;
     size_t offset = (copy->srcZ * copy->srcHeight + copy->srcY) * copy->srcPitch + copy->srcXInBytes;
     return (struct end){copy->srcMemoryType, base ? base + offset : NULL, copy->srcXInBytes, copy->srcPitch,
@@ -18,6 +33,8 @@ static struct end source_of(const CUDA_MEMCPY3D *copy)
 
 static struct end destination_of(const CUDA_MEMCPY3D *copy)
 {
+    if (copy->dstMemoryType == CU_MEMORYTYPE_ARRAY)
+        return in_array(copy->dstArray, copy->dstXInBytes, copy->dstY, copy->dstZ, copy);
     char *base = copy->dstMemoryType == CU_MEMORYTYPE_HOST ? copy->dstHost : (char *)copy->dstDevice;
     size_t offset = (copy->dstZ * copy->dstHeight + copy->dstY) * copy->dstPitch + copy->dstXInBytes;
     return (struct end){copy->dstMemoryType, base ? base + offset : NULL, copy->dstXInBytes, copy->dstPitch,
@@ -48,8 +65,6 @@ static size_t span_of(struct end end, size_t width, size_t height, size_t depth)
 
 static CUresult check_end(struct end end, const CUDA_MEMCPY3D *copy, bool *pageable, bool *on_host)
 {
-    if (end.type == CU_MEMORYTYPE_ARRAY)
-        return fp_unsupported("a copy to or from a CUDA array");
     FP_VALID(end.start && end.type && end.type <= CU_MEMORYTYPE_UNIFIED);
     FP_VALID((copy->Height == 1 && copy->Depth == 1) || end.x + copy->WidthInBytes <= end.pitch);
     FP_VALID(copy->Depth == 1 || copy->Height <= end.rows);
@@ -80,7 +95,7 @@ CUresult fp_copy_check(const CUDA_MEMCPY3D *copy, struct fp_copy_ends *ends)
 void fp_copy_run(const CUDA_MEMCPY3D *copy)
 {
     struct end from = source_of(copy), to = destination_of(copy);
-    for (size_t z = 0; z < copy->Depth && copy->WidthInBytes; z++)
+    for (size_t z = 0; z < copy->Depth && copy->WidthInBytes && from.start && to.start; z++)
         for (size_t y = 0; y < copy->Height; y++)
             memmove(to.start + (z * to.rows + y) * to.pitch, from.start + (z * from.rows + y) * from.pitch,
                     copy->WidthInBytes);

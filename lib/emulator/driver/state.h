@@ -55,6 +55,7 @@ enum fp_handle_kind {
     FP_HANDLE_EXECUTABLE,
     FP_HANDLE_POOL,
     FP_HANDLE_PHYSICAL,
+    FP_HANDLE_ARRAY,
 };
 
 /* A zeroed object whose address the program may pass back. A handle that is stale or of another kind gives an error. */

@@ -1,6 +1,7 @@
 /* Copies and fills. */
 #include "lib/emulator/runtime/copies.h"
 
+#include "lib/emulator/runtime/arrays.h"
 #include "lib/emulator/runtime/registry.h"
 
 /* As in NVIDIA's runtime, the end that a program calls the host's may be any memory. */
@@ -24,42 +25,44 @@ CUresult fp_describe_variable_copy(const void *symbol, bool to_symbol, CUdevicep
     return fp_describe_linear_copy(to_symbol ? part : other, to_symbol ? other : part, size, kind, copy);
 }
 
+CUresult fp_use_arrays(CUDA_MEMCPY3D *copy, CUarray to, CUarray from, unsigned kind)
+{
+    unsigned needed = (to ? cudaMemcpyHostToDevice : 0) | (from ? cudaMemcpyDeviceToHost : 0);
+    FP_REQUIRE(kind == cudaMemcpyDefault || (kind & needed) == needed, cudaErrorInvalidMemcpyDirection);
+    copy->dstArray = to;
+    copy->srcArray = from;
+    copy->dstMemoryType = to ? CU_MEMORYTYPE_ARRAY : copy->dstMemoryType;
+    copy->srcMemoryType = from ? CU_MEMORYTYPE_ARRAY : copy->srcMemoryType;
+    return CUDA_SUCCESS;
+}
+
 CUresult fp_describe_copy(const struct cudaMemcpy3DParms *p, CUDA_MEMCPY3D *copy)
 {
     FP_VALID(p);
-    if (p->srcArray || p->dstArray)
-        return fencepostUnsupported("a copy to or from a CUDA array");
-    FP_TRY(fp_describe_linear_copy((uintptr_t)p->dstPtr.ptr, (uintptr_t)p->srcPtr.ptr, p->extent.width, p->kind, copy));
+    /* In an array x counts texels, and so does the width of a copy that has one. */
+    size_t from_unit = 1, to_unit = 1;
+    FP_VALID(!(p->srcArray && p->srcPtr.ptr) && !(p->dstArray && p->dstPtr.ptr));
+    FP_TRY(p->srcArray ? fp_array_texel_bytes(p->srcArray, &from_unit) : CUDA_SUCCESS);
+    FP_TRY(p->dstArray ? fp_array_texel_bytes(p->dstArray, &to_unit) : CUDA_SUCCESS);
+    size_t width = p->extent.width * (p->srcArray ? from_unit : to_unit);
+    FP_TRY(fp_describe_linear_copy((uintptr_t)p->dstPtr.ptr, (uintptr_t)p->srcPtr.ptr, width, p->kind, copy));
     FP_REQUIRE((p->extent.height <= 1 && p->extent.depth <= 1) ||
-                   (p->extent.width <= p->srcPtr.pitch && p->extent.width <= p->dstPtr.pitch),
+                   ((p->srcArray || width <= p->srcPtr.pitch) && (p->dstArray || width <= p->dstPtr.pitch)),
                cudaErrorInvalidPitchValue);
-    copy->srcXInBytes = p->srcPos.x;
+    copy->srcXInBytes = p->srcPos.x * from_unit;
     copy->srcY = p->srcPos.y;
     copy->srcZ = p->srcPos.z;
     copy->srcPitch = p->srcPtr.pitch;
     copy->srcHeight = p->srcPtr.ysize;
-    copy->dstXInBytes = p->dstPos.x;
+    copy->dstXInBytes = p->dstPos.x * to_unit;
     copy->dstY = p->dstPos.y;
     copy->dstZ = p->dstPos.z;
     copy->dstPitch = p->dstPtr.pitch;
     copy->dstHeight = p->dstPtr.ysize;
     copy->Height = p->extent.height;
     copy->Depth = p->extent.depth;
-    return CUDA_SUCCESS;
+    return fp_use_arrays(copy, p->dstArray, p->srcArray, p->kind);
 }
-
-/* Defines the call that waits and the one that takes a stream. `describe` fills in `copy`. */
-#define COPIES(name, parameters, arguments, describe)                                                   \
-    FP_DEFAULT_STREAM_CALL(name, parameters, arguments)                                                 \
-    {                                                                                                   \
-        CUDA_MEMCPY3D copy;                                                                             \
-        return FP_IN_CONTEXT((describe) ?: FP_ON_DEFAULT(cuMemcpy3D_v2)(&copy));                        \
-    }                                                                                                   \
-    FP_STREAM_CALL(name##Async, (FP_UNWRAP parameters, CUstream stream), (FP_UNWRAP arguments, stream)) \
-    {                                                                                                   \
-        CUDA_MEMCPY3D copy;                                                                             \
-        return FP_IN_CONTEXT((describe) ?: cuMemcpy3DAsync_v2(&copy, stream));                          \
-    }
 
 static CUresult describe_2d(void *to, size_t to_pitch, void *from, size_t from_pitch, size_t width, size_t height,
                             unsigned kind, CUDA_MEMCPY3D *copy)
@@ -71,17 +74,17 @@ static CUresult describe_2d(void *to, size_t to_pitch, void *from, size_t from_p
     return fp_describe_copy(&parameters, copy);
 }
 
-COPIES(cudaMemcpy, (CUdeviceptr to, CUdeviceptr from, size_t size, unsigned kind), (to, from, size, kind),
-       fp_describe_linear_copy(to, from, size, kind, &copy))
-COPIES(cudaMemcpy2D,
-       (void *to, size_t to_pitch, void *from, size_t from_pitch, size_t width, size_t height, unsigned kind),
-       (to, to_pitch, from, from_pitch, width, height, kind),
-       describe_2d(to, to_pitch, from, from_pitch, width, height, kind, &copy))
-COPIES(cudaMemcpy3D, (const struct cudaMemcpy3DParms *parameters), (parameters), fp_describe_copy(parameters, &copy))
-COPIES(cudaMemcpyToSymbol, (const void *symbol, CUdeviceptr from, size_t size, size_t offset, unsigned kind),
-       (symbol, from, size, offset, kind), fp_describe_variable_copy(symbol, true, from, size, offset, kind, &copy))
-COPIES(cudaMemcpyFromSymbol, (CUdeviceptr to, const void *symbol, size_t size, size_t offset, unsigned kind),
-       (to, symbol, size, offset, kind), fp_describe_variable_copy(symbol, false, to, size, offset, kind, &copy))
+FP_COPIES(cudaMemcpy, (CUdeviceptr to, CUdeviceptr from, size_t size, unsigned kind), (to, from, size, kind),
+          fp_describe_linear_copy(to, from, size, kind, &copy))
+FP_COPIES(cudaMemcpy2D,
+          (void *to, size_t to_pitch, void *from, size_t from_pitch, size_t width, size_t height, unsigned kind),
+          (to, to_pitch, from, from_pitch, width, height, kind),
+          describe_2d(to, to_pitch, from, from_pitch, width, height, kind, &copy))
+FP_COPIES(cudaMemcpy3D, (const struct cudaMemcpy3DParms *parameters), (parameters), fp_describe_copy(parameters, &copy))
+FP_COPIES(cudaMemcpyToSymbol, (const void *symbol, CUdeviceptr from, size_t size, size_t offset, unsigned kind),
+          (symbol, from, size, offset, kind), fp_describe_variable_copy(symbol, true, from, size, offset, kind, &copy))
+FP_COPIES(cudaMemcpyFromSymbol, (CUdeviceptr to, const void *symbol, size_t size, size_t offset, unsigned kind),
+          (to, symbol, size, offset, kind), fp_describe_variable_copy(symbol, false, to, size, offset, kind, &copy))
 
 #define PEERS CUdeviceptr to, int to_device, CUdeviceptr from, int from_device, size_t size
 

@@ -95,6 +95,8 @@ FP_CALL(cudaGraphMemcpyNodeGetParams, (CUgraphNode node, struct cudaMemcpy3DParm
     CUDA_MEMCPY3D p;
     FP_VALID(result);
     FP_TRY(FP_IN_CONTEXT(cuGraphMemcpyNodeGetParams(node, &p)));
+    if (p.srcMemoryType == CU_MEMORYTYPE_ARRAY || p.dstMemoryType == CU_MEMORYTYPE_ARRAY)
+        return fp_keep_error(fencepostUnsupported("cudaGraphMemcpyNodeGetParams for a copy with a CUDA array"));
     void *from = p.srcMemoryType == CU_MEMORYTYPE_HOST ? (void *)p.srcHost : (void *)p.srcDevice;
     void *to = p.dstMemoryType == CU_MEMORYTYPE_HOST ? p.dstHost : (void *)p.dstDevice;
     unsigned kind = (p.dstMemoryType == CU_MEMORYTYPE_DEVICE ? cudaMemcpyHostToDevice : 0) |

@@ -4,8 +4,6 @@
 #include "lib/tracer/preload/cuda_types.h"
 #include "lib/tracer/protocol.h"
 
-/* 0 for a format whose texels are not all of one size. */
-uint32_t fp_texel_bytes(unsigned format, unsigned channels);
 /* Its address, pitch, extent and texel_bytes: all 0 if they are not known. */
 struct fp_texture fp_array_layout(CUarray array);
 void fp_forget_array(CUarray array);

@@ -2,6 +2,7 @@
 
 #include "lib/tracer/preload/arrays.h"
 #include "lib/tracer/preload/channel.h"
+#include "lib/tracer/preload/texture_layout.h"
 
 #include <string.h>
 
@@ -43,40 +44,15 @@ void fp_note_im2col_map(struct fp_map_arguments arguments, const int *lower, con
     note_map(arguments, map);
 }
 
-static struct fp_texture layout_of(const CUDA_RESOURCE_DESC *resource)
+void fp_note_texture(uint64_t handle, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling,
+                     bool has_view)
 {
-    const __typeof__(resource->res.pitch2D) *plane = &resource->res.pitch2D;
-    const __typeof__(resource->res.linear) *line = &resource->res.linear;
-    struct fp_texture layout = {0};
-    if (resource->resType == CU_RESOURCE_TYPE_ARRAY) {
-        layout = fp_array_layout(resource->res.array.hArray);
-    } else if (resource->resType == CU_RESOURCE_TYPE_PITCH2D) {
-        layout = (struct fp_texture){.address = plane->devPtr,
-                                     .pitch = plane->pitchInBytes,
-                                     .extent = {(uint32_t)plane->width, (uint32_t)plane->height, 1},
-                                     .texel_bytes = fp_texel_bytes(plane->format, plane->numChannels)};
-    } else if (resource->resType == CU_RESOURCE_TYPE_LINEAR && fp_texel_bytes(line->format, line->numChannels)) {
-        layout = (struct fp_texture){.address = line->devPtr, .texel_bytes = fp_texel_bytes(line->format, line->numChannels)};
-        layout.extent[0] = (uint32_t)(line->sizeInBytes / layout.texel_bytes);
-        layout.extent[1] = layout.extent[2] = 1;
-    }
-    return layout;
-}
-
-void fp_note_texture(uint64_t handle, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling, bool has_view)
-{
-    struct fp_texture texture = layout_of(resource);
-    bool samples = sampling && resource->resType != CU_RESOURCE_TYPE_LINEAR;
+    struct fp_texture texture = resource->resType == CU_RESOURCE_TYPE_ARRAY
+                                    ? fp_array_layout(resource->res.array.hArray)
+                                    : fp_layout_of_memory(resource);
     texture.handle = handle;
-    texture.is_surface = !sampling;
-    texture.normalized = samples && sampling->flags & CU_TRSF_NORMALIZED_COORDINATES;
-    texture.filters = samples && sampling->filterMode == CU_TR_FILTER_MODE_LINEAR;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        enum fp_address_mode mode = samples ? sampling->addressMode[axis] : FP_ADDRESS_BORDER;
-        /* Only normalized coordinates wrap or mirror. */
-        texture.modes[axis] = texture.normalized || mode == FP_ADDRESS_BORDER ? mode : FP_ADDRESS_CLAMP;
-        if (has_view || !texture.extent[axis])
-            texture.texel_bytes = 0;
-    }
+    fp_set_sampling(&texture, resource, sampling);
+    if (has_view || !texture.extent[0] || !texture.extent[1])
+        texture.texel_bytes = 0;
     fp_say((struct fp_message){FP_SAY_TEXTURE, .texture = texture}, NULL, NULL);
 }

@@ -5,7 +5,8 @@
 #define FAMILIES(X) \
     X(float) X(move) X(integer) X(bit) X(compare) X(convert) X(tensor_copy) X(copy) X(memory) X(collective) \
     X(control) X(call) X(atomic) X(mbarrier) X(video) X(matrix_move) X(mma) X(wmma) X(wgmma) X(tensor_map) \
-    X(tensor_memory) X(tensor_queue) X(tensor_mma) X(launch_control)
+    X(tensor_memory) X(tensor_queue) X(tensor_mma) X(launch_control) \
+    X(texture) X(surface)
 /* clang-format on */
 
 #define DECLARE(family) extern const struct fp_instruction fp_##family##_instructions[];

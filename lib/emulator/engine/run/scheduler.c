@@ -43,6 +43,7 @@ void fp_engine_free(struct fp_engine *engine)
         free(engine->execs[i]);
     free(engine->mappings.at);
     free(engine->grids.at);
+    free(engine->textures.at);
     free(engine);
 }
 

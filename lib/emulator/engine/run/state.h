@@ -175,8 +175,9 @@ struct fp_exec {
 
 struct fp_engine {
     struct fp_engine_options options;
-    FP_VEC(struct fp_window) mappings; /* ascending */
-    FP_VEC(struct fp_grid *) grids;    /* not yet freed */
+    FP_VEC(struct fp_window) mappings;         /* ascending */
+    FP_VEC(struct fp_grid *) grids;            /* not yet freed */
+    FP_VEC(struct fp_engine_texture) textures; /* and surfaces, by handle */
     struct fp_exec *execs[FP_MAX_WORKERS];
     unsigned worker_count; /* that have ever run */
     bool worth_threads;    /* going by the last step */
