@@ -1,5 +1,6 @@
 #include "tracefmt/pieces.h"
 
+#include "lib/support/assert.h"
 #include "lib/support/limit.h"
 #include "lib/support/parallel.h"
 #include "lib/support/search.h"
@@ -144,6 +145,7 @@ fp_block_ranges fp_cut_by_clusters(const struct fp_part_table *table)
 bool fp_load_blocks(const struct fp_part_table *table, const struct fp_block_range *ranges, size_t count,
                     struct fp_run *run, struct fp_error *err)
 {
+    FP_ASSERT(count < 2 || ranges[0].last < ranges[1].first);
     size_t first = 0, end = 0;
     if (count) {
         FP_LOWER_BOUND(first, table->count, table->reach[first].last_block_so_far < ranges[0].first);

@@ -1,5 +1,6 @@
 #include "lib/io/lines.h"
 
+#include "lib/support/assert.h"
 #include "lib/support/parallel.h"
 
 #include <inttypes.h>
@@ -87,6 +88,7 @@ static void fill(struct pipeline *pipeline)
 
 static const char *piece_start(const struct batch *batch, size_t index)
 {
+    FP_ASSERT(batch->text.at[batch->whole - 1] == '\n');
     size_t offset = batch->whole * index / PIECES;
     return offset ? (char *)rawmemchr(batch->text.at + offset - 1, '\n') + 1 : batch->text.at;
 }

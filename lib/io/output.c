@@ -2,6 +2,7 @@
 
 #include "lib/io/inputs.h"
 #include "lib/io/path.h"
+#include "lib/support/assert.h"
 #include "lib/support/memory.h"
 
 #include <errno.h>
@@ -115,6 +116,7 @@ bool fp_output_open(const char *path, struct fp_output *output, struct fp_error 
 
 bool fp_output_commit(struct fp_output *output, struct fp_error *err)
 {
+    FP_ASSERT(output->file);
     /* A reader that has seen enough, such as head, is no failure. */
     if ((fflush(output->file) != 0 || ferror(output->file)) && errno != EPIPE)
         return give_up(output, err);

@@ -1,6 +1,7 @@
 #include "lib/stats/contention.h"
 
 #include "lib/stats/footprint.h"
+#include "lib/support/assert.h"
 #include "lib/support/parallel.h"
 #include "lib/support/sort.h"
 
@@ -87,6 +88,7 @@ static unsigned add_to_line(struct count *line, unsigned count, struct count mor
         if (!common)
             continue;
         if (common != line[i].words) {
+            FP_ASSERT(count < LINE_WORDS);
             line[count] = line[i];
             line[count++].words &= ~common;
         }

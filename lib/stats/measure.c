@@ -1,6 +1,7 @@
 #include "lib/stats/measure.h"
 
 #include "lib/stats/outline.h"
+#include "lib/support/assert.h"
 #include "lib/support/parallel.h"
 #include "tracefmt/pieces.h"
 
@@ -95,6 +96,7 @@ static void measure_block(const struct job *job, const struct fp_block *block, s
             measure_step(job, segment, &segment->pattern->steps[outline->steps[i]], meter);
         for (const struct fp_stretch *stretch = outline->stretches;
              stretch < outline->stretches + outline->stretch_count; stretch++) {
+            FP_ASSERT(stretch->warp < FP_MAX_WARPS);
             add_stretch(meter, &warps[stretch->warp], stretch);
             seen |= 1U << stretch->warp;
         }

@@ -1,11 +1,13 @@
 #include "lib/stats/polls.h"
 
+#include "lib/support/assert.h"
 #include "tracefmt/polling.h"
 
 static void end_waits(struct fp_polls *polls, unsigned warp, uint32_t lanes, struct fp_site_tallies *tallies)
 {
     FP_EACH_LANE (lane, lanes & polls->waiting[warp]) {
         const struct fp_poll_wait *wait = &polls->waits[warp * 32 + lane];
+        FP_ASSERT(wait->reads > 0);
         fp_histogram_count(&fp_tally_of(tallies, wait->site)->polls, wait->reads - 1, 1);
     }
     polls->waiting[warp] &= ~lanes;

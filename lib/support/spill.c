@@ -1,5 +1,6 @@
 #include "lib/support/spill.h"
 
+#include "lib/support/assert.h"
 #include "lib/support/limit.h"
 #include "lib/support/memory.h"
 #include "lib/support/search.h"
@@ -133,6 +134,7 @@ size_t fp_spill_size(const void *block)
 
 static void remove_block(size_t i)
 {
+    FP_ASSERT(i < block_count);
     munmap(blocks[i].bytes, blocks[i].size);
     memmove(&blocks[i], &blocks[i + 1], (--block_count - i) * sizeof *blocks);
 }

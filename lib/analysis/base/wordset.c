@@ -1,5 +1,6 @@
 #include "lib/analysis/base/wordset.h"
 
+#include "lib/support/assert.h"
 #include "lib/support/sort.h"
 
 /* A row is the 64 words of one integer. This is the log2 of the rows in a page. */
@@ -160,6 +161,8 @@ static void add_common_rows(struct fp_wordset *set, uint64_t page, const uint64_
 
 void fp_wordset_take(struct fp_wordset *set, struct fp_wordset *other, struct fp_wordset *again)
 {
+    FP_ASSERT(fp_wordset_empty(other) || fp_wordset_empty(set) ||
+              (set->shift == other->shift && set->dense == other->dense));
     if (other->pages.pages.count > set->pages.pages.count) {
         struct fp_wordset smaller = *set;
         *set = *other;

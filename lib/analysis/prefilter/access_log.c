@@ -1,6 +1,7 @@
 #include "lib/analysis/prefilter/access_log.h"
 
 #include "lib/analysis/prefilter/risks.h"
+#include "lib/support/assert.h"
 
 /* An entry's key is its first byte. Its value is its epoch, its risk, and its size less 1; it lies within one page. */
 enum { PAGE_BITS = 20, RISK_SHIFT = PAGE_BITS, EPOCH_SHIFT = 32 };
@@ -36,6 +37,7 @@ void fp_log_access(struct fp_access_log *log, struct fp_range bytes, uint32_t ep
     while (bytes.first <= bytes.last) {
         uint64_t last = FP_MIN(bytes.last, bytes.first | ((1 << PAGE_BITS) - 1));
         size_t bucket = ((bytes.first >> PAGE_BITS) * 0x9e3779b97f4a7c15ULL >> 32) & (log->bucket_count - 1);
+        FP_ASSERT(bucket < FP_LOG_BUCKETS && epoch < log->epochs.count);
         size_t count = log->buckets[bucket].count;
         if (!count || !extends(&log->buckets[bucket].at[count - 1], bytes.first, last, epoch, risk))
             FP_PUSH(log->buckets[bucket]) = (struct fp_keyed){

@@ -1,6 +1,7 @@
 #include "lib/analysis/prefilter/handovers.h"
 
 #include "lib/analysis/prefilter/teams.h"
+#include "lib/support/assert.h"
 #include "tracefmt/walk.h"
 
 /* Blocks are looked up by index, so the grid must not be much larger than the trace of it. */
@@ -240,6 +241,7 @@ static void follow_steps(void *context, size_t index, uint32_t first, uint32_t e
         begin_segment(follower, block);
     for (uint32_t i = plan->first_action[first]; i < plan->first_action[end]; i++)
         act(follower, block->order, segment, plan->actions[i]);
+    FP_ASSERT(block->steps_left >= end - first);
     block->steps_left -= end - first;
     if (!block->steps_left && block->exits >= fp_volume(run->launch->block) &&
         segment == &stored->segments[stored->segment_count - 1]) {

@@ -1,7 +1,10 @@
 #include "lib/input/accelsim/addresses.h"
 
+#include "lib/support/assert.h"
+
 uint64_t fp_sass_address_of(const struct fp_sass_step *step, unsigned lane)
 {
+    FP_ASSERT(step->mask >> lane & 1);
     struct fp_operand address = step->listed ? fp_listed(step->addresses) : fp_strided(step->base, step->stride);
     return fp_operand_at(&address, step->mask, lane);
 }
@@ -39,6 +42,7 @@ static void decode_strided(const struct fp_sass_instruction *instruction, unsign
 static void decode_list(const struct fp_sass_instruction *instruction, uint32_t given, struct fp_sass_step *step)
 {
     const uint64_t *number = instruction->numbers;
+    FP_ASSERT(!(step->mask & ~given));
     uint64_t address = 0, *next = step->addresses;
     step->listed = true;
     FP_EACH_LANE (lane, given) {

@@ -1,6 +1,7 @@
 #include "lib/input/accelsim/backlog.h"
 
 #include "lib/io/scratch.h"
+#include "lib/support/assert.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -51,6 +52,7 @@ bool fp_sass_backlog_add(struct fp_sass_backlog *backlog, unsigned warp, const s
         backlog->recent.count = 0;
     }
     struct queue *queue = &backlog->queues[warp];
+    FP_ASSERT(!queue->end || queue->end == backlog->spilled + backlog->recent.count); /* warps come one after another */
     if (!queue->end)
         queue->next = backlog->spilled + backlog->recent.count;
     FP_RESERVE(backlog->recent, backlog->recent.count + sizeof *step);
@@ -86,6 +88,7 @@ bool fp_sass_backlog_peek(struct fp_sass_backlog *backlog, unsigned warp, const 
 void fp_sass_backlog_pop(struct fp_sass_backlog *backlog, unsigned warp, const struct fp_sass_step *step)
 {
     backlog->queues[warp].next += stored_size(step);
+    FP_ASSERT(backlog->queues[warp].next <= backlog->queues[warp].end);
 }
 
 void fp_sass_backlog_clear(struct fp_sass_backlog *backlog)
