@@ -53,7 +53,8 @@ def test_matmul_races_without_its_barriers(removed, samples):
     lines = (samples / "v4-sm61-matmul" / "kernel-1.traceg").read_text().splitlines(keepends=True)
     text = "".join(line for line in lines if not any(opcode in line for opcode in removed))
     findings = run("analyze", "-", stdin=text.encode(), status=1).json["findings"]
-    assert {(f["kind"], f["severity"], f["space"]) for f in findings} == {("missing-barrier", "error", "shared")}
+    assert {(f["kind"], f["severity"], f["space"]) for f in findings} == {
+        ("missing-barrier", "error", "shared"), ("undecided", "note", "shared")}
 
 
 def test_streams_add_up_to_the_whole(samples):
