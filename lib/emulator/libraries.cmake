@@ -42,7 +42,7 @@ function(fencepost_loaded_code target)
   target_compile_options(${target} PRIVATE -fno-sanitize=all)
   # Calls within a library must not pass through the tracer, which has functions of the same names.
   target_link_options(${target} PRIVATE -fno-sanitize=all
-                      LINKER:-Bsymbolic,--no-undefined,--as-needed,--gc-sections,--exclude-libs,ALL,-z,nodelete)
+                      LINKER:-Bsymbolic,--no-undefined,--as-needed,--gc-sections,--exclude-libs,ALL,-z,nodelete,--enable-new-dtags)
 endfunction()
 
 # They lie in a folder of their own, so that no program finds them unless `record` tells it to.
@@ -52,4 +52,12 @@ function(fencepost_stand_in target name)
                         INSTALL_RPATH $ORIGIN LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/emulator)
   install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/fencepost/emulator)
   add_dependencies(gpus ${target})
+endfunction()
+
+# A program on the driver's interface. It has no run path, so it loads the driver that it is given.
+function(fencepost_driver_program target)
+  set_target_properties(${target} PROPERTIES SKIP_BUILD_RPATH ON)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_libraries(${target} PRIVATE emulator_cuda)
 endfunction()

@@ -10,16 +10,11 @@ file(CONFIGURE OUTPUT toolkit.json CONTENT [=[
 {"found": "@CUDAToolkit_FOUND@", "bin": "@CUDAToolkit_BIN_DIR@", "include": "@CUDAToolkit_INCLUDE_DIRS@",
  "libraries": "@CUDAToolkit_LIBRARY_DIR@"}
 ]=] @ONLY)
-if(CUDAToolkit_FOUND)
-  add_subdirectory(sim)
-  # Without a run path it loads whichever driver the test chooses.
-  add_executable(host host.c)
-  set_target_properties(host PROPERTIES SKIP_BUILD_RPATH ON)
-  target_include_directories(host SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  target_compile_options(host PRIVATE -fno-sanitize=all)
-  target_link_options(host PRIVATE -fno-sanitize=all)
-  target_link_libraries(host PRIVATE sim_driver Threads::Threads)
-endif()
+
+add_subdirectory(driver)
+add_executable(host host.c)
+fencepost_driver_program(host)
+target_link_libraries(host PRIVATE Threads::Threads)
 
 fencepost_pytest(tracer_rewrite FILES test_rewrite.py)
 fencepost_pytest(tracer_host FILES test_host.py test_endings.py)

@@ -1,21 +1,21 @@
-"""Fixtures for the tracer's tests. With FENCEPOST_GPU set they use a real GPU."""
+"""Fixtures for the tracer's tests. They run rewritten kernels on the test driver, or with FENCEPOST_GPU on a GPU."""
 import json
 import os
 
 import pytest
 
 from helpers.command import BUILD, analyze, run
-from programs import HERE, TOOLKIT, Gpu, nvcc
+from helpers.kept_ptx import Program, ptx_file
+from programs import HERE, Gpu, need_toolkit
 
 
 @pytest.fixture(scope="session")
 def toolkit():
-    if TOOLKIT["found"] != "TRUE":
-        pytest.skip("needs the CUDA 13 toolkit")
+    need_toolkit()
 
 
 @pytest.fixture(scope="session")
-def gpu(toolkit):
+def gpu():
     return Gpu(simulated=not os.environ.get("FENCEPOST_GPU"))
 
 
@@ -65,7 +65,7 @@ def record(gpu, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def host(toolkit):
+def host():
     """host("spin", 1) is the command for that scene of host.c."""
-    ptx = nvcc(HERE / "kernels" / "kernels.cu", "-ptx", "-lineinfo", "-arch=compute_80", suffix=".ptx")
+    ptx = ptx_file(Program(HERE / "kernels" / "kernels.cu"))
     return lambda scene, number=0, image=ptx: [BUILD / "tests" / "tracer" / "host", image, scene, str(number)]

@@ -1,9 +1,9 @@
 /* Usage: host IMAGE SCENE [NUMBER]
  * A program on the driver's interface, for the tests to record. Each scene launches kernels of kernels/kernels.cu, or
  * for `triton` one of Triton's, and prints what they computed. */
+#include "lib/emulator/api/driver_calls.h"
 #include "tests/helpers/check.h"
 
-#include <cuda.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -12,14 +12,17 @@
 #include <unistd.h>
 
 #define CU(call) CHECK((call) == CUDA_SUCCESS)
+enum { CU_MEM_ATTACH_GLOBAL = 1, CU_JIT_INPUT_PTX = 1 };
 enum { THREADS = 64, BYTES = 1 << 16 };
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap *map, unsigned type, uint32_t rank, void *address, const uint64_t *sizes,
+                                const uint64_t *strides, const uint32_t *box, const uint32_t *steps,
+                                unsigned interleave, unsigned swizzle, unsigned promotion, unsigned fill);
 
 static char *image;
 static int number;
 static _Thread_local CUmodule module;
 static CUdeviceptr a, b, c;
-
-__typeof__(cuLaunchKernel) cuLaunchKernel_ptsz;
 
 static CUcontext use_device(CUdevice device)
 {
@@ -34,9 +37,9 @@ static CUcontext use_device(CUdevice device)
 static void start(void)
 {
     use_device(0);
-    CU(cuMemAlloc(&a, BYTES));
-    CU(cuMemAlloc(&b, BYTES));
-    CU(cuMemAlloc(&c, BYTES));
+    CU(cuMemAlloc_v2(&a, BYTES));
+    CU(cuMemAlloc_v2(&b, BYTES));
+    CU(cuMemAlloc_v2(&c, BYTES));
 }
 
 static CUfunction kernel(const char *name)
@@ -65,7 +68,7 @@ static void show(CUdeviceptr address)
 {
     int value;
     CU(cuCtxSynchronize());
-    CU(cuMemcpyDtoH(&value, address, sizeof value));
+    CU(cuMemcpyDtoH_v2(&value, address, sizeof value));
     printf("%d\n", value);
     fflush(stdout);
 }
@@ -97,7 +100,7 @@ static void several(void)
 static void shapes(void)
 {
     start();
-    CU(cuMemsetD8(a, 0, BYTES));
+    CU(cuMemsetD8_v2(a, 0, BYTES));
     launch("shapes", 3, THREADS, NULL, &a, &number);
     launch("agree", 1, 32, NULL, &b, NULL);
     show(a + 128 * sizeof(uint64_t));
@@ -110,8 +113,8 @@ static void odd_launches(void)
         CUdeviceptr out;
         int value;
     } buffer = {a, 7};
-    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, &(size_t){12},
-                     CU_LAUNCH_PARAM_END};
+    void *extra[] = {(void *)CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, &buffer, (void *)CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT,
+                     &(size_t){12}, NULL};
     printf("%d\n", cuLaunchKernel(kernel("fill"), 1, 1, 1, 2000, 1, 1, 0, NULL, NULL, extra));
     CU(cuLaunchKernel(kernel("fill"), 1, 1, 1, 5, 3, 3, 0, NULL, NULL, extra));
     CU(cuFuncSetAttribute(kernel("partial_copy"), CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 60000));
@@ -135,8 +138,8 @@ static volatile int *start_waiting(int how)
     volatile int *flag;
     CUdeviceptr address;
     start();
-    CU(cuMemHostAlloc((void **)&flag, 16, CU_MEMHOSTALLOC_DEVICEMAP));
-    CU(cuMemHostGetDevicePointer(&address, (void *)flag, 0));
+    CU(cuMemHostAlloc((void **)&flag, 16, CU_MEMHOSTREGISTER_DEVICEMAP));
+    CU(cuMemHostGetDevicePointer_v2(&address, (void *)flag, 0));
     flag[0] = flag[1] = 0;
     launch("wait_for", 1, how < 3 ? 1 : 32, NULL, &address, &how);
     while (!flag[1])
@@ -159,7 +162,7 @@ static void die(void)
     puts("spinning");
     fflush(stdout);
     raise(number);
-    cuCtxSynchronize();
+    pause();
 }
 
 /* It goes on when its input ends, by when `record` may be gone. */
@@ -169,7 +172,7 @@ static void outlive(void)
     fill(a, 1, NULL);
     show(a);
     getchar();
-    CU(cuMemsetD8(a, 0, BYTES));
+    CU(cuMemsetD8_v2(a, 0, BYTES));
     launch("shapes", 3, THREADS, NULL, &a, &number);
     show(a + 128 * sizeof(uint64_t));
 }
@@ -180,14 +183,14 @@ static void reset(void)
         start_waiting(0);
     else
         several();
-    CU(cuDevicePrimaryCtxReset(0));
+    CU(cuDevicePrimaryCtxReset_v2(0));
     several();
 }
 
 static void crash(void)
 {
     start();
-    CU(cuMemsetD8(a, 0, BYTES));
+    CU(cuMemsetD8_v2(a, 0, BYTES));
     launch(number ? "shapes" : "crash", 3, THREADS, NULL, &a, &number);
     cuLaunchKernel(kernel("fill"), 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&a, &number}, NULL);
     printf("%d\n", cuCtxSynchronize());
@@ -226,17 +229,17 @@ static void streams(void)
 static void pitched(void)
 {
     start();
-    CU(cuMemcpy2D(&(CUDA_MEMCPY2D){.srcMemoryType = CU_MEMORYTYPE_DEVICE,
-                                   .srcDevice = a,
-                                   .srcPitch = 512,
-                                   .srcY = 1,
-                                   .dstMemoryType = CU_MEMORYTYPE_DEVICE,
-                                   .dstDevice = b,
-                                   .dstPitch = 16,
-                                   .WidthInBytes = 16,
-                                   .Height = 3}));
+    CU(cuMemcpy2D_v2(&(CUDA_MEMCPY2D){.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                      .srcDevice = a,
+                                      .srcPitch = 512,
+                                      .srcY = 1,
+                                      .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                                      .dstDevice = b,
+                                      .dstPitch = 16,
+                                      .WidthInBytes = 16,
+                                      .Height = 3}));
     CU(cuMemAllocManaged(&c, 100, CU_MEM_ATTACH_GLOBAL));
-    CU(cuMemFree(a));
+    CU(cuMemFree_v2(a));
 }
 
 static void *fill_on_own_stream(void *context)
@@ -292,7 +295,7 @@ static CUgraph capture(int value)
 {
     CUstream main = new_stream(), side = new_stream();
     CUgraph graph;
-    CU(cuStreamBeginCapture(main, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CU(cuStreamBeginCapture_v2(main, CU_STREAM_CAPTURE_MODE_GLOBAL));
     CU(cuMemsetD8Async(a, 0, BYTES, main));
     fill(a, value, main);
     order(main, side);
@@ -312,13 +315,13 @@ static void set_fill(CUgraphExec exec, CUgraph graph, int value)
     CUgraphNode nodes[5];
     CU(cuGraphGetNodes(graph, nodes, &(size_t){5}));
     for (int i = 0; i < 5; i++) {
-        CUgraphNodeType type;
+        unsigned type;
         CUDA_KERNEL_NODE_PARAMS p;
         CU(cuGraphNodeGetType(nodes[i], &type));
-        if (type == CU_GRAPH_NODE_TYPE_KERNEL && cuGraphKernelNodeGetParams(nodes[i], &p) == CUDA_SUCCESS &&
+        if (type == CU_GRAPH_NODE_TYPE_KERNEL && cuGraphKernelNodeGetParams_v2(nodes[i], &p) == CUDA_SUCCESS &&
             p.func == kernel("fill")) {
             p.kernelParams = (void *[]){&a, &value};
-            CU(cuGraphExecKernelNodeSetParams(exec, nodes[i], &p));
+            CU(cuGraphExecKernelNodeSetParams_v2(exec, nodes[i], &p));
         }
     }
 }
@@ -331,13 +334,13 @@ static void graph(void)
     CU(cuGraphCreate(&outer, 0));
     if (number == 2)
         CU(cuGraphAddChildGraphNode(&(CUgraphNode){0}, outer, NULL, 0, graph));
-    CU(cuGraphInstantiate(&exec, number == 2 ? outer : graph, 0));
+    CU(cuGraphInstantiateWithFlags(&exec, number == 2 ? outer : graph, 0));
     for (int i = 0; i < 3; i++)
         CU(cuGraphLaunch(exec, new_stream()));
     show(a);
     for (int step = 0; step < 2 && number == 0; step++) {
         if (step == 0)
-            CU(cuGraphExecUpdate(exec, capture(20), &(CUgraphExecUpdateResultInfo){0}));
+            CU(cuGraphExecUpdate_v2(exec, capture(20), &(CUgraphExecUpdateResultInfo){0}));
         else
             set_fill(exec, graph, 30);
         CU(cuGraphLaunch(exec, NULL));
@@ -350,23 +353,23 @@ static void linked(void)
 {
     CUlinkState link;
     use_device(0);
-    CU(cuLinkCreate(0, NULL, NULL, &link));
-    CU(cuLinkAddData(link, CU_JIT_INPUT_PTX, image, strlen(image) + 1, "kernels", 0, NULL, NULL));
+    CU(cuLinkCreate_v2(0, NULL, NULL, &link));
+    CU(cuLinkAddData_v2(link, CU_JIT_INPUT_PTX, image, strlen(image) + 1, "kernels", 0, NULL, NULL));
     CU(cuLinkComplete(link, (void **)&image, &(size_t){0}));
     several();
 }
 
 static void triton(void)
 {
-    CUtensorMap maps[3];
+    enum { FLOAT16 = 6, FLOAT32 = 7, SWIZZLE_128B = 3 };
+    _Alignas(64) uint64_t maps[3][16];
     int side = 128;
     uint64_t stride = 128, one = 1, none = 0;
     start();
     for (unsigned i = 0; i < 3; i++)
-        CU(cuTensorMapEncodeTiled(&maps[i], i < 2 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
-                                  2, (void *)(i < 2 ? a : c), (cuuint64_t[]){128, 128},
-                                  (cuuint64_t[]){i < 2 ? 256 : 512}, (cuuint32_t[]){i < 2 ? 64 : 32, 64},
-                                  (cuuint32_t[]){1, 1}, 0, CU_TENSOR_MAP_SWIZZLE_128B, 0, 0));
+        CU(cuTensorMapEncodeTiled((CUtensorMap *)maps[i], i < 2 ? FLOAT16 : FLOAT32, 2, (void *)(i < 2 ? a : c),
+                                  (uint64_t[]){128, 128}, (uint64_t[]){i < 2 ? 256 : 512},
+                                  (uint32_t[]){i < 2 ? 64 : 32, 64}, (uint32_t[]){1, 1}, 0, SWIZZLE_128B, 0, 0));
 #define TENSOR(i) &maps[i], &side, &side, &stride, &one
     void *with_maps[] = {TENSOR(0), TENSOR(1), TENSOR(2), &side, &none, &none},
          *plain[] = {&a, &b, &c, &side, &none, &none};

@@ -122,7 +122,7 @@ def test_a_failed_write_keeps_an_earlier_file(gpu, host, tmp_path):
 
 
 def test_without_a_gpu(record, host, simulated):
-    recording = record(["true"], SIM_DEVICES=99)
+    recording = record(["true"], TEST_DEVICES=99)
     assert recording.status == 0 and "the NVIDIA driver finds no GPU" in recording.stderr
     assert "true did no work on a GPU" in record(["true"]).stderr and not recording.path.exists()
 

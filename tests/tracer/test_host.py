@@ -45,7 +45,7 @@ def test_each_thread_has_a_default_stream_of_its_own(record, host):
 
 @pytest.mark.parametrize("waits", [False, True])
 def test_two_devices(record, host, simulated, waits):
-    recording = record(host("devices", int(waits)), SIM_DEVICES=2)
+    recording = record(host("devices", int(waits)), TEST_DEVICES=2)
     assert recording.traced == ["fill", "increment"]
     assert [(stream["device"], stream["legacy"]) for stream in recording.events("stream")] == [(1, True)]
     assert recording.events("alloc")[-1]["memory"] == "peer"
@@ -78,9 +78,9 @@ def test_choosing_among_replays(record, host):
 @pytest.mark.parametrize("skip, count, rewritten", [(4, 4, [1]), (6, 4, [1, 2]), (12, 1, [3]), (17, 9, [4])])
 def test_replays_that_are_left_out_run_the_programs_own_kernels(record, host, simulated, skip, count, rewritten):
     """The last two follow changes to the executable graph, which both of its forms must have taken."""
-    recording = record(host("graph", 0), "--launch-skip", skip, "--launch-count", count, SIM_TELL=1)
+    recording = record(host("graph", 0), "--launch-skip", skip, "--launch-count", count, TEST_TELL=1)
     assert recording.stdout == "12\n22\n32\n" and recording.verdict == 0
-    assert re.findall(r"sim: (\w+)", recording.stderr) == ["rewritten" if n // 4 in rewritten else "own"
+    assert re.findall(r"test driver: (\w+)", recording.stderr) == ["rewritten" if n // 4 in rewritten else "own"
                                                            for n in range(20)]
     assert {line["launch"] - 1 for line in recording.records()} == set(range(20)[skip:skip + count])
 
@@ -97,22 +97,28 @@ def test_every_way_to_change_an_executable_graph_is_followed(toolkit):
 @pytest.mark.parametrize("refusal, why", [(1, "(CUDA_ERROR_INVALID_PTX: the test says no)"), (2, "would not launch"),
                                           (3, "--ring-size"), (4, "could not be set up")])
 def test_what_the_driver_refuses_runs_untouched(record, gpu, host, simulated, scene, refusal, why):
-    recording = record(host(scene), SIM_REFUSE=refusal)
+    recording = record(host(scene), TEST_REFUSE=refusal)
     assert (recording.status, recording.stdout) == (0, gpu.run(host(scene)).stdout)
     assert recording.events("launch") and all(why in launch["untraced"] for launch in recording.events("launch"))
     assert "kernel fill is unchecked" in recording.stderr and recording.verdict == 3
 
 
+def test_a_driver_that_cannot_register_the_ring_still_records(record, host, simulated):
+    recording = record(host("shapes", 100), "--ring-size", "128K", TEST_REFUSE=6)
+    assert (recording.stdout, recording.verdict) == ("100\n", record(host("shapes", 100)).verdict)
+    assert len(recording.records(order="volatile")) == 3 * 2 * 100
+
+
 def test_an_older_driver_gets_an_older_version_of_ptx(record, host, simulated):
-    assert len(record(host("several"), SIM_REFUSE=5).traced) == 5
+    assert len(record(host("several"), TEST_REFUSE=5).traced) == 5
 
 
 def test_a_kernel_without_ptx_is_named_with_the_flag_that_helps(record, host, simulated):
-    cubin = nvcc(HERE / "kernels" / "kernels.cu", "-fatbin", "-gencode", "arch=compute_90,code=sm_90", suffix=".fatbin")
-    recording = record(host("several", 0, cubin))
+    cubin = nvcc(HERE / "kernels" / "kernels.cu", "-fatbin", "-gencode", "arch=compute_80,code=sm_90", suffix=".fatbin")
+    recording = record(host("several", 0, cubin), TEST_MACHINE_CODE=host("several")[1])
     assert recording.status == 0 and recording.verdict == 3 and not recording.traced
     assert "kernel increment is unchecked: it has no PTX" in recording.stderr
-    assert "-gencode arch=compute_90,code=compute_90" in recording.events("launch")[0]["untraced"]
+    assert "-gencode arch=compute_80,code=compute_80" in recording.events("launch")[0]["untraced"]
 
 
 @pytest.mark.parametrize("options", [[], ["--source", "kernels.cu"]])
@@ -134,17 +140,17 @@ def test_a_fault_in_an_untouched_kernel_is_given_to_its_launch(record, host):
 
 
 def test_a_fault_that_a_launch_call_itself_reports_is_not_lost(record, host, simulated):
-    recording = record(host("indirect", 2), SIM_BLOCKING=1)
+    recording = record(host("indirect", 2), TEST_BLOCKING=1)
     assert any("CUDA_ERROR_ILLEGAL_ADDRESS" in gap["reason"] for gap in recording.events("gap"))
 
 
 def test_a_launch_that_the_user_left_out_is_not_timed(record, host, simulated):
-    recording = record(host("several"), "--kernel", "fill", SIM_TELL=1)
-    assert re.findall(r"sim: (\w+)", recording.stderr) == ["rewritten"] + ["own"] * 4
+    recording = record(host("several"), "--kernel", "fill", TEST_TELL=1)
+    assert re.findall(r"test driver: (\w+)", recording.stderr) == ["rewritten"] + ["own"] * 4
 
 
 def test_an_old_gpu_is_named(record, host, simulated):
-    assert "sm_61" in record(host("several"), SIM_SM=61).events("launch")[0]["untraced"]
+    assert "sm_61" in record(host("several"), TEST_SM=61).events("launch")[0]["untraced"]
 
 
 @pytest.mark.parametrize("runtime", ["static", "shared"])

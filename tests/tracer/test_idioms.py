@@ -5,7 +5,7 @@ import idioms
 from programs import HERE
 
 RACES = {"lockstep_sum": ["missing-syncwarp"] * 2, "one_barrier": ["missing-barrier"],
-         "in_place_stencil": ["missing-barrier"]}
+         "in_place_stencil": ["unsynchronized"]}
 
 
 @pytest.mark.parametrize("name", idioms.BLOCKS)

@@ -4,7 +4,8 @@ import collections
 import pytest
 
 from helpers.command import FIXTURES
-from programs import HERE, TOOLKIT, nvcc, tool
+from helpers.kept_ptx import Program, ptx_file
+from programs import HERE, OLD_RUNTIME, TEST_DRIVER, TOOLKIT, nvcc, tool
 
 KERNELS = HERE / "kernels"
 VARIABLES = KERNELS / "variables.cu"
@@ -49,7 +50,7 @@ def check_shapes(recording, rounds, whole=True):
             assert seen == (wanted if whole else wanted[:len(seen)])
 
 
-@pytest.mark.parametrize("settings", [{}, {"SIM_SCATTER": 1, "SIM_SEED": 5}, {"SIM_BLOCKING": 1}])
+@pytest.mark.parametrize("settings", [{}, {"FENCEPOST_SEED": 5}, {"TEST_BLOCKING": 1}])
 def test_every_lane_is_recorded_as_the_ring_wraps_and_stalls(record, host, settings):
     recording = record(host("shapes", 100), "--ring-size", "128K", "--threads", "3", **settings)
     assert (recording.status, recording.stdout) == (0, "100\n")
@@ -62,21 +63,21 @@ def test_a_store_says_whether_its_lanes_agree(record, host):
     assert told == [(2, True), (2, False)]
 
 
-@pytest.mark.parametrize("steps", [9001, 20011, 30013])
+@pytest.mark.parametrize("steps", [1, 2, 3])
 def test_a_fault_between_reserving_and_writing_leaves_a_true_history(record, host, simulated, steps):
-    recording = record(host("crash", 100), SIM_FAULT_AFTER=steps, SIM_SEED=steps)
+    recording = record(host("crash", 2000), TEST_FAULT_AFTER=steps, FENCEPOST_SEED=steps)
     assert recording.events("launch_end")[0]["error"] == "CUDA_ERROR_ILLEGAL_ADDRESS"
-    assert len(recording.records()) > steps // 400
-    check_shapes(recording, 100, whole=False)
+    assert len(recording.records()) > 20 * steps
+    check_shapes(recording, 2000, whole=False)
 
 
 SPINS = ["load", "swap", "fence", "vote", "helper", "barrier"]
 
 
-@pytest.mark.parametrize("build", ["-lineinfo", "-G"])
+@pytest.mark.parametrize("build", [(), ("-G",)])
 @pytest.mark.parametrize("how", SPINS[:-1])
 def test_identical_turns_of_a_polling_loop_are_recorded_once(record, host, how, build):
-    ptx = nvcc(KERNELS / "kernels.cu", "-ptx", build, "-arch=compute_80", suffix=".ptx")
+    ptx = ptx_file(Program(KERNELS / "kernels.cu", build))
     recording = record(host("spin", SPINS.index(how), ptx))
     results = [line["result"] for line in recording.records(polls=True) if "result" in line]
     assert recording.stdout == f"{1 + (how == 'swap')}\n"
@@ -140,8 +141,8 @@ def test_a_debug_build_of_the_toolkits_atomics(record, gpu):
 
 def test_a_module_that_was_loaded_unseen_is_found_in_its_file(record, gpu, simulated):
     for options in [[], ["-rdc=true"]]:
-        program = gpu.build(FIXTURES / "race" / "inplace_stencil.cu", "-lineinfo", "-DBUG", *options)
-        recording = record([program], SIM_OLD_RUNTIME=1)
+        program = gpu.compile(FIXTURES / "race" / "inplace_stencil.cu", "-lineinfo", "-DBUG", *options)
+        recording = record([program], LD_LIBRARY_PATH=f"{OLD_RUNTIME}:{TEST_DRIVER}")
         assert recording.traced and recording.races
 
 
@@ -180,7 +181,7 @@ def test_a_wgmma_that_reads_before_its_copies_have_ended_is_a_race(record, host,
 def test_a_multicast_writes_to_each_block(record, gpu):
     if int(gpu.sm()) < 90:
         pytest.skip("needs sm_90")
-    recording = record([gpu.build(KERNELS / "multicast.cu")])
+    recording = record([gpu.build(KERNELS / "multicast.cu", "-lineinfo")])
     assert recording.stdout == "1010101 1010101\n" and recording.events("launch")[0]["cluster"] == [2, 1, 1]
     assert [(int(line["shared"], 16) >> 24, int(line["value2"], 16) >> 24, line["value"])
             for line in recording.records(op="bulk_write")] == [(0, 0, "0x80"), (1, 1, "0x80")]

@@ -58,7 +58,7 @@ FP_CALL(cuInit, (unsigned flags))
 }
 
 FP_EXPORTED __attribute__((weak)) fp_emulation_function fencepostEmulation;
-FP_EXPORTED const char *fencepostFailure(void);
+FP_EXPORTED __attribute__((weak)) const char *fencepostFailure(void);
 
 void fencepostEmulation(struct fp_emulation *emulation)
 {

@@ -1,0 +1,1 @@
+fencepost_pytest(emulator_fixtures FILES test_fixtures.py)
