@@ -1,6 +1,7 @@
 #include "lib/analysis/analysis.h"
 
 #include "lib/analysis/advice/advice.h"
+#include "lib/analysis/faults/heap.h"
 #include "lib/analysis/launch.h"
 #include "lib/analysis/streams/dependents.h"
 #include "lib/analysis/streams/region.h"
@@ -244,6 +245,26 @@ static bool analyze_dependents(struct analysis *analysis)
     return job.ok;
 }
 
+static void check_heap(void *context)
+{
+    struct region_job *job = context;
+    job->ok = fp_check_heap(job->analysis->launches, job->findings, job->analysis->err);
+}
+
+static bool analyze_heap(struct analysis *analysis)
+{
+    struct fp_collector found = {.trace = analysis->trace};
+    struct region_job job = {.analysis = analysis, .findings = &found};
+    if (!fp_attempt(check_heap, &job)) {
+        for (size_t i = 0; i < analysis->trace->launches.count; i++)
+            analysis->launches[i].out_of_memory |= analysis->launches[i].analyzed;
+        return true;
+    }
+    fp_collector_merge(analysis->findings, &found, 1);
+    fp_collector_free(&found);
+    return job.ok;
+}
+
 static void list_regions(struct analysis *analysis)
 {
     const struct fp_host_order *order = &analysis->order;
@@ -274,7 +295,7 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
     list_regions(&analysis);
 
     analyze_launches(&analysis);
-    bool ok = analyze_regions(&analysis) && analyze_dependents(&analysis);
+    bool ok = analyze_regions(&analysis) && analyze_dependents(&analysis) && analyze_heap(&analysis);
     for (unsigned i = 1; i < FP_MAX_WORKERS; i++)
         fp_collector_merge(analysis.findings, &analysis.findings[i], 1);
     *result = fp_collector_take(analysis.findings);

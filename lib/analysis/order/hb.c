@@ -55,6 +55,7 @@ void fp_hb_free(struct fp_hb *hb)
     fp_warpgroups_free(hb->warpgroups);
     fp_graph_free(&hb->own_graph);
     fp_map_free(&hb->tokens);
+    fp_map_free(&hb->heap_frees);
     fp_arena_free(&hb->arena);
     free(hb->warps);
     free(hb);
@@ -124,6 +125,10 @@ void fp_hb_perform(struct fp_hb *hb)
         break;
     case FP_OP_TMEM_WAIT:
         fp_wait_for_tensor_memory(hb);
+        break;
+    case FP_OP_HEAP_ALLOC:
+    case FP_OP_HEAP_FREE:
+        fp_heap_call(hb);
         break;
     case FP_OP_DEPENDENT_WAIT:
         fp_dependent_wait(hb);

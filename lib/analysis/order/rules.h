@@ -55,6 +55,9 @@ void fp_warpgroups_free(struct fp_warpgroups *warpgroups);
 /* proxies.c */
 void fp_proxy_fence(struct fp_hb *hb);
 
+/* heap.c */
+void fp_heap_call(struct fp_hb *hb);
+
 /* launches.c */
 void fp_dependent_wait(struct fp_hb *hb);
 

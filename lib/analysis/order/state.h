@@ -80,7 +80,8 @@ struct fp_hb {
     unsigned levels;   /* a bit for each level that some scope in the schedule has: no other can matter */
     unsigned channels; /* 1 if the sc channel can add nothing */
     struct fp_warp **warps;
-    struct fp_map tokens; /* by time, and by level and lane */
+    struct fp_map tokens;     /* by time, and by level and lane */
+    struct fp_map heap_frees; /* from an address to the clock at its last free */
     struct fp_arena arena;
     struct fp_barriers *barriers;
     struct fp_cluster_barriers *cluster_barriers;
