@@ -242,6 +242,16 @@ static bool load_for_advice(struct analysis *analysis)
     return true;
 }
 
+/* With an error in global memory, a kernel's lines keep their orders and their scopes up to the device's whatever the
+ * launch needs. The owner of a large launch may not see every error. */
+static bool needs_are_moot(const struct analysis *analysis)
+{
+    bool has_error = fp_knows_errors_in(&analysis->known, FP_SPACE_GLOBAL);
+    FP_EACH (race, analysis->races.result.races)
+        has_error |= !analysis->job->shard.count && race->severity == FP_ERROR && race->space == FP_SPACE_GLOBAL;
+    return has_error && !analysis->job->may_communicate;
+}
+
 static void advise(struct analysis *analysis)
 {
     struct fp_launch_job *job = analysis->job;
@@ -249,10 +259,10 @@ static void advise(struct analysis *analysis)
     if (!job->trace->header.unordered) {
         if (analysis->survey.touches_outside)
             fp_pin(analysis->source.launch, uses, FP_SCOPE_SYS, FP_SCOPE_SYS, FP_REASON_HOST_MEMORY, &job->findings);
-        if (!find_needs_on_few(analysis) && load_for_advice(analysis))
+        if (!needs_are_moot(analysis) && !find_needs_on_few(analysis) && load_for_advice(analysis))
             fp_find_needs(&analysis->prefiltered, job->outside, analysis->races.result.races.count > 0, &job->findings);
     }
-    if (job->options->speculative && load_for_advice(analysis))
+    if (job->options->speculative && !needs_are_moot(analysis) && load_for_advice(analysis))
         fp_speculate(&analysis->prefiltered, uses);
 }
 
@@ -260,11 +270,9 @@ static void advise(struct analysis *analysis)
 static void conclude(struct analysis *analysis)
 {
     struct fp_launch_job *job = analysis->job;
-    /* A kernel with an error gets no advice, whatever it needs. The owner of a large launch may not see every error. */
-    bool has_error = analysis->known.races.count || (!job->shard.count && fp_has_race(&analysis->races, FP_ERROR));
     FP_EACH (race, analysis->known.races)
         fp_collect_race(&analysis->races, race);
-    if (analysis->survey.uses.count && !job->options->no_advice && (job->may_communicate || !has_error))
+    if (analysis->survey.uses.count && !job->options->no_advice)
         advise(analysis);
     FP_EACH (use, analysis->survey.uses)
         fp_collect_use(&job->findings, use);

@@ -117,11 +117,16 @@ enum fp_reason {
     FP_REASONS
 };
 
-/* A condition on advice: at least one of these sites must keep `scope` or a wider one. Each has it now. */
+/* A condition on advice: at least one of these sites must keep `scope` or a wider one, and `order` or a stronger one.
+ * Each has them now. */
 struct fp_need {
     uint32_t *sites; /* ascending */
     uint32_t site_count;
     enum fp_scope scope;
+    /* From the weakest. NONE: any. ACQUIRE: the site is an access, and keeps its acquire. RELEASE: the write on its
+     * line releases as well, by a fence or by itself. ACQ_REL: the site stays a fence. SC: it keeps the order that it
+     * has. */
+    enum fp_order order;
     enum fp_reason reason;
     /* pair[1] is a strong access by another thread to pair[0]'s address, if there was one. */
     struct fp_access pair[2];
@@ -156,7 +161,7 @@ typedef FP_VEC(struct fp_use) fp_uses;
 struct fp_result {
     fp_races races;               /* sorted by fp_race_compare */
     fp_faults faults;             /* sorted by fp_fault_compare */
-    FP_VEC(struct fp_need) needs; /* no two have the same sites and scope */
+    FP_VEC(struct fp_need) needs; /* no two have the same sites, scope and order */
     fp_uses uses;                 /* by site, then kernel */
     /* `unsupported` sites that ran; `executions` says how often. */
     fp_uses unsupported;

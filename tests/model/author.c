@@ -76,6 +76,16 @@ void fence(struct author *author, struct team team)
     move->site.scope = any_scope(author);
 }
 
+/* As libcu++ does it: a fence.sc on the access's own line. It replaces the last move. */
+static struct move *make_seq_cst(struct author *author, struct move access)
+{
+    author->plan->moves.at[author->plan->moves.count - 1] =
+        (struct move){.team = access.team, .site = {access.site.id, FP_OP_FENCE, FP_ORDER_SC, access.site.scope}};
+    access.site.order =
+        access.site.op == FP_OP_LOAD || access.site.op == FP_OP_ATOMIC ? FP_ORDER_ACQUIRE : FP_ORDER_RELAXED;
+    return repeat(author, access, access.team);
+}
+
 struct move *strong(struct author *author, struct team team, struct place place, enum fp_op op)
 {
     struct move *move = add(author, team, op);
@@ -95,7 +105,7 @@ struct move *strong(struct author *author, struct team team, struct place place,
     move->value2 = ANY(0, 0, 1, 2);
     move->values_differ = CHANCE(20);
     move->delay = CHANCE(author->delays) ? ANY(TAKES_EFFECT_LATE, RETURNS_LATE) : AT_ONCE;
-    return move;
+    return move->site.order != FP_ORDER_VOLATILE && CHANCE(15) ? make_seq_cst(author, *move) : move;
 }
 
 static void spread(struct author *author, struct move *move, unsigned size)

@@ -23,6 +23,7 @@ void fp_pin(const struct fp_loaded_launch *loaded, const fp_uses *uses, enum fp_
             fp_collect_need(findings, &(struct fp_need){.sites = &site,
                                                         .site_count = 1,
                                                         .scope = scope,
+                                                        .order = FP_ORDER_SC,
                                                         .reason = reason,
                                                         .pair = {{.launch = loaded->run.index}}});
     }
@@ -49,12 +50,16 @@ bool fp_touches(const struct fp_loaded_launch *loaded, const fp_ranges *memory)
     return false;
 }
 
-static void add_clauses(const struct fp_clauses *clauses, bool with_unfirm, struct fp_collector *findings)
+/* Which clauses become needs. Those from a few blocks settle scopes only, so there every order stays. */
+enum selection { FIRM, FIRM_AND_UNFIRM, FIRM_WITH_EVERY_ORDER };
+
+static void add_clauses(const struct fp_clauses *clauses, enum selection selection, struct fp_collector *findings)
 {
     FP_EACH (clause, clauses->all) {
-        if (!fp_clause_is_firm(clauses, clause) && (!with_unfirm || fp_clause_is_moot(clauses, clause)))
+        if (!fp_clause_is_firm(clauses, clause) && (selection != FIRM_AND_UNFIRM || fp_clause_is_moot(clauses, clause)))
             continue;
         struct fp_need need = clause->example;
+        need.order = selection == FIRM_WITH_EVERY_ORDER ? FP_ORDER_SC : need.order;
         need.sites = (uint32_t *)fp_set_members(clauses, clause->sites, &need.site_count);
         fp_collect_need(findings, &need);
     }
@@ -113,6 +118,29 @@ fp_block_ranges fp_first_users(const struct fp_loaded_launch *loaded, size_t sit
     return blocks;
 }
 
+/* Whether a weaker order could save a whole fence there: it is that of a seq_cst atomic, or the release of a counter.
+ * Making a fence.sc acq_rel saves too little to read all of a large launch for. */
+static bool may_save_fence(const struct fp_site *sites, const fp_uses *uses, const struct fp_site *site)
+{
+    if (site->op != FP_OP_FENCE)
+        return site->order > FP_ORDER_ACQUIRE && fp_ignores_result(site);
+    FP_EACH (use, *uses)
+        if (site->order == FP_ORDER_SC && fp_is_atomic(&sites[use->site]) &&
+            fp_sites_share_line(site, &sites[use->site]))
+            return true;
+    return false;
+}
+
+static bool is_settled(struct fp_clauses *clauses, const struct fp_site *sites, const fp_uses *uses, uint32_t index)
+{
+    const struct fp_site *site = &sites[index];
+    fp_set own = fp_set_with(clauses, 0, index);
+    struct fp_strength order = {FP_SCOPE_CTA, site->op == FP_OP_FENCE ? FP_ORDER_SC : FP_ORDER_RELEASE};
+    return site->op == FP_OP_UNSUPPORTED ||
+           (fp_clause_implied(clauses, own, (struct fp_strength){FP_MIN(site->scope, FP_SCOPE_GPU), FP_ORDER_NONE}) &&
+            (fp_clause_implied(clauses, own, order) || !may_save_fence(sites, uses, site)));
+}
+
 /* More blocks can only add needs, so if a few already hold every site at the most that the device can ask of it,
  * the others need not be read. */
 bool fp_find_needs_on_few(const struct fp_loaded_launch *loaded, const fp_uses *uses, const fp_ranges *outside,
@@ -129,11 +157,9 @@ bool fp_find_needs_on_few(const struct fp_loaded_launch *loaded, const fp_uses *
     fp_find_clauses(&prepass, outside, &clauses);
     bool settled = true;
     FP_EACH (use, *uses)
-        settled &= loaded->sites[use->site].op == FP_OP_UNSUPPORTED ||
-                   fp_clause_implied(&clauses, fp_set_with(&clauses, 0, use->site),
-                                     FP_MIN(loaded->sites[use->site].scope, FP_SCOPE_GPU));
+        settled = settled && is_settled(&clauses, loaded->sites, uses, use->site);
     if (settled)
-        add_clauses(&clauses, false, findings);
+        add_clauses(&clauses, FIRM_WITH_EVERY_ORDER, findings);
     fp_clauses_free(&clauses);
     fp_prepass_free(&prepass);
     fp_block_set_free(&block_set);
@@ -145,7 +171,7 @@ static bool bare_order_suffices(const struct fp_prepass *prepass, const struct f
     struct fp_map writes = {0};
     struct fp_variant_rules rules = {.bare_writes = &writes};
     FP_EACH (clause, clauses->all) {
-        if (fp_clause_is_moot(clauses, clause) || fp_clause_implied(clauses, clause->sites, clause->scope))
+        if (fp_clause_is_moot(clauses, clause) || fp_clause_implied(clauses, clause->sites, clause->strength))
             continue;
         if (clause->example.reason == FP_REASON_ACQUIRE)
             rules.bare_reads = true;
@@ -174,6 +200,7 @@ void fp_find_needs(struct fp_prefiltered *prefiltered, const fp_ranges *outside,
     /* Trying an edit does not follow order that passes through a shuffle, which only a launch with races can rely on.
      */
     bool through_shuffles = has_races && loaded->contents & FP_HAS_COLLECTIVE;
-    add_clauses(&clauses, through_shuffles || !bare_order_suffices(prepass, &clauses), findings);
+    add_clauses(&clauses, through_shuffles || !bare_order_suffices(prepass, &clauses) ? FIRM_AND_UNFIRM : FIRM,
+                findings);
     fp_clauses_free(&clauses);
 }

@@ -59,17 +59,23 @@ static struct fp_need example_of(const struct fp_occasion *occasion)
     return need;
 }
 
-void fp_clauses_add(struct fp_clauses *clauses, fp_set sites, enum fp_scope scope, enum fp_firmness firmness,
+static uint32_t tag_of(struct fp_strength strength, enum fp_firmness firmness)
+{
+    return (strength.scope * FP_ORDERS + strength.order) << 2 | firmness;
+}
+
+void fp_clauses_add(struct fp_clauses *clauses, fp_set sites, struct fp_strength strength, enum fp_firmness firmness,
                     enum fp_reason reason, const struct fp_occasion *occasion)
 {
     /* Each site that an unfirm clause is for is tried out by itself. */
     uint64_t site = firmness >= FP_IF_USED ? fp_place_step(occasion->place)->site * (uint64_t)FP_REASONS + reason : 0;
-    uint32_t *known = sites ? fp_map_slot(&clauses->known, site << 32 | sites, scope << 2 | firmness) : NULL;
+    uint32_t *known = sites ? fp_map_slot(&clauses->known, site << 32 | sites, tag_of(strength, firmness)) : NULL;
     if (!known || *known)
         return;
     *known = 1;
-    struct fp_clause clause = {sites, scope, firmness, example_of(occasion)};
-    clause.example.scope = scope;
+    struct fp_clause clause = {sites, strength, firmness, example_of(occasion)};
+    clause.example.scope = strength.scope;
+    clause.example.order = strength.order;
     clause.example.reason = reason;
     FP_PUSH(clauses->all) = clause;
 }
@@ -94,16 +100,18 @@ static bool is_subset(const struct fp_clauses *clauses, fp_set part, fp_set whol
     return found == part_count;
 }
 
-bool fp_clause_implied(const struct fp_clauses *clauses, fp_set sites, enum fp_scope scope)
+bool fp_clause_implied(const struct fp_clauses *clauses, fp_set sites, struct fp_strength strength)
 {
     enum { MOST_TO_SEARCH = 4096 };
-    for (enum fp_scope wider = scope; wider < FP_SCOPES; wider++)
-        if (fp_map_get(&clauses->known, sites, wider << 2 | FP_FIRM))
-            return true;
+    for (enum fp_scope wider = strength.scope; wider < FP_SCOPES; wider++)
+        for (enum fp_order stronger = strength.order; stronger < FP_ORDERS; stronger++)
+            if (fp_map_get(&clauses->known, sites, tag_of((struct fp_strength){wider, stronger}, FP_FIRM)))
+                return true;
     if (clauses->all.count > MOST_TO_SEARCH)
         return false;
     FP_EACH (clause, clauses->all)
-        if (clause->scope >= scope && fp_clause_is_firm(clauses, clause) && is_subset(clauses, clause->sites, sites))
+        if (clause->strength.scope >= strength.scope && clause->strength.order >= strength.order &&
+            fp_clause_is_firm(clauses, clause) && is_subset(clauses, clause->sites, sites))
             return true;
     return false;
 }

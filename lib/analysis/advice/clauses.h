@@ -13,10 +13,16 @@ enum fp_firmness {
     FP_IF_FORCED_AND_USED,
 };
 
-/* At least one of the sites must keep the scope. */
+/* What a site must keep: see struct fp_need. */
+struct fp_strength {
+    enum fp_scope scope;
+    enum fp_order order;
+};
+
+/* At least one of the sites must keep the strength. */
 struct fp_clause {
     fp_set sites;
-    enum fp_scope scope;
+    struct fp_strength strength;
     enum fp_firmness firmness;
     struct fp_need example; /* without its sites */
 };
@@ -41,10 +47,10 @@ struct fp_occasion {
 };
 
 /* Does nothing for an empty set, or a clause that is known. */
-void fp_clauses_add(struct fp_clauses *clauses, fp_set sites, enum fp_scope scope, enum fp_firmness firmness,
+void fp_clauses_add(struct fp_clauses *clauses, fp_set sites, struct fp_strength strength, enum fp_firmness firmness,
                     enum fp_reason reason, const struct fp_occasion *occasion);
 /* Whether a clause that always holds says as much as this one. Among very many it may miss one. */
-bool fp_clause_implied(const struct fp_clauses *clauses, fp_set sites, enum fp_scope scope);
+bool fp_clause_implied(const struct fp_clauses *clauses, fp_set sites, struct fp_strength strength);
 bool fp_clause_is_firm(const struct fp_clauses *clauses, const struct fp_clause *clause);
 /* Whether it is for a forced order that the launch does not rely on. */
 bool fp_clause_is_moot(const struct fp_clauses *clauses, const struct fp_clause *clause);

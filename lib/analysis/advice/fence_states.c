@@ -67,21 +67,32 @@ static void cover_anew(struct covering *covering)
     covering->since = 0;
 }
 
-static void settle(struct fp_fence_states *fence_states, struct awaiting *awaiting, enum fp_scope scope)
+static void settle(struct fp_fence_states *fence_states, struct awaiting *awaiting, struct fp_strength strength)
 {
     if (!awaiting->fences)
         return;
     fence_states->clauses->forced_order |= awaiting->forced != 0;
-    fp_clauses_add(fence_states->clauses, awaiting->fences, scope, awaiting->firmness, FP_REASON_ACQUIRE,
+    fp_clauses_add(fence_states->clauses, awaiting->fences, strength, awaiting->firmness, FP_REASON_ACQUIRE,
                    &fence_states->reads.at[awaiting->read - 1]);
     *awaiting = (struct awaiting){0};
+}
+
+/* The strengths of a fence, and of a fence.sc, for the level with this index. */
+static struct fp_strength any_at(unsigned level)
+{
+    return (struct fp_strength){level + 1, FP_ORDER_ACQ_REL};
+}
+
+static struct fp_strength sc_at(unsigned level)
+{
+    return (struct fp_strength){level + 1, FP_ORDER_SC};
 }
 
 static void use_acquired(struct fp_fence_states *fence_states, struct state *state)
 {
     for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
-        settle(fence_states, &state->levels[i].acquire, i + 1);
-        settle(fence_states, &state->levels[i].sc_acquire, i + 1);
+        settle(fence_states, &state->levels[i].acquire, any_at(i));
+        settle(fence_states, &state->levels[i].sc_acquire, sc_at(i));
     }
 }
 
@@ -123,11 +134,11 @@ static void cover_with(struct fp_fence_states *fence_states, struct covering *co
 }
 
 /* A fence that cannot stand in for the earlier ones may yet release what they acquired, so it puts that to use. */
-static void await_fence(struct fp_fence_states *fence_states, struct awaiting *awaiting, enum fp_scope scope,
+static void await_fence(struct fp_fence_states *fence_states, struct awaiting *awaiting, struct fp_strength strength,
                         uint32_t site, bool acquires)
 {
     if (!acquires)
-        settle(fence_states, awaiting, scope);
+        settle(fence_states, awaiting, strength);
     else if (awaiting->read)
         awaiting->fences = fp_set_with(fence_states->clauses, awaiting->fences, site);
 }
@@ -143,8 +154,8 @@ fp_fence_state fp_after_fence(struct fp_fence_states *fence_states, fp_fence_sta
     for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
         struct level *level = &state.levels[i];
         bool wide_enough = general && site->scope > i, sc = wide_enough && site->order == FP_ORDER_SC;
-        await_fence(fence_states, &level->acquire, i + 1, index, wide_enough && site->traits & FP_ACQUIRES);
-        await_fence(fence_states, &level->sc_acquire, i + 1, index, sc);
+        await_fence(fence_states, &level->acquire, any_at(i), index, wide_enough && site->traits & FP_ACQUIRES);
+        await_fence(fence_states, &level->sc_acquire, sc_at(i), index, sc);
         if (wide_enough && site->traits & FP_RELEASES && state.has_access)
             cover_with(fence_states, &level->release, index);
         if (sc && state.has_access)
@@ -156,14 +167,16 @@ fp_fence_state fp_after_fence(struct fp_fence_states *fence_states, fp_fence_sta
     return remember(fence_states, from, key_of(FENCE, index), &state);
 }
 
-static void require(struct fp_fence_states *fence_states, const struct covering *covering, enum fp_scope scope,
+/* Other threads' fences count only through the forced order of fence.sc. */
+static void require(struct fp_fence_states *fence_states, const struct covering *covering, struct fp_strength strength,
                     enum fp_firmness firmness, enum fp_reason reason, const struct fp_occasion *occasion)
 {
     uint32_t count;
     const fp_set *foreign = fp_set_members(fence_states->clauses, covering->foreign, &count);
-    fp_clauses_add(fence_states->clauses, newest(covering), scope, firmness, reason, occasion);
+    fp_clauses_add(fence_states->clauses, newest(covering), strength, firmness, reason, occasion);
+    strength.order = FP_ORDER_SC;
     for (uint32_t i = 0; i < count; i++)
-        fp_clauses_add(fence_states->clauses, foreign[i], scope, firmness, reason, occasion);
+        fp_clauses_add(fence_states->clauses, foreign[i], strength, firmness, reason, occasion);
 }
 
 static const struct fp_site *site_of(const struct fp_fence_states *fence_states, const struct fp_occasion *occasion)
@@ -171,16 +184,32 @@ static const struct fp_site *site_of(const struct fp_fence_states *fence_states,
     return &fence_states->sites[fp_place_step(occasion->place)->site];
 }
 
-static void signal_write(struct fp_fence_states *fence_states, const struct level *level, enum fp_scope scope,
+/* Whether the fences all stand right before the write, on its line, as that of a seq_cst atomic does. A write that
+ * releases by itself would then do as well. */
+static bool are_own_fences(const struct fp_fence_states *fence_states, const struct covering *covering,
+                           const struct fp_site *write)
+{
+    uint32_t count;
+    const uint32_t *fences = fp_set_members(fence_states->clauses, covering->since, &count);
+    for (uint32_t i = 0; i < count; i++)
+        if (!fp_sites_share_line(&fence_states->sites[fences[i]], write))
+            return false;
+    return count && fp_is_atomic(write);
+}
+
+static void signal_write(struct fp_fence_states *fence_states, const struct level *level, unsigned index,
                          struct fp_signal signal, const struct fp_occasion *occasion)
 {
-    bool firm = (scope == signal.scope || signal.flags & FP_SIGNAL_EVERY_SCOPE) && !(signal.flags & FP_SIGNAL_IDLE);
-    if (!(site_of(fence_states, occasion)->traits & FP_RELEASES)) {
+    const struct fp_site *site = site_of(fence_states, occasion);
+    bool firm = (index + 1 == signal.scope || signal.flags & FP_SIGNAL_EVERY_SCOPE) && !(signal.flags & FP_SIGNAL_IDLE);
+    if (!(site->traits & FP_RELEASES)) {
+        struct fp_strength strength = any_at(index);
+        strength.order = are_own_fences(fence_states, &level->release, site) ? FP_ORDER_RELEASE : strength.order;
         fence_states->clauses->forced_order |= level->release.foreign != 0;
-        require(fence_states, &level->release, scope, firm ? FP_FIRM : FP_IF_USED, FP_REASON_RELEASE, occasion);
+        require(fence_states, &level->release, strength, firm ? FP_FIRM : FP_IF_USED, FP_REASON_RELEASE, occasion);
     }
-    require(fence_states, &level->sc_release, scope, firm ? FP_IF_FORCED : FP_IF_FORCED_AND_USED, FP_REASON_RELEASE,
-            occasion);
+    require(fence_states, &level->sc_release, sc_at(index), firm ? FP_IF_FORCED : FP_IF_FORCED_AND_USED,
+            FP_REASON_RELEASE, occasion);
 }
 
 static void await(struct awaiting *awaiting, struct awaiting read)
@@ -215,13 +244,13 @@ fp_fence_state fp_after_signal(struct fp_fence_states *fence_states, fp_fence_st
         return known;
     struct state state = state_of(fence_states, from);
     for (unsigned i = 0; signal.flags & FP_SIGNAL_WRITES && i < signal.scope; i++)
-        signal_write(fence_states, &state.levels[i], i + 1, signal, occasion);
+        signal_write(fence_states, &state.levels[i], i, signal, occasion);
     if (signal.flags & FP_SIGNAL_MARKS_FLAG)
-        require(fence_states, &state.any_fence, FP_SCOPE_CTA, FP_FIRM, FP_REASON_RELEASE, occasion);
+        require(fence_states, &state.any_fence, any_at(0), FP_FIRM, FP_REASON_RELEASE, occasion);
     for (unsigned i = 0; i < signal.shared_at; i++) {
         struct level *level = &state.levels[i];
         if (!(signal.flags & FP_SIGNAL_SAME_ADDRESS)) {
-            require(fence_states, &level->separation, i + 1, FP_FIRM, FP_REASON_STORE_BUFFERING, occasion);
+            require(fence_states, &level->separation, sc_at(i), FP_FIRM, FP_REASON_STORE_BUFFERING, occasion);
             level->separation = (struct covering){0};
         }
         cover_anew(&level->separation);

@@ -30,6 +30,7 @@ enum fp_signal_flag {
     FP_SIGNAL_EVERY_SCOPE = 1 << 4,  /* whom it meets is not known: narrower fences are as firm as those of its scope */
     FP_SIGNAL_MARKS_FLAG = 1 << 5,   /* only the fence before it tells this write from one of racy volatile data */
     FP_SIGNAL_SAME_ADDRESS = 1 << 6, /* as all the strong accesses that the thread knows of */
+    FP_SIGNAL_COUNTS = 1 << 7,       /* see fp_only_counts */
 };
 
 /* A strong access, or an mbarrier or cluster operation that acts as one. */

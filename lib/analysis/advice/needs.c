@@ -27,6 +27,7 @@ struct finder {
     const fp_ranges *outside;
     struct fp_fence_states fence_states;
     struct fp_map atomic_scopes; /* from a site to the widest scope that it has a clause for */
+    struct fp_map own_orders;    /* the sites and signals whose own order has its clauses */
     /* Of the cluster being read. */
     uint32_t first_warp;
     fp_segments segments;
@@ -107,7 +108,26 @@ static void arrive(const struct visit *visit, struct gathering *gathering)
         gathering->sync_var = merge_sync_vars(gathering->sync_var, fp_lanes_first(&visit->warp->sync_vars, group));
 }
 
-/* `sync variable` is that of the first of the lanes. */
+/* What an access must keep of its own order. One that only counts needs it only if this run did. */
+static void keep_own_order(const struct visit *visit, struct fp_signal signal, const struct fp_occasion *occasion)
+{
+    unsigned traits = visit->site->traits;
+    uint32_t *known = fp_map_slot(&visit->finder->own_orders, visit->step->site, signal.flags);
+    if (*known)
+        return;
+    *known = 1;
+    struct fp_clauses *clauses = visit->finder->fence_states.clauses;
+    fp_set own = fp_set_with(clauses, 0, visit->step->site);
+    bool counts = signal.flags & FP_SIGNAL_COUNTS;
+    if (traits & FP_ACQUIRES && !counts)
+        fp_clauses_add(clauses, own, (struct fp_strength){FP_SCOPE_CTA, FP_ORDER_ACQUIRE}, FP_FIRM, FP_REASON_ACQUIRE,
+                       occasion);
+    if (traits & FP_RELEASES || counts)
+        fp_clauses_add(clauses, own, (struct fp_strength){FP_SCOPE_CTA, FP_ORDER_RELEASE},
+                       counts ? FP_IF_USED : FP_FIRM, FP_REASON_RELEASE, occasion);
+}
+
+/* `sync_var` is that of the first of the lanes. */
 static void signal_lanes(const struct visit *visit, uint32_t lanes, struct fp_signal signal,
                          const struct fp_sync_var *sync_var)
 {
@@ -120,13 +140,16 @@ static void signal_lanes(const struct visit *visit, uint32_t lanes, struct fp_si
         fp_lanes_fill(fence_states, group, visit->existing,
                       fp_after_signal(&finder->fence_states, fp_lanes_first(fence_states, group), signal, &occasion),
                       &finder->arena);
-    if (!sync_var || !fp_is_advisable(visit->step, visit->site) ||
+    if (sync_var && visit->site->traits & (FP_ACQUIRES | FP_RELEASES))
+        keep_own_order(visit, signal, &occasion);
+    /* Advice does not name an atomic on shared memory, but may narrow the line of a fence that is part of it. */
+    if (!sync_var || !fp_is_atomic(visit->site) ||
         fp_map_get(&finder->atomic_scopes, visit->step->site, 0) >= signal.scope)
         return;
     *fp_map_slot(&finder->atomic_scopes, visit->step->site, 0) = signal.scope;
     struct fp_clauses *clauses = finder->fence_states.clauses;
-    fp_clauses_add(clauses, fp_set_with(clauses, 0, visit->step->site), signal.scope, FP_FIRM, FP_REASON_ATOMIC,
-                   &occasion);
+    fp_clauses_add(clauses, fp_set_with(clauses, 0, visit->step->site),
+                   (struct fp_strength){signal.scope, FP_ORDER_NONE}, FP_FIRM, FP_REASON_ATOMIC, &occasion);
 }
 
 static bool is_outside(const struct visit *visit, unsigned lane)
@@ -160,10 +183,14 @@ static struct fp_signal signal_of(const struct visit *visit, const struct fp_acc
     if (facts->publishes >> lane & 1 && sync_var->has_volatile && sync_var->spread != FP_SCOPE_NONE &&
         !sync_var->spun && !sync_var->lock)
         flags |= FP_SIGNAL_MARKS_FLAG;
-    if (shared_at && !sync_var->lock && known != MANY_SYNC_VARS)
+    if (fp_only_counts(visit->site, sync_var))
+        flags = is_outside(visit, lane) ? flags & ~FP_SIGNAL_IDLE : flags | FP_SIGNAL_COUNTS;
+    /* Store buffering needs a read, and locks rule it out. */
+    bool may_buffer = !sync_var->lock && !(flags & FP_SIGNAL_COUNTS);
+    if (shared_at && may_buffer && known != MANY_SYNC_VARS)
         fp_lanes_set(&visit->warp->sync_vars, lane, merge_sync_vars(known, index + 1), &visit->finder->arena);
     return (struct fp_signal){(uint8_t)FP_MIN(visit->site->scope, shared_at),
-                              (uint8_t)(sync_var->lock ? FP_SCOPE_NONE : shared_at), (uint16_t)flags};
+                              (uint8_t)(may_buffer ? shared_at : FP_SCOPE_NONE), (uint16_t)flags};
 }
 
 static void strong_access(const struct visit *visit)
@@ -336,6 +363,7 @@ void fp_find_clauses(const struct fp_prepass *prepass, const fp_ranges *outside,
     }
     fp_fence_states_free(&finder.fence_states);
     fp_map_free(&finder.atomic_scopes);
+    fp_map_free(&finder.own_orders);
     free(finder.segments.at);
     free(finder.blocks.at);
     free(finder.warps.at);

@@ -1,8 +1,8 @@
 /* Finds what a block set needs of its fences and atomics, in one pass and without clocks.
  *
  * The firm clauses keep a bare order: each strong write still releases, and each strong read still acquires, all that
- * it did at the scope at which its address is shared. Order beyond that (through a narrower fence, from taking a lock
- * or adding zero, to a failed compare-and-swap) is kept by the clauses marked FP_IF_USED. */
+ * it did at the scope at which its address is shared. Order beyond that (through a narrower fence, from taking a lock,
+ * adding zero or counting, to a failed compare-and-swap) is kept by the clauses marked FP_IF_USED. */
 #ifndef FP_LIB_ANALYSIS_ADVICE_NEEDS_H
 #define FP_LIB_ANALYSIS_ADVICE_NEEDS_H
 #include "lib/analysis/advice/clauses.h"

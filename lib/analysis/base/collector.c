@@ -52,7 +52,7 @@ void fp_collect_need(struct fp_collector *findings, const struct fp_need *need)
     size_t size = need->site_count * sizeof *need->sites;
     uint32_t *sites = fp_resize(NULL, need->site_count + 1, sizeof *sites);
     memcpy(sites, need->sites, size);
-    sites[need->site_count] = need->scope;
+    sites[need->site_count] = need->scope * FP_ORDERS + need->order;
     uint32_t index = fp_intern(&findings->need_keys, sites, size + sizeof *sites);
     if (index == findings->result.needs.count) {
         FP_PUSH(findings->result.needs) = *need;
@@ -131,7 +131,9 @@ static int compare_needs(const void *first, const void *second)
     for (uint32_t i = 0; i < a->site_count && i < b->site_count; i++)
         if (a->sites[i] != b->sites[i])
             return FP_COMPARE(a->sites[i], b->sites[i]);
-    return a->site_count != b->site_count ? FP_COMPARE(a->site_count, b->site_count) : FP_COMPARE(a->scope, b->scope);
+    if (a->site_count != b->site_count)
+        return FP_COMPARE(a->site_count, b->site_count);
+    return a->scope != b->scope ? FP_COMPARE(a->scope, b->scope) : FP_COMPARE(a->order, b->order);
 }
 
 static int compare_uses(const void *first, const void *second)

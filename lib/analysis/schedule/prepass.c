@@ -148,6 +148,7 @@ static void scan_access(struct scanner *scanner, const struct fp_segment *segmen
         struct fp_sync_var *sync_var = &scanner->prepass->sync_vars.at[ *sync_vars++ = thread->sync_var];
         sync_var->spun |= fp_is_poll(site, again ? &sites[thread->site] : NULL);
         sync_var->atomic |= atomic;
+        sync_var->beyond_counting |= !fp_ignores_result(site);
         sync_var->has_volatile |= !atomic;
         sync_var->orders |= orders;
         sync_var->stored |= site->op == FP_OP_STORE;
@@ -297,6 +298,8 @@ bool fp_write_is_idle(const struct fp_prepass *prepass, uint32_t site, uint32_t 
                       const struct fp_operand *value, uint32_t mask, unsigned lane)
 {
     enum fp_rmw rmw = prepass->block_set->sites[site].rmw;
+    if (fp_only_counts(&prepass->block_set->sites[site], &prepass->sync_vars.at[sync_var]))
+        return true;
     if (rmw == FP_RMW_ADD || rmw == FP_RMW_OR)
         return value->present && fp_operand_at(value, mask, lane) == 0;
     return prepass->sync_vars.at[sync_var].lock && fp_map_get(&prepass->locking_sites, site, 0);

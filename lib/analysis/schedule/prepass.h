@@ -18,8 +18,9 @@ struct fp_sync_var {
     uint16_t first_thread;
     uint8_t spread; /* enum fp_scope: the narrowest that holds all its threads; NONE for one thread */
     bool written, atomic, has_volatile;
-    bool stored;    /* by a strong store */
-    uint8_t orders; /* enum fp_orders_seen */
+    bool stored;          /* by a strong store */
+    bool beyond_counting; /* some access to it is not fp_ignores_result */
+    uint8_t orders;       /* enum fp_orders_seen */
     bool spun, lock, taken;
     bool meddled; /* a write other than taking it from `free_value` and putting that back changed it */
 };
@@ -98,7 +99,19 @@ static inline enum fp_scope fp_shared_at(const struct fp_sync_var *sync_var)
     return sync_var->atomic && fp_place_step(sync_var->first)->space == FP_SPACE_GLOBAL ? FP_SCOPE_GPU : FP_SCOPE_NONE;
 }
 
-/* Whether a strong write only takes a lock or adds zero, and so is not meant to release. */
+/* An arithmetic atomic whose result is unused. */
+static inline bool fp_ignores_result(const struct fp_site *site)
+{
+    return site->rmw > FP_RMW_EXCH && (site->op == FP_OP_REDUCE || site->modifiers & FP_MOD_UNUSED);
+}
+
+/* Whether an atomic has an order of its own that serves nobody, since no thread of the launch looks at the address. */
+static inline bool fp_only_counts(const struct fp_site *site, const struct fp_sync_var *sync_var)
+{
+    return site->order > FP_ORDER_RELAXED && !sync_var->beyond_counting;
+}
+
+/* Whether a strong write only takes a lock, adds zero or counts, and so is not meant to release. */
 bool fp_write_is_idle(const struct fp_prepass *prepass, uint32_t site, uint32_t sync_var,
                       const struct fp_operand *value, uint32_t mask, unsigned lane);
 

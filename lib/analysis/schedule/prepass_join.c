@@ -14,6 +14,7 @@ static void join_sync_var(const struct fp_block_set *block_set, struct fp_sync_v
     sync_var->taken |= later->taken;
     sync_var->written |= later->written;
     sync_var->atomic |= later->atomic;
+    sync_var->beyond_counting |= later->beyond_counting;
     sync_var->has_volatile |= later->has_volatile;
     sync_var->orders |= later->orders;
     sync_var->stored |= later->stored;

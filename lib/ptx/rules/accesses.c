@@ -67,14 +67,18 @@ static bool read_constant(const struct fp_body *body, struct fp_span operand, ui
     const struct fp_local *local = fp_local_of(body, fp_first_token(body, operand));
     if (local && local->kind == FP_LOCAL_REGISTER && local->writes == 1 &&
         fp_statement_is(&body->statements.at[local->statement], FP_MOVES) &&
-        fp_local_of(body, fp_first_token(body, fp_operand_of(body, &body->statements.at[local->statement], 0))) == local)
+        fp_local_of(body, fp_first_token(body, fp_operand_of(body, &body->statements.at[local->statement], 0))) ==
+            local)
         operand = fp_operand_of(body, &body->statements.at[local->statement], 1);
     bool negative = fp_token_is(fp_first_token(body, operand), "-");
     const struct fp_token *number = fp_first_token(body, (struct fp_span){operand.first + negative, operand.end});
-    if (operand.end - operand.first != 1U + negative || number->kind != FP_TOKEN_NUMBER || memchr(number->at, '.', number->size))
+    if (operand.end - operand.first != 1U + negative || number->kind != FP_TOKEN_NUMBER ||
+        memchr(number->at, '.', number->size))
         return false;
     bool is_float = number->size > 2 && strchr("fFdD", number->at[1]);
-    *value = is_float ? strtoull(number->at + 2, NULL, 16) : negative ? -fp_token_number(number) : fp_token_number(number);
+    *value = is_float   ? strtoull(number->at + 2, NULL, 16)
+             : negative ? -fp_token_number(number)
+                        : fp_token_number(number);
     return !(is_float && negative);
 }
 
@@ -122,6 +126,7 @@ bool fp_plan_atomic(struct fp_planner *planner)
     bool acquires = site->order == FP_ORDER_ACQUIRE || site->order == FP_ORDER_ACQ_REL;
     if (has_result && (acquires || result_is_used(planner))) {
         site->op = FP_OP_ATOMIC;
+        site->modifiers |= result_is_used(planner) ? 0 : FP_MOD_UNUSED;
         site->polls = planner->statement->polls;
         probe->timing = FP_AROUND;
     }

@@ -46,6 +46,7 @@ static struct fp_line_evidence *define_site(struct collection *collection, uint3
         line->only_fences = true;
         line->speculated = drafting->options->speculative;
     }
+    line->only_fences &= drafting->trace->sites.at[index].op == FP_OP_FENCE;
     fp_strings_add(drafting->store, &line->copies, copy_name(drafting, index));
     for (enum fp_anchor anchor = FP_ANCHOR_HOME_TOP; anchor < FP_ANCHORS; anchor++)
         if (anchors[anchor] != anchors[FP_ANCHOR_HOME])
@@ -98,7 +99,7 @@ static void add_use(struct collection *collection, const struct fp_use *use, boo
     line->use.launches += use->launches;
     line->this_run = FP_MAX(line->this_run, use->this_run);
     line->plain_reader = FP_MAX(line->plain_reader, use->plain_reader);
-    line->only_fences &= site->op == FP_OP_FENCE;
+
     fp_strings_add(drafting->store, &line->ran, copy_name(drafting, use->site));
     fp_strings_add(drafting->store, &line->kernels, fp_draft_kernel(drafting, use->kernel));
     if (unseen_work && strcmp(site->function, drafting->trace->kernels.at[use->kernel]) != 0)
