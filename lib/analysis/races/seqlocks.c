@@ -132,9 +132,10 @@ bool fp_under_one_seqlock(struct fp_seqlocks *seqlocks, const struct fp_schedule
                b_op = block_set->sites[fp_action_at(schedule, b->time)->step->site].op;
     if (!(block_set->contents & FP_HAS_FENCE) || (a_op == FP_OP_LOAD) == (b_op == FP_OP_LOAD))
         return false;
-    struct fp_sequence_number of_b = number_around(seqlocks, schedule, b);
-    if (of_b.scope < scope)
+    /* Many reads of a polled word meet the same write, whose number is then among the recent. */
+    struct fp_sequence_number of_write = number_around(seqlocks, schedule, a_op == FP_OP_LOAD ? b : a);
+    if (of_write.scope < scope)
         return false;
-    struct fp_sequence_number of_a = number_around(seqlocks, schedule, a);
-    return of_a.scope >= scope && of_a.address == of_b.address && of_a.space == of_b.space;
+    struct fp_sequence_number of_read = number_around(seqlocks, schedule, a_op == FP_OP_LOAD ? a : b);
+    return of_read.scope >= scope && of_read.address == of_write.address && of_read.space == of_write.space;
 }
