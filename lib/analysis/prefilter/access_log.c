@@ -213,7 +213,7 @@ static void sweep_group(struct sweep *sweep, const struct fp_keyed *entries, siz
         {
             if (!(interval->risks & FP_RISK_WRITES) || interval->entries == 1)
                 continue;
-            interval->is_candidate |= interval->risks & FP_RISK_STRAY;
+            interval->is_candidate |= interval->risks & (FP_RISK_STRAY | FP_RISK_READONLY);
             if (!interval->is_candidate)
                 add_access(sweep, interval, epoch_of(entry), risk_of(entry));
         }

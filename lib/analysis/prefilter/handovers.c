@@ -178,10 +178,11 @@ static void log_whole_slots(struct follower *follower, struct fp_block_order *bl
     const struct fp_extent *extents = fp_digest_of(follower->stretch, segment)->extents;
     const bool *whole = follower->plans[segment->pattern->index].whole_slots;
     for (uint32_t slot = 0; slot < segment->pattern->slot_count; slot++) {
-        if (!whole[slot] || fp_slot_is_overwritten(follower->stretch, segment, slot, follower->site_risks, whole))
+        unsigned risk = whole[slot] ? follower->site_risks[extents[slot].site] : 0;
+        if (!risk || (!(risk & FP_RISK_READONLY) &&
+                      fp_slot_is_overwritten(follower->stretch, segment, slot, follower->site_risks, whole)))
             continue;
         uint32_t epoch = fp_epoch_for(&follower->log, block, 0, 0);
-        unsigned risk = follower->site_risks[extents[slot].site];
         if (fp_slot_is_packed(&extents[slot], segment->bases[slot])) {
             fp_log_access(&follower->log, fp_slot_bytes(&extents[slot], segment->bases[slot]), epoch, risk);
             continue;

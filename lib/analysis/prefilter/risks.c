@@ -70,8 +70,10 @@ static struct meetings *pair_sites(struct pairing job, size_t count)
 static unsigned risk_of(const struct fp_site *site, struct meetings meetings)
 {
     unsigned risk = FP_RISKY | (site->traits & FP_WRITES ? FP_RISK_WRITES : 0);
-    if (site->traits & FP_ASYNC || site->order == FP_ORDER_READONLY || site->modifiers & FP_MOD_TENSORMAP)
+    if (site->traits & FP_ASYNC || site->modifiers & FP_MOD_TENSORMAP)
         return risk | FP_RISK_STRAY;
+    if (site->order == FP_ORDER_READONLY)
+        return risk | FP_RISK_READONLY;
     if (is_device_strong(site) && !meetings.mixed_sizes)
         risk |= (fp_is_atomic(site) ? FP_RISK_ATOMIC : FP_RISK_VOLATILE) | (site->polls ? FP_RISK_POLLS : 0);
     return risk;

@@ -13,8 +13,10 @@ enum fp_risk {
     FP_RISK_ATOMIC = 1 << 2,
     FP_RISK_VOLATILE = 1 << 3,
     FP_RISK_POLLS = 1 << 4,
-    /* Order does not clear its conflicts: a copy, or a load through the read-only cache or the tensormap proxy. */
+    /* Order does not clear its conflicts: a copy, or a load through the tensormap proxy. */
     FP_RISK_STRAY = 1 << 5,
+    /* A load through the read-only cache. Order clears its conflicts with later writes, and not with earlier ones. */
+    FP_RISK_READONLY = 1 << 6,
 };
 
 struct fp_risks {

@@ -6,10 +6,11 @@
 /* One worker's share of the pass. */
 struct finder {
     const struct fp_wordset *suspects;
-    bool between_blocks, has_atomics;
+    bool between_blocks, has_atomics, has_readonly;
     struct fp_wordset candidates;
     /* The suspects that some block has used, that a second has, and that one has used other than by an atomic. */
     struct fp_wordset used, reused, data;
+    struct fp_wordset written; /* so far, if `has_readonly` */
     fp_block_ranges blocks;
 
     struct fp_owners owners;
@@ -49,6 +50,22 @@ static void note_use(struct finder *finder, const struct fp_segment *segment, co
     }
 }
 
+/* The lanes whose conflicts no barrier clears. */
+static uint32_t find_strays(struct finder *finder, const struct fp_segment *segment, const struct fp_step *step,
+                            const struct fp_site *site, unsigned risk)
+{
+    struct fp_range bytes;
+    if (finder->has_readonly && risk & FP_RISK_WRITES) {
+        if (fp_step_is_dense(segment, step, site, &bytes))
+            fp_wordset_add(&finder->written, bytes, NULL);
+        else
+            fp_wordset_add_step(&finder->written, segment, step, site, NULL);
+    }
+    if (risk & FP_RISK_READONLY)
+        return fp_wordset_lanes(&finder->written, segment, step, site);
+    return risk & FP_RISK_STRAY ? step->mask : 0;
+}
+
 /* Returns whether it touches a suspect. */
 static bool read_segment(struct finder *finder, const struct fp_loaded_launch *loaded, const struct fp_phase *phase,
                          const struct fp_segment *segment, const uint8_t *risks)
@@ -67,7 +84,7 @@ static bool read_segment(struct finder *finder, const struct fp_loaded_launch *l
         if (!lanes)
             continue;
         touches = true;
-        uint32_t strays = risk & FP_RISK_STRAY ? step->mask : fp_unsettled_lanes(phase, step);
+        uint32_t strays = find_strays(finder, segment, step, site, risk) | fp_unsettled_lanes(phase, step);
         fp_append_lanes(&finder->found, segment, step, site, lanes & strays);
         fp_owners_access(&finder->owners, segment, step, site, lanes & ~strays, &finder->found);
         if (finder->between_blocks)
@@ -85,7 +102,7 @@ static bool read_block(struct finder *finder, const struct fp_loaded_launch *loa
     struct fp_phase phase;
     for (fp_phases_begin(&phase, block); fp_phases_next(&phase, loaded);) {
         fp_owners_begin_phase(&finder->owners);
-        bool stands_alone = phase.all_settled && phase.end - phase.first == 1;
+        bool stands_alone = phase.all_settled && phase.end - phase.first == 1 && !finder->has_readonly;
         /* A segment with no risky access is passed over, with its warp barriers: that can only add candidates. */
         for (const struct fp_segment *segment = phase.first; segment < phase.end; segment++)
             if (fp_has_risky_slot(loaded, segment->pattern, risks) &&
@@ -111,7 +128,8 @@ static struct finder *new_finder(const struct finding *job)
     finder->suspects = job->suspects;
     finder->between_blocks = job->wanted == FP_BETWEEN_BLOCKS_TOO;
     finder->has_atomics = job->risks->all & FP_RISK_ATOMIC;
-    finder->candidates = finder->used = finder->reused = finder->data =
+    finder->has_readonly = job->risks->all & FP_RISK_READONLY;
+    finder->candidates = finder->used = finder->reused = finder->data = finder->written =
         (struct fp_wordset){.shift = job->suspects->shift, .dense = job->suspects->dense};
     finder->owners.shift = job->suspects->shift;
     return finder;
@@ -147,6 +165,7 @@ void fp_find_sharers(struct fp_launch_source *source, const struct fp_risks *ris
         fp_wordset_take(&data, &finder->data, NULL);
         FP_EACH (range, finder->blocks)
             FP_PUSH(*blocks) = *range;
+        fp_wordset_free(&finder->written);
         fp_pages_free(&finder->owners.pages);
         free(finder->blocks.at);
         free(finder->found.at);

@@ -40,7 +40,7 @@ bool fp_is_stale(struct fp_repeats *repeats, const struct fp_segment *segment)
 
 static bool is_plain_read(unsigned risk)
 {
-    return risk == FP_RISKY;
+    return (risk & ~FP_RISK_READONLY) == FP_RISKY;
 }
 
 static bool is_plain_write(unsigned risk)
