@@ -10,8 +10,9 @@
 #include <inttypes.h>
 
 enum { MOST_SHRUNK = 25, ENOUGH_TO_REACH_EVERYTHING = 2000 };
-/* The ceiling on cases in which the reference excuses another answer than its own. */
-enum { EXCUSED_PER_THOUSAND = 6 };
+/* The ceiling on cases in which the reference excuses another answer than its own. Any change to the generator draws
+ * a new sample, so a short run gets two standard deviations on top of the rate. */
+enum { EXCUSED_PER_THOUSAND = 6, EXCUSED_BY_CHANCE = 7 };
 
 static void explain(struct plan *plan, uint64_t seed)
 {
@@ -58,6 +59,8 @@ int main(int argc, char **argv)
            coverage.at_a_limit);
     if (cases < ENOUGH_TO_REACH_EVERYTHING)
         return failures > 0;
-    return !reaches_everything(&coverage, cases) || coverage.at_a_limit * 1000 > cases * EXCUSED_PER_THOUSAND ||
-           failures;
+    uint64_t ceiling = cases * EXCUSED_PER_THOUSAND / 1000 + EXCUSED_BY_CHANCE;
+    if (coverage.at_a_limit > ceiling)
+        printf("FAILED: at most %" PRIu64 " cases may be at a stated limit\n", ceiling);
+    return !reaches_everything(&coverage, cases) || coverage.at_a_limit > ceiling || failures;
 }
