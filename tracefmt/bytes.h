@@ -9,7 +9,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "integers are copied to and from traces as they are");
 
 /* Readers may load this many bytes at any place in a decoded buffer, so each has as many spare at its end. */
-enum { FP_SLACK = 16 };
+enum { FP_SLACK = 16, FP_MAX_VARINT_BYTES = 10 };
 
 typedef FP_VEC(uint8_t) fp_bytes;
 
@@ -31,21 +31,49 @@ static inline void fp_put_bytes(fp_bytes *out, const void *bytes, size_t size)
     out->count += size;
 }
 
+/* A hot loop makes room once, writes through a pointer that each fp_write_ function moves on, and then says how far it
+ * has written. */
+static inline uint8_t *fp_room(fp_bytes *out, size_t size)
+{
+    FP_RESERVE(*out, out->count + size + FP_SLACK);
+    return out->at + out->count;
+}
+
+static inline void fp_written(fp_bytes *out, const uint8_t *end)
+{
+    out->count = (size_t)(end - out->at);
+}
+
+static inline uint8_t *fp_write_fixed(uint8_t *to, uint64_t value, unsigned width)
+{
+    memcpy(to, &value, sizeof value);
+    return to + width;
+}
+
+static inline uint8_t *fp_write_varint(uint8_t *to, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *to++ = (uint8_t)(value | 0x80);
+    *to = (uint8_t)value;
+    return to + 1;
+}
+
+/* `bytes` must have slack too. */
+static inline uint8_t *fp_write_bytes(uint8_t *to, const uint8_t *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += FP_SLACK)
+        memcpy(to + done, bytes + done, FP_SLACK);
+    return to + size;
+}
+
 static inline void fp_put_fixed(fp_bytes *out, uint64_t value, unsigned width)
 {
-    FP_RESERVE(*out, out->count + sizeof value);
-    memcpy(out->at + out->count, &value, sizeof value);
-    out->count += width;
+    fp_written(out, fp_write_fixed(fp_room(out, 0), value, width));
 }
 
 static inline void fp_put_varint(fp_bytes *out, uint64_t value)
 {
-    FP_RESERVE(*out, out->count + 10);
-    uint8_t *to = out->at + out->count;
-    for (; value >= 0x80; value >>= 7)
-        *to++ = (uint8_t)(value | 0x80);
-    *to++ = (uint8_t)value;
-    out->count = (size_t)(to - out->at);
+    fp_written(out, fp_write_varint(fp_room(out, 0), value));
 }
 
 /* Reading past the end gives zeros and sets `overran`, so a caller checks once, after a whole item. */

@@ -5,6 +5,8 @@
 #include "tracefmt/trace.h"
 
 void fp_frame_compress(const fp_bytes *raw, fp_bytes *frame);
+/* For bytes in which a longer search would find little. */
+void fp_frame_compress_quickly(const fp_bytes *raw, fp_bytes *frame);
 
 /* Fills `bytes` from a place in the trace's file. */
 bool fp_read_at(const struct fp_trace *trace, uint64_t offset, void *bytes, size_t size, struct fp_error *err);

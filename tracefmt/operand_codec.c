@@ -1,59 +1,83 @@
 #include "tracefmt/operand_codec.h"
 
-struct fp_operand fp_operand_simplify(const struct fp_operand *operand, uint32_t mask)
+bool fp_find_stride(const struct fp_operand *operand, uint32_t mask, uint64_t *base, int32_t *stride)
 {
     uint32_t others = mask & (mask - 1);
-    if (!operand->list)
-        return fp_strided(operand->base, others ? operand->stride : 0);
-    uint64_t base = fp_operand_item(operand, 0);
+    *base = fp_operand_item(operand, 0);
+    *stride = 0;
     if (!others)
-        return fp_strided(base, 0);
-    int first = __builtin_ctz(mask);
-    int64_t stride = (int64_t)(fp_operand_item(operand, 1) - base) / (__builtin_ctz(others) - first);
-    if (stride != (int32_t)stride)
-        return *operand;
+        return true;
+    int first = __builtin_ctz(mask), apart = __builtin_ctz(others) - first;
+    int64_t step = (int64_t)(fp_operand_item(operand, 1) - *base);
+    step = apart > 1 ? step / apart : step;
     unsigned n = 1;
     FP_EACH_LANE (lane, others)
-        if (fp_operand_item(operand, n++) != base + (uint64_t)(stride * ((int)lane - first)))
-            return *operand;
-    return fp_strided(base, (int32_t)stride);
+        if (step != (int32_t)step || fp_operand_item(operand, n++) != *base + (uint64_t)(step * ((int)lane - first)))
+            return false;
+    *stride = (int32_t)step;
+    return true;
 }
 
-uint64_t fp_put_list(fp_bytes *out, const struct fp_operand *operand, uint32_t mask)
+/* Producers mostly list whole words, which need no copy. */
+static const uint64_t *items_of(const struct fp_operand *operand, uint32_t mask, uint64_t room[32])
 {
-    uint64_t items[32], base = UINT64_MAX, bits = 0;
+    if (operand->list && operand->width == sizeof *room && !operand->base && !operand->shift &&
+        (uintptr_t)operand->list % sizeof *room == 0)
+        return (const uint64_t *)operand->list;
     unsigned count = 0;
+    room[0] = 0;
     FP_EACH_LANE (lane, mask) {
-        items[count] = operand->list ? fp_operand_item(operand, count) : fp_operand_at(operand, mask, lane);
-        base = FP_MIN(base, items[count]);
+        room[count] = operand->list ? fp_operand_item(operand, count) : fp_operand_at(operand, mask, lane);
         count++;
     }
-    for (unsigned n = 0; n < count; n++)
-        bits |= items[n] - base;
-    unsigned shift = (unsigned)__builtin_ctzll(bits | 1ULL << 31);
-    unsigned width = (unsigned)(63 - __builtin_clzll(bits >> shift | 1)) / 8 + 1;
-    fp_put_fixed(out, shift * 8 + width - 1, 1);
-    for (unsigned n = 0; n < count; n++)
-        fp_put_fixed(out, (items[n] - base) >> shift, width);
-    return base;
+    return room;
 }
 
-static unsigned put_value(fp_bytes *out, const struct fp_operand *operand, uint32_t mask)
+uint8_t *fp_write_list(uint8_t *to, const struct fp_operand *operand, uint32_t mask, uint64_t *base)
 {
-    if (!operand->present)
-        return FP_VALUE_ABSENT;
-    struct fp_operand simple = fp_operand_simplify(operand, mask);
-    bool uniform = !simple.list && !simple.stride;
-    fp_put_varint(out, uniform ? simple.base : fp_put_list(out, operand, mask));
-    return uniform ? FP_VALUE_UNIFORM : FP_VALUE_LISTED;
+    uint64_t room[32];
+    const uint64_t *items = items_of(operand, mask, room);
+    uint64_t first = items[0], least = first, most = first, differing = 0;
+    unsigned count = fp_lane_count(mask);
+    for (unsigned n = 1; n < count; n++) {
+        least = FP_MIN(least, items[n]);
+        most = FP_MAX(most, items[n]);
+        differing |= items[n] ^ first;
+    }
+    unsigned shift = (unsigned)__builtin_ctzll(differing | 1ULL << 31);
+    unsigned width = (unsigned)(63 - __builtin_clzll((most - least) >> shift | 1)) / 8 + 1;
+    *to++ = (uint8_t)(shift * 8 + width - 1);
+    for (unsigned n = 0; n < count; n++)
+        to = fp_write_fixed(to, (items[n] - least) >> shift, width);
+    *base = least;
+    return to;
 }
 
-void fp_put_values(fp_bytes *out, const struct fp_values *values, uint32_t mask)
+static bool is_uniform(const struct fp_operand *operand, uint32_t mask, uint64_t *value)
 {
-    size_t forms_at = out->count;
-    fp_put_fixed(out, 0, 1);
-    unsigned forms = put_value(out, &values->value, mask);
-    forms |= put_value(out, &values->value2, mask) << 2;
-    forms |= put_value(out, &values->result, mask) << 4;
-    out->at[forms_at] = (uint8_t)forms;
+    *value = operand->list ? fp_operand_item(operand, 0) : operand->base;
+    if (!operand->list)
+        return !operand->stride || !(mask & (mask - 1));
+    for (unsigned n = fp_lane_count(mask); --n;)
+        if (fp_operand_item(operand, n) != *value)
+            return false;
+    return true;
+}
+
+uint8_t *fp_write_values(uint8_t *to, const struct fp_values *values, uint32_t mask)
+{
+    const struct fp_operand *operands[] = {&values->value, &values->value2, &values->result};
+    uint8_t *forms_at = to++;
+    unsigned forms = 0;
+    for (unsigned i = 0; i < FP_COUNT(operands); i++) {
+        if (!operands[i]->present)
+            continue;
+        uint64_t base;
+        bool uniform = is_uniform(operands[i], mask, &base);
+        to = uniform ? to : fp_write_list(to, operands[i], mask, &base);
+        to = fp_write_varint(to, base);
+        forms |= (uniform ? FP_VALUE_UNIFORM : FP_VALUE_LISTED) << 2 * i;
+    }
+    *forms_at = (uint8_t)forms;
+    return to;
 }

@@ -4,11 +4,13 @@
 #include "tracefmt/bytes.h"
 #include "tracefmt/record.h"
 
-/* The same numbers as a base and a stride, if they can be written so, and with stride 0 for a single lane. */
-struct fp_operand fp_operand_simplify(const struct fp_operand *operand, uint32_t mask);
-/* Writes a list's layout and items, and returns its base, which the caller stores. */
-uint64_t fp_put_list(fp_bytes *out, const struct fp_operand *operand, uint32_t mask);
-void fp_put_values(fp_bytes *out, const struct fp_values *values, uint32_t mask);
+enum { FP_MAX_LIST_BYTES = 1 + 32 * 8, FP_MAX_VALUES_BYTES = 1 + 3 * (FP_MAX_LIST_BYTES + FP_MAX_VARINT_BYTES) };
+
+/* Whether a listed operand can be written as a base and a stride, which is 0 for a single lane. */
+bool fp_find_stride(const struct fp_operand *operand, uint32_t mask, uint64_t *base, int32_t *stride);
+/* Writes a list's layout and items. The caller stores its base. */
+uint8_t *fp_write_list(uint8_t *to, const struct fp_operand *operand, uint32_t mask, uint64_t *base);
+uint8_t *fp_write_values(uint8_t *to, const struct fp_values *values, uint32_t mask);
 
 /* Sets all of *operand but its base. */
 static inline void fp_get_list(struct fp_cursor *in, uint32_t mask, struct fp_operand *operand)

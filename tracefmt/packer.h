@@ -17,6 +17,7 @@ struct fp_packed_segment {
 
 struct fp_packed_pattern {
     uint32_t steps, slots, turns;
+    uint32_t list_bytes; /* in its lists of addresses */
 };
 
 /* Finished segments that wait for the next chunk. */
@@ -36,7 +37,10 @@ void fp_packer_free(struct fp_packer *packer);
 /* The record is valid; `op` and `traits` are its site's, and `threads` the size of its block. */
 void fp_packer_add(struct fp_packer *packer, const struct fp_record *record, enum fp_op op, unsigned traits,
                    unsigned threads, uint64_t sequence);
+/* The site suits it. Returns false unless its block is open and has those lanes, and it only adds to a segment. */
+bool fp_packer_try_access(struct fp_packer *packer, const struct fp_strided_access *access);
 void fp_packer_end_launch(struct fp_packer *packer, uint32_t launch);
+bool fp_packer_has_open_blocks(const struct fp_packer *packer);
 bool fp_packer_full(const struct fp_packer *packer);
 
 /* Ends the open segments that must go into this chunk, and lends the batch until fp_packer_clear. */

@@ -109,13 +109,15 @@ static void encode_part(void *context, size_t index, unsigned worker)
     for (size_t i = 0; i < part->segment_count; i++)
         put_segment(&encoder, batch, &batch->segments.at[part->segments[i].value]);
     fp_put_varint(&encoder.raw, encoder.used.count);
+    size_t list_bytes = 0;
     FP_EACH (used, encoder.used) {
+        list_bytes += batch->patterns.at[used->in_batch].list_bytes;
         const struct fp_interned *pattern = &batch->encoded.items.at[used->in_batch];
         fp_put_bytes(&encoder.raw, pattern->bytes, pattern->size);
     }
     fp_put_bytes(&encoder.raw, encoder.segments.at, encoder.segments.count);
     part->raw_size = (uint32_t)encoder.raw.count;
-    fp_frame_compress(&encoder.raw, &part->frame);
+    (2 * list_bytes > encoder.raw.count ? fp_frame_compress_quickly : fp_frame_compress)(&encoder.raw, &part->frame);
     fp_map_free(&encoder.numbers);
     free(encoder.used.at);
     free(encoder.segments.at);

@@ -144,7 +144,13 @@ bool fp_writer_flush(struct fp_writer *writer, enum fp_flush what, struct fp_err
 {
     struct fp_encoded_parts parts = {0};
     writer->flushing = what;
-    fp_parallel(writer->packers.count, cut_packer, writer);
+    size_t busy = 0;
+    FP_EACH (packer, writer->packers)
+        busy += fp_packer_has_open_blocks(*packer);
+    if (busy > 1)
+        fp_parallel(writer->packers.count, cut_packer, writer);
+    for (size_t i = 0; i < writer->packers.count && busy <= 1; i++)
+        cut_packer(writer, i, 0);
     for (size_t i = 0; i < writer->packers.count; i++)
         fp_parts_plan(&parts, writer->batches[i]);
     fp_parts_encode(&parts);
@@ -231,6 +237,16 @@ bool fp_writer_pack(struct fp_writer *writer, unsigned packer, const struct fp_r
         return fp_fail(err, "%s", cause);
     fp_packer_add(writer->packers.at[packer], record, site->op, site->traits, launch->threads, sequence);
     return true;
+}
+
+bool fp_writer_try_access(struct fp_writer *writer, unsigned packer, const struct fp_strided_access *access)
+{
+    if (access->site >= writer->sites.count || access->space - FP_SPACE_GLOBAL > FP_SPACE_SHARED - FP_SPACE_GLOBAL ||
+        writer->so_far.ended)
+        return false;
+    unsigned traits = writer->sites.at[access->site].traits;
+    return (traits & (FP_ADDRESSED | FP_SEQUENCED | FP_RANGED | FP_SHARED_ONLY)) == FP_ADDRESSED &&
+           fp_packer_try_access(writer->packers.at[packer], access);
 }
 
 bool fp_writer_record(struct fp_writer *writer, const struct fp_record *record, struct fp_error *err)

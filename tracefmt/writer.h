@@ -25,6 +25,17 @@ bool fp_writer_record(struct fp_writer *writer, const struct fp_record *record, 
  * to one packer, in order, and `sequence` ascends with the order of execution over the whole trace. */
 bool fp_writer_pack(struct fp_writer *writer, unsigned packer, const struct fp_record *record, uint64_t sequence,
                     struct fp_error *err);
+
+/* An access with a stride and no values, as most records are. The fields are those of struct fp_record. */
+struct fp_strided_access {
+    uint64_t address;
+    int32_t stride;
+    uint32_t launch, block, site, mask, warp, space, agree;
+};
+
+/* A shortcut for fp_writer_pack. If it returns false it has done nothing, and the record must go the long way. */
+bool fp_writer_try_access(struct fp_writer *writer, unsigned packer, const struct fp_strided_access *access);
+
 /* Whether enough has been packed that fp_writer_flush is due. */
 bool fp_writer_full(const struct fp_writer *writer);
 

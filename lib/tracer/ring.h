@@ -58,13 +58,15 @@ enum {
     FP_HEAD_AFTER = 48,                        /* recorded after the instruction: B is its result */
     FP_HEAD_PLAIN = 49,                        /* subject to sampling */
     FP_HEAD_COMPARE = 50,                      /* B is not recorded, but decides FP_HEAD_AGREE */
-    FP_HEAD_MILESTONE = 51,                    /* the launch's start or an exit, whose A is the time; or a cancellation */
-    FP_HEAD_LISTED = 52,                       /* 3 bits: A, B, C */
-    FP_HEAD_AGREE = 55,                        /* 2 bits: an enum fp_agree */
-    FP_HEAD_WARP = 57,                         /* 5 bits */
-    FP_HEAD_MARK = 62,                         /* 2 bits, which hold FP_MARK */
+    FP_HEAD_MILESTONE = 51, /* the launch's start or an exit, whose A is the time; or a cancellation */
+    FP_HEAD_LISTED = 52,    /* 3 bits: A, B, C */
+    FP_HEAD_AGREE = 55,     /* 2 bits: an enum fp_agree */
+    FP_HEAD_WARP = 57,      /* 5 bits */
+    FP_HEAD_MARK = 62,      /* 2 bits, which hold FP_MARK */
     FP_MARK = 2,
 };
+
+#define FP_HEAD_CALLER_MASK (((1ULL << FP_SITE_BITS) - 1) << FP_HEAD_CALLER)
 
 /* What rewritten functions hand one another and the probe: the launch's ticket, and above it the caller field. */
 #define FP_CONTEXT_TICKET 0xffffffffULL
@@ -100,10 +102,11 @@ static inline void fp_clear_slots(uint64_t *words, uint64_t slots)
 
 static inline bool fp_words_are_written(const uint64_t *words, unsigned count)
 {
-    bool written = true;
+#pragma GCC unroll 4
     for (unsigned i = 0; i < count; i++)
-        written &= __atomic_load_n(&words[i], __ATOMIC_ACQUIRE) != FP_RING_FREE;
-    return written;
+        if (__atomic_load_n(&words[i], __ATOMIC_ACQUIRE) == FP_RING_FREE)
+            return false;
+    return true;
 }
 
 /* The slots of the record at `words`, or 0 if it is not whole. */

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SLOTS = 2 << 20, RESIDENT = 264, RECORDS = 20 * 1000 * 1000 };
+enum { SLOTS = 2 << 20, RESIDENT = 264, RECORDS = 10 * 1000 * 1000 };
 enum site { LOAD, STORE, SHARED_LOAD, SHARED_STORE, BARRIER, EXIT, SITES };
 #define ARRAY(n) (0x7f0000000000ULL + ((uint64_t)(n) << 32))
 
@@ -68,7 +68,7 @@ static uint64_t put_record(struct fp_ring *ring, uint64_t at, uint32_t block, ui
 {
     static uint64_t random = 1;
     uint64_t space = step.site <= STORE ? FP_SPACE_GLOBAL : step.site <= SHARED_STORE ? FP_SPACE_SHARED : FP_SPACE_NONE;
-    struct fp_ring_head head = {step.site | space << FP_HEAD_SPACE |
+    struct fp_ring_head head = {step.site | space << FP_HEAD_SPACE | (uint64_t)(step.site < BARRIER) << FP_HEAD_PLAIN |
                                     (uint64_t)(step.site == EXIT) << FP_HEAD_MILESTONE |
                                     (uint64_t)(step.stride < 0) << FP_HEAD_LISTED | (uint64_t)warp << FP_HEAD_WARP |
                                     (uint64_t)FP_MARK << FP_HEAD_MARK,
@@ -147,6 +147,7 @@ static void measure(const struct workload *workload, const struct fp_known_kerne
 
 int main(int argc, char **argv)
 {
+    fp_memory_tune();
     fp_set_workers(argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 0);
     struct fp_ptx_site sites[SITES] = {
         [BARRIER] = {FP_OP_BARRIER, .form = FP_FORM_VALUES}, [EXIT] = {.op = FP_OP_EXIT}};

@@ -39,6 +39,7 @@ void fp_key_add(struct fp_cache_key *key, const void *bytes, size_t size)
     *key = (struct fp_cache_key){mixed.low64, mixed.high64};
 }
 
+/* Looking at every file takes longer than a small run, so this is done only when a module is new. */
 static void remove_unused(int folder)
 {
     DIR *listing = fdopendir(openat(folder, ".", O_RDONLY | O_CLOEXEC));
@@ -80,7 +81,6 @@ void fp_cache_open(struct fp_cache *cache, bool enabled)
         return;
     int64_t identity[] = {self.st_size, self.st_mtim.tv_sec, self.st_mtim.tv_nsec};
     fp_key_add(&cache->build, identity, sizeof identity);
-    remove_unused(cache->folder);
 }
 
 void fp_cache_close(struct fp_cache *cache)
@@ -171,6 +171,8 @@ bool fp_cache_load_sites(const struct fp_cache *cache, struct fp_cache_key key, 
 
 void fp_cache_save_sites(const struct fp_cache *cache, struct fp_cache_key key, const struct fp_site_table *table)
 {
+    if (cache->folder >= 0)
+        remove_unused(cache->folder);
     save(cache, key, &(struct entry){0, {ARRAY_OF(table->sites), ARRAY_OF(table->frames), ARRAY_OF(table->strings)}});
 }
 

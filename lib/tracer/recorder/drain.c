@@ -14,17 +14,15 @@ enum {
     SLOT_BYTES = FP_SLOT_WORDS * sizeof(uint64_t),
     /* Fewer pages are not worth starting threads for. */
     PARALLEL_PAGES = 8,
+    BATCH_PAGES = 8, /* for each packer: they stay in its cache from the scan until they are cleared */
     PREFETCH_AHEAD = 8,
+    SCAN_AHEAD = 64,
     /* Warps that have room write at once, but the driver may stop them only a little after their process has gone. */
     SETTLING_NS = 50 * 1000 * 1000,
 };
 
 /* A record that one thread must see before any is packed: a milestone, or one whose site may be new. */
-struct notable {
-    uint64_t fields, time;
-    uint32_t ticket;
-    uint16_t offset, lanes;
-};
+#define NOTABLE (1ULL << FP_HEAD_MILESTONE | FP_HEAD_CALLER_MASK)
 
 /* The records that start in one page. Offsets count slots from `start`. */
 struct page {
@@ -33,7 +31,7 @@ struct page {
     uint16_t notable_count;
     uint16_t bounds[FP_MAX_WORKERS + 1]; /* of each packer's part of `offsets` */
     uint16_t offsets[FP_PAGE_SLOTS];
-    struct notable notables[FP_PAGE_SLOTS];
+    uint16_t notables[FP_PAGE_SLOTS];
 };
 
 struct fp_drain {
@@ -76,7 +74,7 @@ static uint64_t *words_at(const struct fp_drain *drain, uint64_t position)
 /* The GPU fills the rest of the ring meanwhile. */
 static size_t most_pages(const struct fp_drain *drain)
 {
-    return FP_MIN(drain->slots / FP_PAGE_SLOTS / 4, 64 * drain->recording->packers);
+    return FP_MIN(drain->slots / FP_PAGE_SLOTS / 4, BATCH_PAGES * drain->recording->packers);
 }
 
 struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, uint64_t slots, int *fd)
@@ -115,9 +113,10 @@ void fp_drain_free(struct fp_drain *drain)
 
 static void run(struct fp_drain *drain, size_t count, void (*task)(void *, size_t, unsigned))
 {
-    if (drain->page_count >= PARALLEL_PAGES)
+    bool in_parallel = drain->page_count >= PARALLEL_PAGES && drain->recording->packers > 1;
+    if (in_parallel)
         fp_parallel(count, task, drain);
-    for (size_t i = 0; i < count && drain->page_count < PARALLEL_PAGES; i++)
+    for (size_t i = 0; i < count && !in_parallel; i++)
         task(drain, i, 0);
 }
 
@@ -133,16 +132,29 @@ static unsigned measure(const struct fp_drain *drain, const uint64_t *words, boo
         *damaged = !drain->salvaging;
         return 0;
     }
+    /* A branch lets the processor run ahead to the next record. */
+    if (__builtin_expect(!(head->fields & (7ULL << FP_HEAD_LISTED | 3ULL << FP_HEAD_EXTRAS)), 1))
+        return 1;
     unsigned count = fp_head_words(head);
     return fp_words_are_written(words + FP_SLOT_WORDS, count) ? fp_record_slots(count) : 0;
 }
 
-static void note(struct page *page, const struct fp_ring_head *head, uint16_t offset)
+/* Deals the page's records out to the packers by their blocks, in order. */
+static void deal(struct page *page, const uint64_t *words, unsigned count, unsigned packers)
 {
-    uint64_t notable = 1ULL << FP_HEAD_MILESTONE | ((1ULL << FP_SITE_BITS) - 1) << FP_HEAD_CALLER;
-    if (head->fields & notable)
-        page->notables[page->notable_count++] =
-            (struct notable){head->fields, head->base, head->ticket, offset, (uint16_t)fp_lane_count(head->mask)};
+    uint16_t offsets[FP_PAGE_SLOTS], next[FP_MAX_WORKERS + 1] = {0};
+    uint8_t owners[FP_PAGE_SLOTS];
+    memcpy(offsets, page->offsets, count * sizeof *offsets);
+    for (unsigned i = 0; i < count; i++) {
+        const struct fp_ring_head *head = (const struct fp_ring_head *)(words + offsets[i] * FP_SLOT_WORDS);
+        owners[i] = (uint8_t)((uint64_t)(uint32_t)((head->block + head->ticket) * 0x9e3779b1U) * packers >> 32);
+        next[owners[i] + 1]++;
+    }
+    for (unsigned packer = 0; packer < packers; packer++)
+        next[packer + 1] += next[packer];
+    memcpy(page->bounds, next, sizeof next);
+    for (unsigned i = 0; i < count; i++)
+        page->offsets[next[owners[i]]++] = offsets[i];
 }
 
 static void scan_page(void *context, size_t index, unsigned worker)
@@ -151,30 +163,26 @@ static void scan_page(void *context, size_t index, unsigned worker)
     const struct fp_drain *drain = context;
     struct page *page = &drain->pages[index];
     const uint64_t *words = words_at(drain, page->start);
-    unsigned end = FP_PAGE_SLOTS - page->start % FP_PAGE_SLOTS, packers = drain->recording->packers, count = 0,
-             offset = 0;
-    uint16_t offsets[FP_PAGE_SLOTS], next[FP_MAX_WORKERS + 1] = {0};
-    uint8_t owners[FP_PAGE_SLOTS];
+    unsigned end = FP_PAGE_SLOTS - page->start % FP_PAGE_SLOTS, count = 0, offset = 0;
     page->notable_count = page->damaged = 0;
     while (offset < end) {
-        const struct fp_ring_head *head = (const struct fp_ring_head *)(words + offset * FP_SLOT_WORDS);
-        unsigned slots = measure(drain, words + offset * FP_SLOT_WORDS, &page->damaged);
-        if (!slots && !drain->salvaging)
-            break;
+        const uint64_t *record = words + offset * FP_SLOT_WORDS;
+        __builtin_prefetch(record + SCAN_AHEAD * FP_SLOT_WORDS, 1);
+        unsigned slots = measure(drain, record, &page->damaged);
         if (slots) {
-            note(page, head, (uint16_t)offset);
-            owners[count] = (uint8_t)((uint64_t)(uint32_t)((head->block + head->ticket) * 0x9e3779b1U) * packers >> 32);
-            next[owners[count] + 1]++;
-            offsets[count++] = (uint16_t)offset;
+            page->notables[page->notable_count] = (uint16_t)offset;
+            page->notable_count += !!(*record & NOTABLE);
+            page->offsets[count++] = (uint16_t)offset;
+        } else if (!drain->salvaging) {
+            break;
         }
         offset += FP_MAX(slots, 1);
     }
     page->stop = page->start + offset;
-    for (unsigned packer = 0; packer < packers; packer++)
-        next[packer + 1] += next[packer];
-    memcpy(page->bounds, next, sizeof next);
-    for (unsigned i = 0; i < count; i++)
-        page->offsets[next[owners[i]]++] = offsets[i];
+    page->bounds[0] = 0;
+    page->bounds[1] = (uint16_t)count;
+    if (drain->recording->packers > 1)
+        deal(page, words, count, drain->recording->packers);
 }
 
 static void find_pages(struct fp_drain *drain, size_t most)
@@ -217,25 +225,25 @@ static void cancel_cluster(struct fp_open_launch *launch, uint64_t name)
     *known = 1;
 }
 
-static void pass_milestone(struct fp_drain *drain, struct fp_open_launch *first, const struct notable *record,
+static void pass_milestone(struct fp_drain *drain, struct fp_open_launch *first, const struct fp_ring_head *record,
                            uint64_t position)
 {
     struct fp_open_launch *launch = first->running;
     const struct fp_site_table *table = &launch->kernel->module->table;
     uint32_t site = fp_head_field(record->fields, 0, FP_SITE_BITS);
     if (site < table->sites.count && table->sites.at[site].form == FP_FORM_CANCELLED) {
-        cancel_cluster(launch, record->time);
+        cancel_cluster(launch, record->base);
         return;
     }
     drain->began_since |= !launch->began;
-    launch->start_ns = launch->began ? FP_MIN(launch->start_ns, record->time) : record->time;
-    launch->end_ns = FP_MAX(launch->end_ns, record->time);
+    launch->start_ns = launch->began ? FP_MIN(launch->start_ns, record->base) : record->base;
+    launch->end_ns = FP_MAX(launch->end_ns, record->base);
     launch->began = true;
     if (!drain->recording->first_ns)
-        drain->recording->first_ns = record->time;
+        drain->recording->first_ns = record->base;
     if (site >= table->sites.count || table->sites.at[site].op != FP_OP_EXIT)
         return;
-    launch->threads_left -= FP_MIN(launch->threads_left, record->lanes);
+    launch->threads_left -= FP_MIN(launch->threads_left, fp_lane_count(record->mask));
     if (!launch->threads_left) {
         fp_launch_stop_running(drain->recording, launch);
         launch->last_position = position;
@@ -262,12 +270,16 @@ static void confirm_launches(struct fp_drain *drain)
 
 static void pass_notables(struct fp_drain *drain, const struct page *page)
 {
-    for (const struct notable *record = page->notables; record < page->notables + page->notable_count; record++) {
-        struct fp_open_launch *first = fp_launch_find(drain->recording, record->ticket);
+    struct fp_open_launch *first = NULL;
+    for (const uint16_t *offset = page->notables; offset < page->notables + page->notable_count; offset++) {
+        const struct fp_ring_head *record =
+            (const struct fp_ring_head *)(words_at(drain, page->start) + *offset * FP_SLOT_WORDS);
+        if (!first || first->notice.ticket != record->ticket)
+            first = fp_launch_find(drain->recording, record->ticket);
         if (!first || !first->running)
             continue;
         if (fp_head_field(record->fields, FP_HEAD_MILESTONE, 1))
-            pass_milestone(drain, first, record, page->start + record->offset);
+            pass_milestone(drain, first, record, page->start + *offset);
         else
             fp_define_called_site(drain->recording, first->running, record->fields);
     }
@@ -280,10 +292,14 @@ static void pack_records(void *context, size_t packer, unsigned worker)
     const struct fp_recording *recording = drain->recording;
     struct fp_expander *expander = &drain->expanders[packer];
     const struct fp_open_launch *launch = NULL;
+    struct fp_writer *writer = recording->writer;
+    bool prefetches = recording->packers > 1; /* other threads have scanned most pages */
+    uint64_t plain = 0;
     for (const struct page *page = drain->pages; page < drain->pages + drain->page_count; page++) {
         const uint64_t *words = words_at(drain, page->start);
         for (unsigned i = page->bounds[packer], end = page->bounds[packer + 1]; i < end; i++) {
-            __builtin_prefetch(words + page->offsets[FP_MIN(i + PREFETCH_AHEAD, end - 1)] * FP_SLOT_WORDS);
+            if (prefetches && i + PREFETCH_AHEAD < end)
+                __builtin_prefetch(words + page->offsets[i + PREFETCH_AHEAD] * FP_SLOT_WORDS);
             const struct fp_ring_head *head = (const struct fp_ring_head *)(words + page->offsets[i] * FP_SLOT_WORDS);
             uint64_t position = page->start + page->offsets[i];
             if (!launch || launch->notice.ticket != head->ticket)
@@ -292,10 +308,13 @@ static void pack_records(void *context, size_t packer, unsigned worker)
                 launch = launch->next;
             if (!launch)
                 expander->loss = "a kernel ran without the host launching it";
+            else if (fp_expand_plain(writer, (unsigned)packer, launch, head))
+                plain++;
             else if (!launch->notice.launch.untraced)
                 fp_expand(expander, launch, head, recording->sequence + position - drain->tail);
         }
     }
+    expander->records += plain;
 }
 
 static void clear_page(void *context, size_t index, unsigned worker)

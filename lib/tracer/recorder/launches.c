@@ -28,6 +28,7 @@ void fp_launch_confirm(struct fp_recording *recording, struct fp_open_launch *la
         note_untraced(recording, described);
     else
         launch->site_indexes = fp_define_sites(recording, launch->kernel);
+    launch->site_count = described->untraced ? 0 : (uint32_t)launch->kernel->module->table.sites.count;
     launch->index = write_launch(recording, *described);
     recording->traced_count += !described->untraced;
 }

@@ -15,13 +15,14 @@ struct fp_open_launch {
     char *name, *why_not;
     const struct fp_known_kernel *kernel;
     const uint32_t *site_indexes; /* in the trace, by the module's numbers, each 1 more; 0 for one not defined */
+    uint32_t site_count;          /* how many of those there are; 0 if its records are dropped */
     uint32_t index;               /* in the trace; FP_NO_LAUNCH while it is tentative */
     uint64_t threads_left, start_ns, end_ns;
     uint64_t last_position; /* of its last record; UINT64_MAX while it runs */
     uint64_t quiet_since;   /* the recording's `other_work` when it was made */
     bool began;
-    bool polls; /* and still runs */
-    struct fp_map cancelled; /* the clusters that will never run */
+    bool polls;                         /* and still runs */
+    struct fp_map cancelled;            /* the clusters that will never run */
     struct fp_open_launch *next, *last; /* replays with the same ticket; the first knows the last */
     struct fp_open_launch *running;     /* the first's: the earliest replay that has not finished */
 };

@@ -69,6 +69,9 @@ static void greet(struct fp_session *session, const struct fp_message *message, 
     struct fp_recording *recording = &session->recording;
     int fd = -1;
     session->emulation = message->device.emulation;
+    /* The emulator needs the other half of the processors. */
+    if (session->emulation.direct)
+        recording->packers = (recording->packers + 1) / 2;
     if (strcmp(bytes, FP_VERSION) != 0)
         recording->failed = !fp_fail(&recording->err, "the tracer library is not of version " FP_VERSION);
     else if (!recording->failed && !(session->page = fp_shared_memory(sizeof *session->page, &fd)))

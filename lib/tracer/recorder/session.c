@@ -2,14 +2,14 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
-    /* More than a socket holds, so that one read takes all that has been sent. */
-    READ_BYTES = 16 << 20,
+    READ_BYTES = 32 << 10,
     FLUSH_EVERY_MS = 2000,
     NAP_NS = 1000 * 1000,
 };
@@ -148,8 +148,12 @@ static void handle_inbox(struct fp_session *session)
 
 static bool receive(struct fp_session *session)
 {
-    FP_RESERVE(session->inbox, session->inbox.count + READ_BYTES + 2);
-    ssize_t size = recv(session->socket, session->inbox.at + session->inbox.count, READ_BYTES, MSG_DONTWAIT);
+    /* One read must take all that has been sent. */
+    int waiting = 0;
+    ioctl(session->socket, FIONREAD, &waiting);
+    size_t wanted = (size_t)FP_MAX(waiting, READ_BYTES);
+    FP_RESERVE(session->inbox, session->inbox.count + wanted + 2);
+    ssize_t size = recv(session->socket, session->inbox.at + session->inbox.count, wanted, MSG_DONTWAIT);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return false;
     if (size <= 0) {

@@ -24,4 +24,21 @@ struct fp_expander {
 void fp_expand(struct fp_expander *expander, const struct fp_open_launch *launch, const struct fp_ring_head *head,
                uint64_t sequence);
 
+/* A shortcut for the commonest record: a plain access with a stride, in the user's code. If it returns false it has
+ * done nothing. The caller counts the record. */
+static inline bool fp_expand_plain(struct fp_writer *writer, unsigned packer, const struct fp_open_launch *launch,
+                                   const struct fp_ring_head *head)
+{
+    const uint64_t looked_at =
+        1ULL << FP_HEAD_PLAIN | 7ULL << FP_HEAD_LISTED | 3ULL << FP_HEAD_EXTRAS | FP_HEAD_CALLER_MASK;
+    uint64_t fields = head->fields;
+    uint32_t site = fp_head_field(fields, 0, FP_SITE_BITS);
+    return (fields & looked_at) == 1ULL << FP_HEAD_PLAIN && site < launch->site_count &&
+           fp_writer_try_access(writer, packer,
+                                &(struct fp_strided_access){
+                                    head->base, head->stride, launch->index, head->block,
+                                    launch->site_indexes[site] - 1, head->mask, fp_head_field(fields, FP_HEAD_WARP, 5),
+                                    fp_head_field(fields, FP_HEAD_SPACE, 2), fp_head_field(fields, FP_HEAD_AGREE, 2)});
+}
+
 #endif

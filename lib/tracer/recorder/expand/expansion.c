@@ -20,16 +20,6 @@ uint32_t fp_own_rank(const struct fp_expansion *expansion)
     return rank;
 }
 
-void fp_pack(struct fp_expansion *expansion, const struct fp_record *record)
-{
-    struct fp_expander *expander = expansion->expander;
-    struct fp_error err;
-    if (fp_writer_pack(expander->recording->writer, expander->packer, record, expansion->sequence, &err))
-        expander->records++;
-    else
-        expander->loss = "the GPU wrote records that do not fit their launch";
-}
-
 void fp_lanes_start(struct fp_lanes *lanes, struct fp_expansion *expansion, unsigned companion, enum fp_space space,
                     unsigned values)
 {

@@ -25,7 +25,15 @@ static inline uint64_t fp_in_block(uint64_t shared_address, uint32_t rank)
     return (shared_address & FP_SHARED_OFFSET_MASK) | (uint64_t)rank << FP_RANK_SHIFT;
 }
 
-void fp_pack(struct fp_expansion *expansion, const struct fp_record *record);
+static inline void fp_pack(struct fp_expansion *expansion, const struct fp_record *record)
+{
+    struct fp_expander *expander = expansion->expander;
+    struct fp_error err;
+    if (fp_writer_pack(expander->recording->writer, expander->packer, record, expansion->sequence, &err))
+        expander->records++;
+    else
+        expander->loss = "the GPU wrote records that do not fit their launch";
+}
 
 /* Trace records being put together lane by lane. */
 struct fp_lanes {
