@@ -25,14 +25,14 @@ enum fp_message_type {
     FP_SAY_RELAYED,   /* a ring is copied from one of the driver's */
     FP_SAY_COMPILING, /* then the name of the kernel that the driver has begun to compile, or nothing when it is done */
     FP_SAY_RING_ENDED, /* its context is gone; then the driver's error, if there was one */
-    FP_SAY_IMAGE,      /* then the bytes of one image, for the next FP_ASK_MODULE */
+    FP_SAY_IMAGE,      /* then the bytes of one image, for the next FP_ASK_KERNEL */
     /* These get a reply. */
     FP_ASK_HELLO, /* then FP_VERSION and the device's name. The reply brings a descriptor of a struct fp_session_page.
                    */
     FP_ASK_NOTHING,
     FP_ASK_RING,   /* the reply has the ring's number and brings its descriptor */
     FP_ASK_WANTED, /* then a kernel's name. The number is 1 if the user wants it. */
-    FP_ASK_MODULE, /* the number of the module made of the images */
+    FP_ASK_MODULE, /* the number of the module with that key */
     FP_ASK_KERNEL, /* then a kernel's name, and without a module the files in which to look for it */
 };
 
@@ -83,7 +83,9 @@ struct fp_message {
         struct fp_texture texture;
         struct {
             struct fp_gpu_target target;
+            struct fp_cache_key key; /* of the images */
             uint32_t module;
+            bool sent_images;
         } code;
     };
 };
@@ -94,6 +96,7 @@ struct fp_reply {
     uint64_t size;
     uint32_t number;
     uint32_t traits, parameter_count, variable_count, site_count;
+    bool wants_images; /* the kernel is not in the cache: send its module's images, and ask again */
 };
 
 /* Memory that a process shares with `record`. */

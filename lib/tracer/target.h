@@ -20,9 +20,14 @@ static inline unsigned fp_register_limit(unsigned threads, unsigned blocks)
     return warps_in_quarter <= 2 ? FP_MAX_REGISTERS : warps_in_quarter > 16 ? 32 : 512 / warps_in_quarter / 8 * 8;
 }
 
-#define FP_WATCHDOG_ADVICE \
+#define FP_WATCHDOG_ADVICE                                                                                          \
     "a watchdog stops this GPU's kernels after a few seconds, and recording makes them much slower; use a smaller " \
     "input, --sample or --source, a GPU that drives no display, or --emulate"
+
+/* See key.h. */
+struct fp_cache_key {
+    uint64_t low, high;
+};
 
 /* What the emulator's driver says of itself. All zeros for a real GPU. */
 struct fp_emulation {
@@ -33,9 +38,9 @@ struct fp_emulation {
 
 enum fp_kernel_trait {
     FP_KERNEL_POLLS = 1,
-    FP_KERNEL_USES_RESERVED = 2, /* it touches the shared memory that the system keeps for itself */
-    FP_KERNEL_FILTERED = 4,    /* the choice of source files left out some plain accesses */
-    FP_KERNEL_UNWANTED = 8,    /* none of it is in those files */
+    FP_KERNEL_USES_RESERVED = 2,    /* it touches the shared memory that the system keeps for itself */
+    FP_KERNEL_FILTERED = 4,         /* the choice of source files left out some plain accesses */
+    FP_KERNEL_UNWANTED = 8,         /* none of it is in those files */
     FP_KERNEL_COUNTS_CLUSTERS = 16, /* .blocksareclusters: its launches give their grids in clusters */
 };
 

@@ -122,7 +122,7 @@ static void measure(const struct workload *workload, const struct fp_known_kerne
     fp_recording_event(&recording, &(struct fp_event){.type = FP_EVENT_HEADER});
     fp_launch_add(&recording, &(struct fp_launch_notice){.launch = launch, .ticket = 1, .ring = 1}, kernel);
     int fd;
-    struct fp_drain *drain = fp_drain_new(&recording, 1, SLOTS, &fd);
+    struct fp_drain *drain = fp_drain_new(&recording, 1, SLOTS, false, &fd);
     struct fp_ring *ring = mmap(NULL, fp_ring_bytes(SLOTS), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     CHECK(drain && ring != MAP_FAILED);
     struct timing timing = {0};

@@ -96,7 +96,7 @@ void *fp_map_answer(struct fp_answer *answer, size_t size)
 {
     if (answer->fd < 0)
         return NULL;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, answer->fd, 0);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, answer->fd, 0);
     close(answer->fd);
     answer->fd = -1;
     return memory == MAP_FAILED ? NULL : memory;
@@ -150,7 +150,8 @@ static void connect_to_record(void)
     FP_CU(cuDeviceGetName, name, sizeof name - 1, device);
     if (fp_driver.fencepostEmulation)
         fp_driver.fencepostEmulation(&channel.emulation);
-    struct fp_message hello = {FP_ASK_HELLO, .device = {fp_sm_of(device), channel.emulation, fp_driver.fencepostWatchMemory != NULL}};
+    struct fp_message hello = {FP_ASK_HELLO,
+                               .device = {fp_sm_of(device), channel.emulation, fp_driver.fencepostWatchMemory != NULL}};
     struct fp_answer answer = exchange(&hello, (const char *[]){FP_VERSION, name, NULL});
     free(answer.bytes);
     channel.owner = getpid();
@@ -208,34 +209,29 @@ void fp_on_losing_record(void (*act)(void))
     channel.on_loss = act;
 }
 
-struct fp_answer fp_ask(struct fp_message message, const char *const *strings)
+struct fp_answer fp_ask_with_images(struct fp_message message, const char *const *strings,
+                                    const struct fp_bytes *images, size_t count)
 {
     if (!fp_session())
         return (struct fp_answer){.fd = -1};
     pthread_mutex_lock(&channel.lock);
+    for (size_t i = 0; i < count; i++) {
+        struct fp_message head = {FP_SAY_IMAGE, .size = images[i].size};
+        send_parts((struct iovec[]){{&head, sizeof head}, {(void *)images[i].at, images[i].size}}, 2);
+    }
     struct fp_answer answer = exchange(&message, strings);
     pthread_mutex_unlock(&channel.lock);
     return answer;
 }
 
+struct fp_answer fp_ask(struct fp_message message, const char *const *strings)
+{
+    return fp_ask_with_images(message, strings, NULL, 0);
+}
+
 void fp_ask_nothing(void)
 {
     free(fp_ask((struct fp_message){.type = FP_ASK_NOTHING}, NULL).bytes);
-}
-
-uint32_t fp_ask_module(const struct fp_bytes *images, size_t count, struct fp_gpu_target target)
-{
-    if (!fp_session())
-        return 0;
-    pthread_mutex_lock(&channel.lock);
-    for (const struct fp_bytes *image = images; image < images + count; image++) {
-        struct fp_message message = {FP_SAY_IMAGE, .size = image->size};
-        send_parts((struct iovec[]){{&message, sizeof message}, {(void *)image->at, image->size}}, 2);
-    }
-    struct fp_answer answer = exchange(&(struct fp_message){FP_ASK_MODULE, .code.target = target}, NULL);
-    pthread_mutex_unlock(&channel.lock);
-    free(answer.bytes);
-    return answer.reply.number;
 }
 
 /* A child cannot use a GPU that its parent has used. One forked earlier connects by itself. */

@@ -19,12 +19,10 @@ void fp_note_unseen(const char *reason);
 /* Another thread calls `act` if `record` goes away. */
 void fp_on_losing_record(void (*act)(void));
 
-/* Sends the images that make up a module, and asks for its number. 0 on failure. */
 struct fp_bytes {
     const void *at;
     size_t size;
 };
-uint32_t fp_ask_module(const struct fp_bytes *images, size_t count, struct fp_gpu_target target);
 
 struct fp_answer {
     struct fp_reply reply;
@@ -34,6 +32,8 @@ struct fp_answer {
 
 /* `strings` end with a NULL. */
 struct fp_answer fp_ask(struct fp_message message, const char *const *strings);
+struct fp_answer fp_ask_with_images(struct fp_message message, const char *const *strings,
+                                    const struct fp_bytes *images, size_t count);
 /* Returns when `record` has acted on all that was said. */
 void fp_ask_nothing(void);
 /* Maps the answer's descriptor, and closes it. NULL on failure. */

@@ -1,5 +1,6 @@
 #include "lib/tracer/preload/traced.h"
 
+#include "lib/tracer/key.h"
 #include "lib/tracer/preload/loading.h"
 #include "lib/tracer/preload/memory.h"
 #include "lib/tracer/preload/text.h"
@@ -20,11 +21,21 @@ static char *file_holding(const void *address)
     return address && dladdr(address, &info) && info.dli_fname ? realpath(info.dli_fname, NULL) : NULL;
 }
 
+static uint32_t ask_module(const struct fp_module *module, struct fp_gpu_target target)
+{
+    struct fp_message question = {FP_ASK_MODULE, .code.target = target};
+    for (size_t i = 0; i < module->image_count; i++)
+        fp_key_add(&question.code.key, module->images[i].at, module->images[i].size);
+    struct fp_answer answer = fp_ask(question, NULL);
+    free(answer.bytes);
+    return answer.reply.number;
+}
+
 static struct fp_answer ask_kernel(const struct fp_kernel *kernel, struct fp_gpu_target target)
 {
     struct fp_module *module = kernel->module;
     if (module->image_count && (!module->number || memcmp(&module->target, &target, sizeof target) != 0)) {
-        module->number = fp_ask_module(module->images, module->image_count, target);
+        module->number = ask_module(module, target);
         module->target = target;
     }
     const char *strings[5] = {kernel->name};
@@ -32,7 +43,13 @@ static struct fp_answer ask_kernel(const struct fp_kernel *kernel, struct fp_gpu
     for (size_t i = 0, count = 1; i < 3 && !module->image_count; i++)
         if ((files[i] = i < 2 ? file_holding(kernel->hints[i]) : realpath("/proc/self/exe", NULL)))
             strings[count++] = files[i];
-    struct fp_answer answer = fp_ask((struct fp_message){FP_ASK_KERNEL, .code = {target, module->number}}, strings);
+    struct fp_message question = {FP_ASK_KERNEL, .code = {.target = target, .module = module->number}};
+    struct fp_answer answer = fp_ask(question, strings);
+    if (answer.reply.wants_images) {
+        free(answer.bytes);
+        question.code.sent_images = true;
+        answer = fp_ask_with_images(question, strings, module->images, module->image_count);
+    }
     for (size_t i = 0; i < 3; i++)
         free(files[i]);
     return answer;
@@ -72,7 +89,8 @@ static char *read_variables(struct fp_traced *traced, const struct fp_module *mo
 static char *ask_emulator(struct fp_traced *traced, CUfunction original, const struct fp_reply *reply)
 {
     struct fp_gpu_context *context = traced->context;
-    size_t size = (size_t)((char *)traced->parameters + reply->size - traced->text), table_bytes = size - reply->site_count;
+    size_t size = (size_t)((char *)traced->parameters + reply->size - traced->text),
+           table_bytes = size - reply->site_count;
     /* The place of the variables' names is aligned. */
     void *tables = memmove(traced->parameters + traced->parameter_count, traced->text, size);
     struct fp_direct_plan plan = {.ring = context->ring,
@@ -83,9 +101,10 @@ static char *ask_emulator(struct fp_traced *traced, CUfunction original, const s
                                   .site_flags = (uint8_t *)tables + table_bytes,
                                   .symbol_count = (uint32_t)(table_bytes / sizeof *plan.sites_of),
                                   .site_count = reply->site_count};
-    CUresult result = (traced->compiled = calloc(1, sizeof *traced->compiled))
-                          ? (CUresult)fp_driver.fencepostDirectFunction(original, &plan, (void **)&traced->compiled->function)
-                          : CUDA_ERROR_OUT_OF_MEMORY;
+    CUresult result =
+        (traced->compiled = calloc(1, sizeof *traced->compiled))
+            ? (CUresult)fp_driver.fencepostDirectFunction(original, &plan, (void **)&traced->compiled->function)
+            : CUDA_ERROR_OUT_OF_MEMORY;
     return result ? fp_text("the emulator cannot record it (%s)", fp_error_name(result)) : NULL;
 }
 
@@ -172,9 +191,11 @@ static void compile(struct fp_traced *traced, const char *name, unsigned registe
     struct fp_compiled *compiled = calloc(1, sizeof *compiled);
     unsigned mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     swap_capture_mode(&mode);
-    char *failure = !compiled ? fp_text("there was no memory left")
-                              : fp_load_rewritten(traced->text, name, registers, &compiled->module, &compiled->function);
-    failure = failure ? failure : fp_set_control(traced->context, compiled->module, traced->control, traced->control_bytes);
+    char *failure = !compiled
+                        ? fp_text("there was no memory left")
+                        : fp_load_rewritten(traced->text, name, registers, &compiled->module, &compiled->function);
+    failure =
+        failure ? failure : fp_set_control(traced->context, compiled->module, traced->control, traced->control_bytes);
     swap_capture_mode(&mode);
     if (failure) {
         free(compiled);

@@ -1,5 +1,7 @@
 #include "lib/tracer/recorder/cache.h"
 
+#include "lib/tracer/key.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,9 +10,6 @@
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 enum { ARRAYS = 4, UNUSED_SECONDS = 14 * 24 * 3600 };
 
@@ -30,14 +29,6 @@ struct entry {
 // clang-format on
 #define TAKE_ARRAY(vec, array) \
     ((vec).at = (array).iov_base, (vec).capacity = (vec).count = (array).iov_len / sizeof *(vec).at)
-
-void fp_key_add(struct fp_cache_key *key, const void *bytes, size_t size)
-{
-    XXH128_hash_t more = XXH3_128bits(size ? bytes : "", size);
-    uint64_t both[] = {key->low, key->high, more.low64, more.high64};
-    XXH128_hash_t mixed = XXH3_128bits(both, sizeof both);
-    *key = (struct fp_cache_key){mixed.low64, mixed.high64};
-}
 
 /* Looking at every file takes longer than a small run, so this is done only when a module is new. */
 static void remove_unused(int folder)

@@ -3,13 +3,6 @@
 #define FP_LIB_TRACER_RECORDER_CACHE_H
 #include "lib/tracer/rewriter/kernel.h"
 
-struct fp_cache_key {
-    uint64_t low, high;
-};
-
-/* Mixes more bytes into a key. */
-void fp_key_add(struct fp_cache_key *key, const void *bytes, size_t size);
-
 struct fp_cache {
     int folder;                /* -1 for none */
     struct fp_cache_key build; /* another build may rewrite otherwise */

@@ -1,5 +1,7 @@
 #include "lib/tracer/recorder/catalog.h"
 
+#include "lib/tracer/key.h"
+
 void fp_images_add(fp_images *images, struct fp_image borrowed)
 {
     FP_PUSH(*images) =
@@ -14,23 +16,33 @@ void fp_images_free(fp_images *images)
     *images = (fp_images){0};
 }
 
-uint32_t fp_catalog_module(struct fp_catalog *catalog, fp_images *images, struct fp_gpu_target target)
+uint32_t fp_catalog_module(struct fp_catalog *catalog, struct fp_cache_key key, struct fp_gpu_target target)
 {
-    struct fp_cache_key key = {0};
     fp_key_add(&key, &target, sizeof target);
-    FP_EACH (image, *images)
-        fp_key_add(&key, image->bytes, image->size);
     uint32_t *number = fp_map_slot(&catalog->module_numbers, key.low, (uint32_t)key.high);
-    if (*number) {
-        fp_images_free(images);
+    if (*number)
         return *number;
-    }
     struct fp_known_module *module = FP_NEW(module, 1);
     FP_PUSH(catalog->modules) = module;
     *number = (uint32_t)catalog->modules.count;
-    *module = (struct fp_known_module){.number = *number, .key = key, .target = target, .images = *images};
-    *images = (fp_images){0};
+    *module = (struct fp_known_module){.number = *number, .key = key, .target = target};
     return *number;
+}
+
+bool fp_catalog_lacks_images(const struct fp_catalog *catalog, uint32_t number)
+{
+    const struct fp_known_module *module = number - 1 < catalog->modules.count ? catalog->modules.at[number - 1] : NULL;
+    return module && !module->has_images;
+}
+
+void fp_catalog_give_images(struct fp_catalog *catalog, uint32_t number, fp_images *images)
+{
+    if (fp_catalog_lacks_images(catalog, number)) {
+        catalog->modules.at[number - 1]->has_images = true;
+        catalog->modules.at[number - 1]->images = *images;
+        *images = (fp_images){0};
+    }
+    fp_images_free(images);
 }
 
 static bool read_module(struct fp_known_module *module)
@@ -86,6 +98,8 @@ static bool obtain(const struct fp_catalog *catalog, struct fp_known_module *mod
     bool has_sites = module->table.sites.count || fp_cache_load_sites(&catalog->cache, module->key, &module->table);
     if (has_sites && fp_cache_load_kernel(&catalog->cache, key, out))
         return true;
+    if (!module->has_images)
+        return fp_fail(err, "its module has been unloaded");
     if (!prepare(catalog, module, name, direct, out, err))
         return false;
     fp_cache_save_kernel(&catalog->cache, key, out);
@@ -133,7 +147,11 @@ static void collect(void *context, struct fp_image fatbin)
 
 static void end_module(struct search *search)
 {
-    uint32_t module = fp_catalog_module(search->catalog, &search->images, search->target);
+    struct fp_cache_key key = {0};
+    FP_EACH (image, search->images)
+        fp_key_add(&key, image->bytes, image->size);
+    uint32_t module = fp_catalog_module(search->catalog, key, search->target);
+    fp_catalog_give_images(search->catalog, module, &search->images);
     read_module(search->catalog->modules.at[module - 1]);
     FP_PUSH(search->catalog->in_files) = (struct fp_file_modules){search->key, module};
 }

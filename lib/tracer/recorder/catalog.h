@@ -14,11 +14,11 @@ struct fp_known_module {
     struct fp_cache_key key;
     struct fp_gpu_target target;
     struct fp_site_table table; /* empty until a kernel has been prepared */
-    /* The PTX is read only if something is not in the cache. */
+    /* The images are sent, and their PTX is read, only if something is not in the cache. */
     fp_images images;
     fp_texts texts;
     struct fp_ptx_module parsed;
-    bool was_read, was_surveyed;
+    bool has_images, was_read, was_surveyed;
     char *failure;
 };
 
@@ -40,8 +40,11 @@ struct fp_catalog {
     struct fp_map module_numbers, kernel_numbers, searched_files;
 };
 
-/* Numbers count from 1. This takes over the images. */
-uint32_t fp_catalog_module(struct fp_catalog *catalog, fp_images *images, struct fp_gpu_target target);
+/* Numbers count from 1. The key is made of its images. */
+uint32_t fp_catalog_module(struct fp_catalog *catalog, struct fp_cache_key key, struct fp_gpu_target target);
+bool fp_catalog_lacks_images(const struct fp_catalog *catalog, uint32_t number);
+/* Takes them over. */
+void fp_catalog_give_images(struct fp_catalog *catalog, uint32_t number, fp_images *images);
 /* Looks through the fatbins of an executable or a library. 0 if none has the kernel, or if it is unclear which. */
 uint32_t fp_catalog_search(struct fp_catalog *catalog, const char *path, const char *kernel,
                            struct fp_gpu_target target);

@@ -15,6 +15,7 @@ enum {
     /* Fewer pages are not worth starting threads for. */
     PARALLEL_PAGES = 8,
     BATCH_PAGES = 8, /* for each packer: they stay in its cache from the scan until they are cleared */
+    FIRST_SLOTS = 2 * FP_PAGE_SLOTS,
     PREFETCH_AHEAD = 8,
     SCAN_AHEAD = 64,
     /* Warps that have room write at once, but the driver may stop them only a little after their process has gone. */
@@ -42,7 +43,7 @@ struct fp_drain {
     uint64_t limit; /* as last given to the GPU: the program could change the copy in the ring */
     struct page *pages;
     size_t page_count;
-    bool damaged, salvaging;
+    bool direct, damaged, salvaging;
     FP_VEC(uint32_t) finished; /* tickets, in this batch */
     /* The last launch to finish, if none has begun since. A bad store can stop it after its last record. */
     struct fp_open_launch *held;
@@ -54,7 +55,7 @@ void *fp_shared_memory(size_t size, int *fd)
 {
     *fd = memfd_create("fencepost", MFD_CLOEXEC);
     void *memory = *fd >= 0 && ftruncate(*fd, (off_t)size) == 0
-                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, *fd, 0)
+                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0)
                        : MAP_FAILED;
     if (memory != MAP_FAILED)
         return memory;
@@ -77,15 +78,28 @@ static size_t most_pages(const struct fp_drain *drain)
     return FP_MIN(drain->slots / FP_PAGE_SLOTS / 4, BATCH_PAGES * drain->recording->packers);
 }
 
-struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, uint64_t slots, int *fd)
+/* Makes the ring ready up to a limit. Its memory takes longer to get than a small emulated run does, so at first the
+ * emulator has only the start. */
+static void open_slots(struct fp_drain *drain, uint64_t limit)
+{
+    uint64_t from = drain->limit ? drain->limit + FP_PAGE_SLOTS : 0, count = limit + FP_PAGE_SLOTS - from;
+    uint64_t *words = drain->ring->words + from * FP_SLOT_WORDS;
+#ifdef MADV_POPULATE_WRITE
+    madvise(words, count * SLOT_BYTES, MADV_POPULATE_WRITE);
+#endif
+    fp_clear_slots(words, count);
+    fp_ring_give_room(drain->ring, drain->limit = limit);
+}
+
+struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, uint64_t slots, bool direct, int *fd)
 {
     struct fp_ring *ring = fp_shared_memory(fp_ring_bytes(slots), fd);
     if (!ring)
         return NULL;
-    fp_clear_slots(ring->words, slots + FP_PAGE_SLOTS);
-    ring->limit = slots;
     struct fp_drain *drain = FP_NEW(drain, 1);
-    *drain = (struct fp_drain){.recording = recording, .ring = ring, .number = number, .slots = slots, .limit = slots};
+    *drain =
+        (struct fp_drain){.recording = recording, .ring = ring, .number = number, .slots = slots, .direct = direct};
+    open_slots(drain, direct ? FIRST_SLOTS : slots);
     FP_NEW(drain->pages, most_pages(drain));
     for (unsigned i = 0; i < recording->packers; i++)
         drain->expanders[i] = (struct fp_expander){.recording = recording, .packer = i};
@@ -200,6 +214,9 @@ static void find_pages(struct fp_drain *drain, size_t most)
 
 uint64_t fp_drain_scan(struct fp_drain *drain, uint64_t bytes)
 {
+    if (drain->limit < drain->slots && !drain->salvaging &&
+        (drain->tail >= FIRST_SLOTS / 2 || drain->ring->has_waiters))
+        open_slots(drain, drain->slots);
     find_pages(drain, FP_MIN(most_pages(drain), bytes / SLOT_BYTES / FP_PAGE_SLOTS));
     run(drain, drain->page_count, scan_page);
     size_t whole = 1;
@@ -351,7 +368,7 @@ void fp_drain_pack(struct fp_drain *drain)
     recording->sequence += stop - drain->tail;
     drain->tail = stop;
     drain->page_count = 0;
-    if (!drain->salvaging)
+    if (!drain->salvaging && drain->limit >= drain->slots)
         fp_ring_give_room(drain->ring, drain->limit = drain->tail + drain->slots);
     for (unsigned i = 0; i < recording->packers; i++) {
         recording->records += drain->expanders[i].records;
@@ -376,7 +393,8 @@ static bool has_open_launches(const struct fp_drain *drain)
 /* A warp that stopped in the middle of a record never went on, so leaving that record out leaves a true history. */
 static void salvage(struct fp_drain *drain)
 {
-    nanosleep(&(struct timespec){.tv_nsec = SETTLING_NS}, NULL);
+    if (!drain->direct)
+        nanosleep(&(struct timespec){.tv_nsec = SETTLING_NS}, NULL);
     drain->salvaging = true;
     while (drain->tail < drain->limit && !drain->recording->failed) {
         fp_drain_scan(drain, UINT64_MAX);

@@ -5,8 +5,9 @@
 
 struct fp_drain;
 
-/* `slots` is a power of two, of at least four pages. The caller closes *fd, which maps the ring. NULL on failure. */
-struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, uint64_t slots, int *fd);
+/* `slots` is a power of two, of at least four pages. The caller closes *fd, which maps the ring. NULL on failure.
+ * A `direct` one is the emulator's. */
+struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, uint64_t slots, bool direct, int *fd);
 /* Also tells the GPU to record no more. */
 void fp_drain_free(struct fp_drain *drain);
 

@@ -95,7 +95,8 @@ static void make_ring(struct fp_session *session)
 {
     int fd;
     uint32_t number = (uint32_t)session->rings.count + 1;
-    struct fp_drain *drain = fp_drain_new(&session->recording, number, ring_slots(session), &fd);
+    struct fp_drain *drain =
+        fp_drain_new(&session->recording, number, ring_slots(session), session->emulation.direct, &fd);
     if (!drain) {
         send_refusal(session, "there is no memory for the ring; try a smaller --ring-size");
         return;
@@ -119,9 +120,15 @@ void fp_session_send_kernel(struct fp_session *session, const struct fp_message 
     uint32_t module = message->code.module;
     for (const char *path = second_string(name); !module && path < name + message->size; path = second_string(path))
         module = fp_catalog_search(session->catalog, path, name, message->code.target);
+    if (session->images.count)
+        fp_catalog_give_images(session->catalog, module, &session->images);
     struct fp_error err;
     uint32_t number =
         fp_catalog_kernel(session->catalog, module, name, message->code.target, session->emulation.direct, &err);
+    if (!number && !message->code.sent_images && fp_catalog_lacks_images(session->catalog, module)) {
+        send_reply(session, (struct fp_reply){.wants_images = true}, -1);
+        return;
+    }
     if (!number) {
         send_refusal(session, err.message);
         return;
@@ -129,12 +136,11 @@ void fp_session_send_kernel(struct fp_session *session, const struct fp_message 
     const struct fp_known_kernel *known = session->catalog->kernels.at[number - 1];
     const struct fp_prepared *kernel = &known->prepared;
     size_t parameter_bytes = kernel->parameters.count * sizeof *kernel->parameters.at;
-    struct fp_reply reply = {parameter_bytes + kernel->variables.count + kernel->code.count,
-                             number,
-                             kernel->traits,
-                             (uint32_t)kernel->parameters.count,
-                             0,
-                             (uint32_t)known->module->table.sites.count};
+    struct fp_reply reply = {.size = parameter_bytes + kernel->variables.count + kernel->code.count,
+                             .number = number,
+                             .traits = kernel->traits,
+                             .parameter_count = (uint32_t)kernel->parameters.count,
+                             .site_count = (uint32_t)known->module->table.sites.count};
     FP_EACH (letter, kernel->variables)
         reply.variable_count += !*letter;
     send_reply(session, reply, -1);
@@ -228,7 +234,7 @@ void fp_session_handle(struct fp_session *session, const struct fp_message *mess
     } else if (message->type == FP_ASK_WANTED) {
         send_number(session, is_wanted(session->options, bytes), -1);
     } else if (message->type == FP_ASK_MODULE) {
-        send_number(session, fp_catalog_module(session->catalog, &session->images, message->code.target), -1);
+        send_number(session, fp_catalog_module(session->catalog, message->code.key, message->code.target), -1);
     } else if (message->type == FP_ASK_KERNEL) {
         fp_session_send_kernel(session, message, bytes);
     } else {
