@@ -22,7 +22,7 @@ static inline void fp_phases_begin(struct fp_phase *phase, const struct fp_block
 
 void fp_phase_settle(struct fp_phase *phase, const struct fp_loaded_launch *loaded);
 
-/* Actions to the next phase, or returns false. */
+/* Moves to the next phase, or returns false. */
 static inline bool fp_phases_next(struct fp_phase *phase, const struct fp_loaded_launch *loaded)
 {
     if (phase->end == phase->block_end)

@@ -1,6 +1,7 @@
 /* The sections of a lock that is only taken from one value and put back to it exclude one another, and each reads the
  * end of the one before. With fences of enough scope at both ends they are ordered whoever came first, so this needs
- * neither the order of the run nor clocks. */
+ * neither the order of the run nor clocks. Nor do the barriers between the phases of a word that one block uses. */
+#include "lib/analysis/prefilter/phase.h"
 #include "lib/analysis/races/races.h"
 #include "lib/analysis/shadow/locksets.h"
 
@@ -8,10 +9,23 @@
 
 enum { WORD_SHIFT = 2, PAGE_WORDS = 64 };
 
+enum { SEVERAL_THREADS = UINT16_MAX };
+
+/* What some accesses to a word have in common. A lock is a sync variable plus 1, or 0. */
+struct word {
+    uint32_t lock;
+    uint32_t phase; /* of the last, from 1. The next three are of the accesses in it. */
+    uint32_t phase_lock;
+    uint16_t thread;
+    bool written;
+    bool needs_lock; /* barriers do not divide all of them into phases that are each free of races */
+};
+
 struct guards {
     const struct fp_prepass *prepass;
     struct fp_held held;
-    struct fp_pages of_words; /* a sync variable plus 1 */
+    struct fp_pages of_words;
+    uint32_t phase, first_phase_of_block;
 };
 
 /* A sync variable plus 1, or 0 if none of the locks is sure. */
@@ -26,7 +40,24 @@ static uint32_t sure_lock(const struct guards *guards, fp_lockset locks)
     return 0;
 }
 
-static bool is_guarded(struct guards *guards, const struct fp_action *action)
+/* Returns whether the word is still free of races. */
+static bool add_access(const struct guards *guards, struct word *word, struct word access)
+{
+    if (word->phase) {
+        access.lock = word->lock == access.lock ? access.lock : 0;
+        access.needs_lock |= word->needs_lock || word->phase < guards->first_phase_of_block;
+    }
+    if (word->phase == access.phase) {
+        access.phase_lock = word->phase_lock == access.phase_lock ? access.phase_lock : 0;
+        access.thread = word->thread == access.thread ? access.thread : SEVERAL_THREADS;
+        access.written |= word->written;
+        access.needs_lock |= !access.phase_lock && access.thread == SEVERAL_THREADS && access.written;
+    }
+    *word = access;
+    return access.lock || !access.needs_lock;
+}
+
+static bool is_guarded(struct guards *guards, const struct fp_action *action, uint32_t unsettled)
 {
     const struct fp_block_set *block_set = guards->prepass->block_set;
     const struct fp_site *site = &block_set->sites[action->step->site];
@@ -40,11 +71,16 @@ static bool is_guarded(struct guards *guards, const struct fp_action *action)
     fp_held_at(&guards->held, action, locks);
     FP_EACH_LANE (lane, action->checked) {
         uint32_t lock = sure_lock(guards, locks[lane]);
+        struct word access = {.lock = lock,
+                              .phase = guards->phase,
+                              .phase_lock = lock,
+                              .thread = (uint16_t)(action->step->warp * 32 + lane),
+                              .written = site->traits & FP_WRITES,
+                              .needs_lock = unsettled >> lane & 1};
         for (uint64_t word = bytes[lane].first >> WORD_SHIFT; word <= bytes[lane].last >> WORD_SHIFT; word++) {
-            uint32_t *page = fp_page_make(&guards->of_words, word / PAGE_WORDS, tag, PAGE_WORDS * sizeof *page);
-            if (!lock || (page[word % PAGE_WORDS] && page[word % PAGE_WORDS] != lock))
+            struct word *page = fp_page_make(&guards->of_words, word / PAGE_WORDS, tag, PAGE_WORDS * sizeof *page);
+            if (!add_access(guards, &page[word % PAGE_WORDS], access))
                 return false;
-            page[word % PAGE_WORDS] = lock;
         }
     }
     return true;
@@ -54,13 +90,19 @@ static bool is_block_guarded(struct guards *guards, uint32_t index)
 {
     const struct fp_block_set *block_set = guards->prepass->block_set;
     const struct fp_block_member *block = &block_set->blocks.at[index];
-    struct fp_action action = {.segment = block->block->segments, .block = index};
-    for (; action.segment < block->block->segments + block->block->segment_count; action.segment++) {
-        const struct fp_pattern *pattern = action.segment->pattern;
-        for (action.step = pattern->steps; action.step < pattern->steps + pattern->step_count; action.step++) {
-            action.checked = fp_candidate_lanes(block_set, block, action.segment, action.step);
-            if (action.checked && !is_guarded(guards, &action))
-                return false;
+    struct fp_action action = {.block = index};
+    struct fp_phase phase;
+    guards->first_phase_of_block = guards->phase + 1;
+    for (fp_phases_begin(&phase, block->block); fp_phases_next(&phase, block->loaded);) {
+        if (!++guards->phase)
+            return false;
+        for (action.segment = phase.first; action.segment < phase.end; action.segment++) {
+            FP_EACH_STEP (step, action.segment->pattern) {
+                action.step = step;
+                action.checked = fp_candidate_lanes(block_set, block, action.segment, step);
+                if (action.checked && !is_guarded(guards, &action, fp_unsettled_lanes(&phase, step)))
+                    return false;
+            }
         }
     }
     return true;
@@ -88,17 +130,18 @@ static void guard_some(void *context, size_t task, unsigned worker)
     job->of_words[task] = guards.of_words;
 }
 
-/* Returns whether the two agree on each word that both have. */
+/* Returns whether one lock guards each word that both have. */
 static bool join_guards(struct fp_pages *of_words, const struct fp_pages *other)
 {
     bool agree = true;
     for (size_t i = 0; i < other->numbers.capacity; i++) {
         const struct fp_map_entry *entry = &other->numbers.entries[i];
-        const uint32_t *locks = entry->value ? other->pages.at[entry->value - 1].bytes : NULL;
-        uint32_t *page = locks ? fp_page_make(of_words, entry->key, entry->tag, PAGE_WORDS * sizeof *page) : NULL;
+        const struct word *words = entry->value ? other->pages.at[entry->value - 1].bytes : NULL;
+        struct word *page = words ? fp_page_make(of_words, entry->key, entry->tag, PAGE_WORDS * sizeof *page) : NULL;
         for (unsigned word = 0; page && word < PAGE_WORDS; word++) {
-            agree &= !page[word] || !locks[word] || page[word] == locks[word];
-            page[word] |= locks[word];
+            agree &=
+                !page[word].phase || !words[word].phase || (page[word].lock && page[word].lock == words[word].lock);
+            page[word] = words[word].phase ? words[word] : page[word];
         }
     }
     return agree;
