@@ -11,6 +11,9 @@ enum { FP_SHARED_WINDOW = 0x1f00, FP_LOCAL_WINDOW, FP_PARAM_WINDOW, FP_FUNCTION_
 /* A function's address is the index of its symbol times this, in FP_FUNCTION_WINDOW. */
 enum { FP_FUNCTION_SPACING = 16 };
 
+/* From sm_90 on, the system keeps so much at the start of a block's shared memory, and clears it for each block. */
+enum { FP_RESERVED_SHARED_BYTES = 1024 };
+
 /* Where an instruction stands, for messages. */
 struct fp_code_place {
     const char *statement, *text; /* in the PTX, and the start of that */
@@ -29,7 +32,7 @@ struct fp_code {
     uint32_t first_counter_row, kernel_frame_rows;
     uint32_t local_bytes;           /* of its deepest chain of calls, as far as that is known */
     uint32_t dynamic_shared_offset; /* where the static shared memory ends */
-    bool needs_stack, needs_heap;
+    bool needs_stack, needs_heap, uses_reserved_shared;
     bool observes; /* it has strong reads outside shared memory, so its blocks may wait for one another */
     struct fp_kernel_attributes attributes;
     struct fp_direct_plan plan; /* its ring is NULL if it does not record */

@@ -6,8 +6,7 @@
 #include "lib/ptx/reach.h"
 
 enum {
-    /* From sm_90 on, a block's own shared memory starts after what the system keeps. */
-    RESERVED_SHARED_BYTES = 1024,
+
     FIRST_SM_THAT_RESERVES = 90,
     DYNAMIC_SHARED_ALIGNMENT = 16,
     MOST_SHARED_BYTES = 1 << 20,
@@ -62,6 +61,8 @@ static void plan_functions(struct linker *linker)
                  (index_of(linker, *symbol) >= source->plan->symbol_count ||
                   source->plan->sites_of[index_of(linker, *symbol)].count != function->plan.probes.count))
             refuse(linker, "the tracer and the emulator read different PTX for it");
+        FP_EACH (token, function->plan.body.tokens)
+            linker->decoder.code->uses_reserved_shared |= fp_token_starts(token, "%reserved_smem_");
         FP_NEW(function->homes, function->plan.body.locals.count);
     }
 }
@@ -70,8 +71,9 @@ static void plan_functions(struct linker *linker)
 static void place_shared_variables(struct linker *linker)
 {
     struct fp_code *code = linker->decoder.code;
-    uint32_t start = linker->source->sm >= FIRST_SM_THAT_RESERVES ? RESERVED_SHARED_BYTES : 0, dynamic_alignment = 1;
-    uint64_t end = start;
+    uint32_t start = linker->source->sm >= FIRST_SM_THAT_RESERVES ? FP_RESERVED_SHARED_BYTES : 0, dynamic_alignment = 1;
+    /* On earlier GPUs it counts as part of the static shared memory of the kernels that use it. */
+    uint64_t end = code->uses_reserved_shared ? FP_RESERVED_SHARED_BYTES : start;
     FP_VEC(size_t) dynamic = {0};
     FP_EACH (symbol, linker->reach.symbols) {
         struct fp_variable variable;

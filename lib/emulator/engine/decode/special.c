@@ -42,6 +42,17 @@ static const struct {
                 {"%envreg1", FP_WORKSPACE_HIGH},
                 {"%envreg2", FP_WORKSPACE_LOW}};
 
+/* Offsets in the reserved shared memory. Cooperative groups keep their scratch space at the second of the two inner
+ * ones. */
+static const struct {
+    const char *name;
+    uint32_t offset;
+} reserved[] = {{"%reserved_smem_offset_begin", 0},
+                {"%reserved_smem_offset_0", 64},
+                {"%reserved_smem_offset_1", 256},
+                {"%reserved_smem_offset_end", FP_RESERVED_SHARED_BYTES},
+                {"%reserved_smem_offset_cap", FP_RESERVED_SHARED_BYTES}};
+
 enum { WARPS_PER_MULTIPROCESSOR = 64, CLOCK_READ_NS = 64 };
 
 /* Each look at the clock moves it on, so that a loop that waits for a time ends soon. A cycle is a nanosecond. */
@@ -93,6 +104,12 @@ bool fp_read_special(struct fp_decoder *decoder, const struct fp_token *name, st
     for (size_t i = 0; i < FP_COUNT(by_lane); i++)
         if (fp_token_is(name, by_lane[i].name)) {
             value->low = fp_constant_row(decoder, &by_lane[i].row);
+            return true;
+        }
+    for (size_t i = 0; i < FP_COUNT(reserved); i++)
+        if (fp_token_is(name, reserved[i].name)) {
+            value->low =
+                fp_with(decoder, decoder->vector->add, fp_block_word(decoder, FP_SHARED_BASE), reserved[i].offset);
             return true;
         }
     if (fp_token_among(name, "%clock %clock64 %globaltimer %globaltimer_lo"))

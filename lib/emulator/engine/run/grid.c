@@ -173,6 +173,8 @@ static void start_block(const struct fp_grid *grid, struct fp_resident_block *bl
 {
     block->live_warps = grid->warp_count;
     block->triggered = false;
+    if (grid->code->uses_reserved_shared)
+        memset(block->shared, 0, FP_RESERVED_SHARED_BYTES);
     block->tensor_units = 0;
     memset(block->barriers, 0, sizeof block->barriers);
     for (struct fp_warp *warp = block->warps; warp < block->warps + grid->warp_count; warp++, threads -= FP_LANES) {
@@ -199,7 +201,7 @@ bool fp_admit_cluster(struct fp_grid *grid, struct fp_share *share)
     uint32_t threads = (uint32_t)fp_volume(grid->config.block);
     cluster->live_blocks = grid->cluster_size;
     cluster->live_threads = cluster->missing_threads = threads * grid->cluster_size;
-    cluster->waited_rounds = 0;
+    cluster->waited_rounds = cluster->rounds_since_polling = 0;
     cluster->may_cancel = true;
     for (uint32_t rank = 0; rank < grid->cluster_size; rank++) {
         set_words(grid, &cluster->blocks[rank], index, rank);

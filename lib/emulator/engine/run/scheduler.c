@@ -15,6 +15,7 @@ enum {
     /* With strong accesses more frequent than this, workers would mostly wait for the lock. */
     UOPS_PER_STRONG_ACCESS = 128,
     TURNS = 256,
+    LAG_ROUNDS = 3,
     /* Blocks that may talk to one another get the chance to. */
     OBSERVING_CLUSTERS = 4,
     MOST_RANDOM_CLUSTERS = 24,
@@ -57,6 +58,15 @@ static bool is_running(const struct fp_grid *grid)
     return atomic_load_explicit(&grid->state, memory_order_relaxed) == FP_GRID_RUNNING;
 }
 
+/* Warps that take strict turns at a flag can order each other by luck, which hides races. So once a cluster's warps
+ * have begun to poll, the later half of each block falls behind. */
+static uint32_t warps_to_run(const struct fp_engine *engine, const struct fp_grid *grid, struct fp_cluster *cluster)
+{
+    bool lags =
+        cluster->rounds_since_polling && cluster->rounds_since_polling++ % LAG_ROUNDS && !engine->seeks_deadlock;
+    return lags ? (grid->warp_count + 1) / 2 : grid->warp_count;
+}
+
 /* To use up a short time is no sign that a warp is getting anywhere. */
 static void run_for_random_time(struct fp_exec *exec, struct fp_warp *warp)
 {
@@ -73,6 +83,7 @@ static bool run_warps(struct fp_exec *exec, struct fp_cluster *cluster)
     struct fp_engine *engine = exec->engine;
     const struct fp_grid *grid = exec->grid;
     bool random = fp_is_random(engine), any_runnable = false;
+    uint32_t running_warps = warps_to_run(engine, grid, cluster);
     uint32_t rank = random ? fp_random_below(engine, grid->cluster_size) : 0;
     for (uint32_t blocks = grid->cluster_size; blocks--; rank = rank + 1 < grid->cluster_size ? rank + 1 : 0) {
         uint32_t index = random ? fp_random_below(engine, grid->warp_count) : 0;
@@ -81,10 +92,10 @@ static bool run_warps(struct fp_exec *exec, struct fp_cluster *cluster)
             if (!warp->runnable || !is_running(grid))
                 continue;
             any_runnable = true;
-            if (!random)
-                fp_run_warp(exec, warp, TURNS);
-            else if (fp_random_below(engine, 2))
+            if (random && fp_random_below(engine, 2))
                 run_for_random_time(exec, warp);
+            else if (!random && index < running_warps)
+                fp_run_warp(exec, warp, TURNS);
         }
     }
     fp_unlock_device(exec);
@@ -96,6 +107,7 @@ static bool run_cluster(struct fp_exec *exec, struct fp_cluster *cluster)
 {
     exec->changed = exec->exhausted = exec->idled = false;
     bool ran = run_warps(exec, cluster);
+    cluster->rounds_since_polling += exec->idled && !cluster->rounds_since_polling;
     if (cluster->in_flight.count) {
         exec->changed = true;
         (cluster->live_blocks ? fp_finish_some_async : fp_finish_all_async)(exec, cluster);
