@@ -141,12 +141,15 @@ static int check_program(struct check *check, char **program)
 {
     struct fp_error err;
     int status = CLI_FAILED;
+    check->reporting.one_program = true;
+    check->reporting.temporary_traces = !check->kept;
     if (!cli_reporting_start(&check->reporting, &err) || (!check->kept && !make_folder(check, &err)))
         return cli_reporting_end(&check->reporting, false, status, &err);
     if (!run_program(check, program)) {
         fp_fail(&err, "there is no report, as the run could not be recorded");
         return cli_reporting_end(&check->reporting, false, status, &err);
     }
+    check->reporting.program_failure = check->failure;
     if (check->failure)
         cli_message("%s", check->failure);
     if (!check->recording.traces.count) {
@@ -156,8 +159,7 @@ static int check_program(struct check *check, char **program)
     }
     FP_PUSH(check->recording.traces) = NULL;
     bool ok = cli_report_on_traces(&check->checking, &check->reporting, check->recording.traces.at, &status, &err);
-    return cli_reporting_end(&check->reporting, ok, status == CLI_CLEAN && check->failure ? CLI_UNCHECKED : status,
-                             &err);
+    return cli_reporting_end(&check->reporting, ok, status, &err);
 }
 
 static int run(int argc, char **argv)

@@ -14,6 +14,13 @@ struct cli_checking {
     struct fp_filters filters;
     FP_VEC(const char *) kernels;
     FP_VEC(struct cli_launch_range) launches;
+    const bool *only_kernels; /* NULL, or for each kernel of the trace at hand whether it is worth checking */
+};
+
+/* What the traces so far had for the filters to match. All zeros is nothing. */
+struct cli_filter_uses {
+    uint64_t most_launches;
+    struct fp_interner symbols; /* of their kernels */
 };
 
 extern const struct cli_option cli_checking_options[];
@@ -24,6 +31,10 @@ enum { CLI_KERNEL = CLI_LONG_ONLY + 100, CLI_LAUNCH };
 bool cli_checking_option(struct cli_checking *checking, int key, const char *value);
 /* For each launch, whether --kernel and --launch leave it out. The caller frees it. */
 bool *cli_launches_to_skip(const struct cli_checking *checking, const struct fp_trace *trace);
+void cli_note_launches(struct cli_filter_uses *uses, const struct fp_trace *trace);
+/* After the last trace: adds to the pool's `unchecked` each --kernel and --launch that matched nothing. */
+void cli_note_idle_filters(const struct cli_checking *checking, const struct cli_filter_uses *uses,
+                           struct fp_report *pool);
 /* Analyzes the trace, and adds its draft to the pool. */
 bool cli_check_trace(const struct cli_checking *checking, const struct fp_trace *trace, struct fp_report *pool,
                      struct fp_error *err);

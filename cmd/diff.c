@@ -25,7 +25,7 @@ static int run(int argc, char **argv)
             fp_render_diff(&reporting.page, &diff);
         else
             fp_diff_save(reporting.page.out, &diff);
-        status = cli_verdict(&reporting, &diff.findings[FP_NEW_FINDINGS], diff.unchecked);
+        status = cli_verdict(&reporting, &diff.findings[FP_NEW_FINDINGS], &new.unchecked);
         fp_diff_free(&diff);
     }
     fp_report_free(&old);
@@ -45,6 +45,7 @@ const struct cli_verb cli_diff = {
                                            CLI_OUTPUT_OPTION,
                                            CLI_FAIL_ON_OPTION,
                                            CLI_SOURCE_ROOT_OPTION,
+                                           CLI_PRINT_LIMIT_OPTION,
                                            {0}},
     .run = run,
 };

@@ -1,109 +1,171 @@
 #include "cmd/checking.h"
 #include "cmd/reporting.h"
 #include "lib/input/open.h"
+#include "lib/render/phrases.h"
+#include "lib/report/json/json.h"
 
 #include <getopt.h>
-#include <strings.h>
 
-enum { EPOCHS = CLI_OWN_KEYS, DEFAULT_EPOCHS = 2 };
+enum { EPOCHS = CLI_OWN_KEYS, REPORT };
+enum { DEFAULT_EPOCHS = 2 };
 
-struct search {
-    const char *wanted;
-    struct fp_explained exact, by_prefix, by_alias;
-    size_t prefixed;
+struct request {
+    struct cli_checking checking;
+    struct cli_reporting reporting;
+    struct fp_query query;
+    const char *report_path; /* or NULL */
+    uint64_t reach;
 };
 
-static bool is_set(struct fp_explained item)
+struct answer {
+    struct fp_report report;
+    fp_report_items items;
+};
+
+static void answer_free(struct answer *answer)
 {
-    return item.finding || item.kept;
+    free(answer->items.at);
+    fp_report_free(&answer->report);
+    *answer = (struct answer){0};
 }
 
-static void consider(struct search *search, struct fp_explained item)
+static bool analyze(const struct request *request, const struct cli_checking *checking, const struct fp_trace *trace,
+                    struct answer *answer, struct fp_error *err)
 {
-    const struct fp_identity *identity = item.finding ? &item.finding->identity : &item.kept->identity;
-    if (strcasecmp(identity->fingerprint, search->wanted) == 0)
-        search->exact = item;
-    if (strncasecmp(identity->fingerprint, search->wanted, strlen(search->wanted)) == 0 &&
-        !(item.finding && fp_is_speculative(item.finding))) {
-        search->by_prefix = item;
-        search->prefixed++;
+    if (!cli_check_trace(checking, trace, &answer->report, err))
+        return false;
+    fp_report_finish(&answer->report);
+    answer->items = fp_query_report(&request->query, &answer->report);
+    return true;
+}
+
+/* First only the kernels that could have such a race or fault, and without the work for advice. */
+static bool analyze_what_is_needed(const struct request *request, const struct fp_trace *trace, struct answer *answer,
+                                   struct fp_error *err)
+{
+    struct cli_checking narrow = request->checking;
+    bool *kernels = fp_kernels_for_query(&request->query, trace);
+    narrow.only_kernels = kernels;
+    narrow.options.no_advice = true;
+    bool ok = !kernels || analyze(request, &narrow, trace, answer, err);
+    bool settled = answer->items.count || (kernels && request->query.file_length);
+    free(kernels);
+    if (!ok || settled)
+        return ok;
+    answer_free(answer);
+    return analyze(request, &request->checking, trace, answer, err);
+}
+
+static bool read_report(const struct request *request, const struct fp_trace *trace, struct answer *answer,
+                        struct fp_error *err)
+{
+    if (!fp_report_load(request->report_path, &answer->report, err))
+        return false;
+    bool *skip = cli_launches_to_skip(&request->checking, trace);
+    char *id = fp_trace_id(trace, skip);
+    bool same = answer->report.traces.count == 1 && strcmp(answer->report.traces.at[0].id, id) == 0;
+    free(id);
+    free(skip);
+    answer->items = fp_query_report(&request->query, &answer->report);
+    return same || fp_fail(err, "%s: not the report of %s alone, or made with another --kernel or --launch",
+                           request->report_path, trace->name);
+}
+
+static const char *fingerprint_of(struct fp_report_item item)
+{
+    return item.finding ? item.finding->identity.fingerprint : item.kept->identity.fingerprint;
+}
+
+static bool check_answer(const struct fp_query *query, const struct answer *answer, const char *path,
+                         struct fp_error *err)
+{
+    const fp_report_items *items = &answer->items;
+    if (!items->count)
+        return fp_fail(err,
+                       "%s: no finding and no kept fence %s '%s'; 'fencepost analyze' lists them under "
+                       "\"findings\" and \"kept\"",
+                       path, query->file_length ? "is at" : "has the fingerprint", query->text);
+    FP_EACH (item, *items)
+        if (!query->file_length && strlen(query->text) < strlen(fingerprint_of(*item)) &&
+            strcmp(fingerprint_of(*item), fingerprint_of(items->at[0])) != 0)
+            return fp_fail(err, "%s: %zu fingerprints start with '%s'; give more of it", path, items->count,
+                           query->text);
+    return true;
+}
+
+static bool show_answer(struct request *request, const struct fp_trace *trace, const struct answer *answer,
+                        struct fp_error *err)
+{
+    struct fp_page *page = &request->reporting.page;
+    size_t count = answer->items.count, shown = page->print_limit ? FP_MIN(count, page->print_limit) : count;
+    for (size_t i = 0; i < shown; i++) {
+        fputs(i ? "\n" : "", page->out);
+        if (!fp_render_explanation(page, trace, answer->items.at[i], request->reach, err))
+            return false;
     }
-    FP_EACH (alias, identity->aliases)
-        if (strcasecmp(*alias, search->wanted) == 0)
-            search->by_alias = item;
+    if (shown < count)
+        fprintf(page->out, "\n%zu more are at that line; --print-limit 0 shows all.\n", count - shown);
+    char *emulation = fp_phrase_emulation(&answer->report);
+    if (emulation)
+        fprintf(page->out, "\n%s\n", emulation);
+    free(emulation);
+    return true;
 }
 
-static bool find_item(const struct fp_report *report, const char *path, const char *fingerprint,
-                      struct fp_explained *item, struct fp_error *err)
-{
-    struct search search = {.wanted = fingerprint};
-    FP_EACH (finding, report->findings)
-        consider(&search, (struct fp_explained){.finding = *finding});
-    FP_EACH (kept, report->kept)
-        consider(&search, (struct fp_explained){.kept = kept});
-    if (!is_set(search.exact) && search.prefixed > 1)
-        return fp_fail(err, "%s: %zu fingerprints start with '%s'; give more of it", path, search.prefixed,
-                       fingerprint);
-    *item = is_set(search.exact) ? search.exact : is_set(search.by_prefix) ? search.by_prefix : search.by_alias;
-    return is_set(*item) ||
-           fp_fail(err,
-                   "%s: no finding and no kept fence has the fingerprint '%s'; 'fencepost analyze' lists "
-                   "them under \"findings\" and \"kept\"",
-                   path, fingerprint);
-}
-
-static bool explain(const struct cli_checking *checking, struct fp_page *page, char *const operands[2], uint64_t reach,
-                    struct fp_error *err)
+static bool explain(struct request *request, const char *path, struct fp_error *err)
 {
     struct fp_trace *trace;
-    if (!fp_input_open(operands[0], &trace, err))
+    if (!fp_input_open(path, &trace, err))
         return false;
-    struct fp_report report = {0};
-    struct fp_explained item = {0};
-    bool ok = cli_check_trace(checking, trace, &report, err);
-    if (ok)
-        fp_report_finish(&report);
-    ok = ok && find_item(&report, operands[0], operands[1], &item, err) &&
-         fp_render_explanation(page, trace, item, reach, err);
-    fp_report_free(&report);
+    struct answer answer = {0};
+    bool ok = (request->report_path ? read_report : analyze_what_is_needed)(request, trace, &answer, err) &&
+              check_answer(&request->query, &answer, path, err) && show_answer(request, trace, &answer, err);
+    answer_free(&answer);
     fp_trace_close(trace);
     return ok;
 }
 
 static int run(int argc, char **argv)
 {
-    struct cli_checking checking = {0};
-    struct cli_reporting reporting = cli_reporting_defaults(CLI_TEXT, CLI_TEXT + 1);
-    uint64_t reach = DEFAULT_EPOCHS;
+    struct request request = {.reporting = cli_reporting_defaults(CLI_TEXT, CLI_TEXT + 1), .reach = DEFAULT_EPOCHS};
     const char *value;
     for (int key; (key = cli_next_option(argc, argv, &value));) {
         if (key == EPOCHS)
-            reach = cli_number("--epochs", value, 0, UINT32_MAX);
-        else if (!cli_checking_option(&checking, key, value))
-            cli_reporting_option(&reporting, key, value);
+            request.reach = cli_number("--epochs", value, 0, UINT32_MAX);
+        else if (key == REPORT)
+            request.report_path = value;
+        else if (!cli_checking_option(&request.checking, key, value))
+            cli_reporting_option(&request.reporting, key, value);
     }
     if (argc - optind != 2 || !*argv[optind + 1])
-        cli_usage_error("name a trace, then a fingerprint from its report");
-    cli_protect_input(&reporting, argv[optind]);
-    checking.options.speculative |= strchr(argv[optind + 1], '-') != NULL;
+        cli_usage_error("name a trace, then FILE:LINE or a fingerprint from its report");
+    if (request.reporting.format != CLI_TEXT)
+        cli_usage_error("%s is named as json, which this command does not write", request.reporting.path);
+    cli_protect_input(&request.reporting, argv[optind]);
+    request.query = fp_parse_query(argv[optind + 1]);
+    request.checking.options.speculative |= !request.query.file_length && strchr(request.query.text, '-');
 
     struct fp_error err;
-    bool ok = cli_reporting_start(&reporting, &err) && explain(&checking, &reporting.page, argv + optind, reach, &err);
-    cli_checking_free(&checking);
-    return cli_reporting_end(&reporting, ok, CLI_CLEAN, &err);
+    bool ok = cli_reporting_start(&request.reporting, &err) && explain(&request, argv[optind], &err);
+    cli_checking_free(&request.checking);
+    return cli_reporting_end(&request.reporting, ok, CLI_CLEAN, &err);
 }
 
 const struct cli_verb cli_explain = {
     .name = "explain",
-    .summary = "Show the two warps around a race, or why a fence keeps its scope",
-    .operands = "TRACE FINGERPRINT",
-    .examples = "  fencepost explain app.fpt 3fa81c07\n",
+    .summary = "Show the warps around a race or fault, or why a fence keeps its scope",
+    .operands = "TRACE FILE:LINE|FINGERPRINT",
+    .examples = "  fencepost explain app.fpt queue.cu:41\n"
+                "  fencepost explain --report app.json app.fpt 3fa81c07\n",
     .details = "FINGERPRINT, or its start, is from a report's \"findings\" or \"kept\".\n"
-               "The trace is analyzed again, so give the options that analyze had.\n",
-    .options = (const struct cli_option[]){{"epochs", EPOCHS, "N", "show N epochs on each side (default: 2)"},
-                                           CLI_OUTPUT_OPTION,
-                                           CLI_SOURCE_ROOT_OPTION,
-                                           {0}},
+               "Without --report the kernels concerned are analyzed again, so give the options that analyze had.\n",
+    .options =
+        (const struct cli_option[]){{"report", REPORT, "FILE", "the trace's JSON report; nothing is then analyzed"},
+                                    {"epochs", EPOCHS, "N", "go N fences and barriers each way (default: 2)"},
+                                    CLI_OUTPUT_OPTION,
+                                    CLI_SOURCE_ROOT_OPTION,
+                                    CLI_PRINT_LIMIT_OPTION,
+                                    {0}},
     .shared_options = cli_checking_options,
     .run = run,
 };

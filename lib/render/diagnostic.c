@@ -17,73 +17,88 @@ void fp_remark(struct fp_page *page, const char *label, const char *format, ...)
     free(text);
 }
 
-/* Frees `phrase`. */
-static void remark_phrase(struct fp_page *page, const char *label, char *phrase)
+void fp_remark_phrase(struct fp_page *page, const char *label, char *phrase)
 {
     page->markup->remark(page, label, phrase);
     free(phrase);
 }
 
-static void quote(struct fp_page *page, const struct fp_instruction *instruction)
+char *fp_show_place(struct fp_page *page, struct fp_frame frame, const struct fp_instruction *instruction)
 {
-    uint64_t line = instruction->line;
-    const struct fp_source_file *source = line ? fp_source_find(page->sources, instruction->file) : NULL;
-    if (!source || line > source->lines.count)
+    if (!frame.file)
+        return fp_place_name(instruction);
+    return fp_format("%s:%" PRIu32, fp_source_name(page->sources, &frame), frame.line);
+}
+
+/* With so many lines on each side. It does not repeat the line that it quoted last. */
+static void quote(struct fp_page *page, struct fp_frame frame, uint64_t context)
+{
+    if (!frame.file ||
+        (frame.line == page->last_quoted.line && fp_compare_text(frame.file, page->last_quoted.file) == 0))
         return;
-    for (uint64_t number = line - FP_MIN(line - 1, CONTEXT_LINES); number <= line + CONTEXT_LINES; number++) {
+    page->last_quoted = frame;
+    const struct fp_source_file *source = fp_source_for(page->sources, &frame);
+    const char *excuse = source ? NULL : fp_source_excuse(page->sources, &frame);
+    if (excuse)
+        page->markup->remark(page, "not quoted", excuse);
+    for (uint64_t number = frame.line - FP_MIN(frame.line - 1, context); source && number <= frame.line + context;
+         number++) {
         char *text = fp_source_line(source, number);
         if (text)
-            page->markup->source_line(page, number, text, number == line);
+            page->markup->source_line(page, number, text, number == frame.line);
         free(text);
     }
 }
 
-/* The frames outside the one that is shown, less the toolkit's unless the whole kernel is the toolkit's. */
-static void tell_callers(struct fp_page *page, const struct fp_site *site)
+static void note_at(struct fp_page *page, struct fp_frame frame, const struct fp_instruction *instruction, char *text)
 {
-    size_t callers = 0;
-    bool outside = false;
-    for (uint32_t i = 0; i < site->depth; i++) {
-        const struct fp_frame *frame = &site->stack[i];
-        if (fp_frame_in_toolkit(frame) && !fp_frame_in_toolkit(fp_site_frame(site)))
-            continue;
-        if (outside && (++callers < CALLERS_SHOWN || i + 1 == site->depth))
-            fp_remark(page, callers > CALLERS_SHOWN ? "... called from" : "called from", "%s:%" PRIu32, frame->file,
-                      frame->line);
-        outside = true;
-    }
-}
-
-enum excerpt { QUOTED, QUOTED_ALREADY };
-
-/* A note at an instruction, with its source. Frees `text`. */
-static void tell_line(struct fp_page *page, const struct fp_instruction *instruction, enum excerpt excerpt, char *text)
-{
-    char *place = fp_place_name(instruction);
+    char *place = fp_show_place(page, frame, instruction);
     page->markup->note(page, place, text);
-    if (excerpt == QUOTED)
-        quote(page, instruction);
+    quote(page, frame, CONTEXT_LINES);
     free(place);
     free(text);
 }
 
-/* The same, with its callers. */
-static void tell_instruction(struct fp_page *page, const struct fp_instruction *instruction, enum excerpt excerpt,
-                             char *text)
+static bool same_line(const struct fp_frame *a, const struct fp_frame *b)
 {
-    tell_line(page, instruction, excerpt, text);
-    tell_callers(page, &instruction->site);
+    return a->line == b->line && fp_compare_text(a->file, b->file) == 0;
 }
 
-/* `previous` was quoted just before, or is NULL. */
-static enum excerpt excerpt_after(const struct fp_instruction *previous, const struct fp_instruction *instruction)
+/* The frames outside `shown`, less the toolkit's. */
+static void tell_callers(struct fp_page *page, const struct fp_instruction *instruction, const struct fp_frame *shown)
 {
-    return previous && fp_compare_places(previous, instruction) == 0 ? QUOTED_ALREADY : QUOTED;
+    const struct fp_site *site = &instruction->site;
+    size_t callers = 0;
+    bool outside = false;
+    for (uint32_t i = 0; i < site->depth; i++) {
+        if (outside && fp_frame_counts(site, &site->stack[i]) && (++callers < CALLERS_SHOWN || i + 1 == site->depth))
+            fp_remark_phrase(page, callers > CALLERS_SHOWN ? "... called from" : "called from",
+                             fp_show_place(page, site->stack[i], instruction));
+        outside |= same_line(&site->stack[i], shown);
+    }
+}
+
+void fp_tell_instruction(struct fp_page *page, const struct fp_instruction *instruction, const struct fp_frame *caller,
+                         char *text)
+{
+    struct fp_frame own = fp_instruction_frame(instruction);
+    note_at(page, caller ? *caller : own, instruction, text);
+    if (caller) {
+        fp_remark_phrase(page, "the instruction itself", fp_show_place(page, own, instruction));
+        quote(page, own, 0);
+    }
+    tell_callers(page, instruction, caller ? caller : &own);
+}
+
+/* Of an instruction whose callers a saved report does not keep. */
+static void tell_line(struct fp_page *page, const struct fp_instruction *instruction, char *text)
+{
+    note_at(page, fp_instruction_frame(instruction), instruction, text);
 }
 
 void fp_tell_title(struct fp_page *page, const struct fp_finding *finding)
 {
-    char *place = fp_place_name(fp_finding_instruction(finding));
+    char *place = fp_show_place(page, fp_finding_frame(finding), fp_finding_instruction(finding));
     const char *level = fp_severity_names[finding->severity];
     if (finding->advice)
         level = fp_is_speculative(finding) ? "speculative advice" : "advice";
@@ -91,28 +106,39 @@ void fp_tell_title(struct fp_page *page, const struct fp_finding *finding)
     free(place);
 }
 
-static void tell_race(struct fp_page *page, const struct fp_finding *race)
+static char *phrase_kernels(const struct fp_page *page, const struct fp_strings *kernels)
 {
-    for (size_t i = 0; i < 2; i++) {
-        const struct fp_execution *access = fp_told_access(race, i);
-        tell_instruction(page, access->instruction,
-                         excerpt_after(i ? fp_told_access(race, 0)->instruction : NULL, access->instruction),
-                         fp_phrase_access(access));
-        if (access->has_context && !race->same_instruction)
-            remark_phrase(page, i ? "before it, its warp ran" : "after it, its warp ran",
-                          fp_phrase_syncs(i ? &access->before : &access->after));
+    return page->whole_names ? fp_phrase_list(kernels) : fp_phrase_kernels(kernels);
+}
+
+static void tell_accesses(struct fp_page *page, const struct fp_finding *finding)
+{
+    bool needs_order = finding->category == FP_CATEGORY_RACE && !finding->same_instruction;
+    for (size_t i = 0; i < finding->accesses.count; i++) {
+        const struct fp_execution *access = fp_told_access(finding, i);
+        fp_tell_instruction(page, access->instruction, access->caller, fp_phrase_access(access));
+        if (access->has_context && needs_order)
+            fp_remark_phrase(page, i ? "before it, its warp ran" : "after it, its warp ran",
+                             fp_phrase_syncs(i ? &access->before : &access->after));
     }
-    FP_EACH (blamed, race->blamed)
-        tell_line(page, blamed->instruction, QUOTED,
+}
+
+static void tell_race_or_fault(struct fp_page *page, const struct fp_finding *finding)
+{
+    tell_accesses(page, finding);
+    FP_EACH (blamed, finding->blamed)
+        tell_line(page, blamed->instruction,
                   fp_format("%s has %s scope, and needs %s", blamed->instruction->site.opcode,
                             fp_scope_word(blamed->instruction->site.scope), fp_scope_word(blamed->needs)));
-    remark_phrase(page, "address", fp_phrase_target(&race->target));
-    char *kernels = fp_phrase_list(&race->kernels);
-    fp_remark(page, "seen", FP_COUNTED " in %s", FP_OF(race->count, "time"), kernels);
+    if (finding->target.space)
+        fp_remark_phrase(page, "address", fp_phrase_target(&finding->target));
+    char *kernels = phrase_kernels(page, &finding->kernels);
+    fp_remark(page, "seen", "%s" FP_COUNTED "%s%s", finding->partly_counted ? "at least " : "",
+              FP_OF(finding->count, "time"), *kernels ? " in " : "", kernels);
     free(kernels);
-    if (race->kinds & (race->kinds - 1))
-        remark_phrase(page, "all kinds here", fp_phrase_kinds(race->kinds));
-    if (race->volatile_data)
+    if (finding->kinds & (finding->kinds - 1))
+        fp_remark_phrase(page, "all kinds here", fp_phrase_kinds(finding->kinds));
+    if (finding->volatile_data)
         fp_remark(page, "volatile", "PTX allows this, but volatile accesses order nothing");
 }
 
@@ -123,8 +149,8 @@ static void tell_need(struct fp_page *page, const struct fp_scope_need *need)
 
 static void tell_use(struct fp_page *page, const struct fp_line_use *use, const struct fp_strings *kernels)
 {
-    quote(page, use->instruction);
-    char *names = fp_phrase_list(kernels);
+    quote(page, fp_instruction_frame(use->instruction), CONTEXT_LINES);
+    char *names = phrase_kernels(page, kernels);
     fp_remark(page, "ran", FP_COUNTED " in " FP_COUNTED " of %s", FP_OF(use->executions, "time"),
               FP_OF_LAUNCHES(use->launches), names);
     free(names);
@@ -133,7 +159,7 @@ static void tell_use(struct fp_page *page, const struct fp_line_use *use, const 
 static void tell_origin(struct fp_page *page, const struct fp_identity *identity, const char *trace)
 {
     if (identity->also_at.count)
-        remark_phrase(page, "also at", fp_phrase_list(&identity->also_at));
+        fp_remark_phrase(page, "also at", fp_phrase_list(&identity->also_at));
     if (trace)
         fp_remark(page, "trace", "%s", trace);
     fp_remark(page, "fingerprint", "%s", identity->fingerprint);
@@ -151,108 +177,65 @@ static void tell_advice(struct fp_page *page, const struct fp_finding *finding)
 
 void fp_tell_finding(struct fp_page *page, const struct fp_finding *finding)
 {
-    fp_tell_title(page, finding);
-    (finding->advice ? tell_advice : tell_race)(page, finding);
+    page->last_quoted = (struct fp_frame){0};
+    (finding->advice ? tell_advice : tell_race_or_fault)(page, finding);
     fp_remark(page, "fix", "%s", finding->fix);
+    if (finding->resembles)
+        fp_remark(page, "counted as new", "the earlier fingerprint %s fits it, but may stand for another finding",
+                  finding->resembles);
     tell_origin(page, &finding->identity, finding->trace);
 }
 
-static void tell_needing_accesses(struct fp_page *page, const struct fp_scope_need *need,
-                                  const struct fp_instruction *previous)
+static void tell_needing_accesses(struct fp_page *page, const struct fp_scope_need *need)
 {
     if (need->target.space)
-        remark_phrase(page, "address", fp_phrase_target(&need->target));
-    FP_EACH (access, need->accesses) {
-        tell_line(page, access->instruction, excerpt_after(previous, access->instruction), fp_phrase_access(access));
-        previous = access->instruction;
-    }
+        fp_remark_phrase(page, "address", fp_phrase_target(&need->target));
+    FP_EACH (access, need->accesses)
+        tell_line(page, access->instruction, fp_phrase_access(access));
 }
 
-void fp_tell_kept(struct fp_page *page, const struct fp_kept *kept)
+void fp_tell_kept_title(struct fp_page *page, const struct fp_kept *kept)
 {
     const struct fp_instruction *instruction = kept->use.instruction;
-    char *place = fp_place_name(instruction);
+    char *place = fp_show_place(page, fp_instruction_frame(instruction), instruction);
     char *text = fp_format("%s stays at %s scope", instruction->site.opcode, fp_scope_word(kept->use.scope));
     page->markup->title(page, place, "kept", text, NULL);
     free(text);
     free(place);
+}
+
+void fp_tell_kept(struct fp_page *page, const struct fp_kept *kept)
+{
+    page->last_quoted = (struct fp_frame){0};
     tell_use(page, &kept->use, &kept->kernels);
     for (enum fp_doubt doubt = 0; doubt < FP_DOUBTS; doubt++)
         if (kept->withheld & FP_TERM(doubt))
             fp_remark(page, "no advice, because", "%s", fp_doubts[doubt].meaning);
     if (kept->need) {
         tell_need(page, kept->need);
-        tell_needing_accesses(page, kept->need, instruction);
+        tell_needing_accesses(page, kept->need);
     } else if (!kept->withheld) {
         fp_remark(page, "needs", "cta scope: an atomic has none narrower");
     }
     tell_origin(page, &kept->identity, NULL);
 }
 
-static void tell_unfinished(struct fp_page *page, const struct fp_stopped_threads *group)
+void fp_tell_unchecked(struct fp_page *page, const char *level, const struct fp_unchecked *entry)
 {
-    static const char *const states[FP_THREAD_STATES] = {"waiting at", "spinning on", "last seen at"};
-    tell_instruction(page, group->instruction, QUOTED,
-                     fp_format(FP_COUNTED " (" FP_COUNTED ") %s %s", FP_OF(group->warps, "warp"),
-                               FP_OF(group->threads, "thread"), states[group->state], group->instruction->site.opcode));
-    FP_EACH (example, group->examples) {
-        struct fp_builder phrase;
-        FILE *out = fp_builder_open(&phrase);
-        fprintf(out, "block " FP_XYZ " warp %" PRIu32, FP_OF_XYZ(example->block), example->warp);
-        if (example->at_block_barrier)
-            fprintf(out, ", at barrier %" PRIu32, example->barrier);
-        if (example->space)
-            fprintf(out, ", on %s address 0x%" PRIx64, fp_space_names[example->space], example->address);
-        remark_phrase(page, "such as", fp_builder_close(&phrase));
-    }
+    char *phrase = fp_phrase_unchecked(entry);
+    page->markup->title(page, NULL, level, phrase, fp_doubts[entry->reason].name);
+    free(phrase);
 }
 
-static void tell_mbarriers(struct fp_page *page, const struct fp_open_mbarriers *group)
-{
-    tell_instruction(page, group->init, QUOTED,
-                     fp_format(FP_COUNTED " initialized here, with %.0f of %.0f arrivals and %.0f bytes still due",
-                               FP_OF(group->count, "mbarrier"), group->arrivals_due, group->arrivals,
-                               group->bytes_due));
-    fp_remark(page, "such as", "block " FP_XYZ ", at shared address 0x%" PRIx64, FP_OF_XYZ(group->block),
-              group->address);
-}
-
-void fp_tell_postmortem(struct fp_page *page, const struct fp_postmortem *postmortem)
-{
-    const char *error = postmortem->error ? postmortem->error : "";
-    char *text = fp_format("launch %" PRIu32 " of %s %s%s", postmortem->launch, postmortem->kernel,
-                           *error ? "died: " : "has no end in the trace", error);
-    page->markup->title(page, postmortem->trace, "post-mortem", text, NULL);
-    free(text);
-    fp_remark(page, "warps", "%" PRIu64 " finished, %" PRIu64 " unfinished, %.0f with no record", postmortem->finished,
-              postmortem->started - postmortem->finished, postmortem->warps - (double)postmortem->started);
-    FP_EACH (group, postmortem->unfinished)
-        tell_unfinished(page, group);
-    FP_EACH (group, postmortem->mbarriers)
-        tell_mbarriers(page, group);
-    FP_EACH (strays, postmortem->strays) {
-        tell_instruction(page, strays->example.instruction, QUOTED, fp_phrase_access(&strays->example));
-        fp_remark(page, "outside every recorded allocation", "0x%" PRIx64 ", " FP_COUNTED " in all", strays->address,
-                  FP_OF(strays->count, "time"));
-    }
-}
-
-void fp_tell_unchecked(struct fp_page *page, const char *level, const fp_unchecked_list *unchecked)
-{
-    FP_EACH (entry, *unchecked) {
-        char *phrase = fp_phrase_unchecked(entry);
-        page->markup->title(page, NULL, level, phrase, fp_doubts[entry->reason].name);
-        free(phrase);
-    }
-}
-
-void fp_tell_unused_suppressions(struct fp_page *page, const struct fp_report *report)
+void fp_tell_suppressions(struct fp_page *page, const struct fp_report *report)
 {
     FP_EACH (suppression, report->suppressions) {
-        if (suppression->matched)
-            continue;
+        const char *level;
+        char *phrase = fp_phrase_suppression(suppression, &level);
         char *place = fp_format("%s:%" PRIu64, suppression->file, suppression->line);
-        page->markup->title(page, place, "unused suppression", suppression->rule, NULL);
+        if (phrase)
+            page->markup->title(page, place, level, phrase, NULL);
         free(place);
+        free(phrase);
     }
 }

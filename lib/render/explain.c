@@ -1,9 +1,11 @@
-/* The epochs of each warp around the accesses of one finding, or of the need that keeps a fence. */
+/* What each warp ran around the accesses of one finding, or of the need that keeps a fence. An epoch is the stretch
+ * between two of a thread's fences and barriers. */
 #include "lib/render/diagnostic.h"
 #include "lib/render/phrases.h"
 #include "lib/report/draft/drafting.h"
 #include "lib/report/draft/warp.h"
 #include "lib/text/safe.h"
+#include "tracefmt/pieces.h"
 
 /* A site's runs in one stretch of an epoch: either those with the thread, or those without it. */
 struct entry {
@@ -40,7 +42,7 @@ static void print_entry(struct listing *listing, const struct entry *entry)
         fprintf(out, "  0x%" PRIx64, entry->address);
     if (entry->times > 1)
         fprintf(out, "  %" PRIu64 " times", entry->times);
-    fputs(entry->lanes >> listing->lane & 1 ? "\n" : "  (other lanes only)\n", out);
+    fputs(entry->lanes >> listing->lane & 1 ? "\n" : "  (not this thread)\n", out);
     free(opcode);
     free(place);
     free(raw);
@@ -85,37 +87,51 @@ static void list_epochs(struct listing *listing, const struct fp_warp_cursor *st
         if (epoch != shown || cursor.position == target)
             flush(listing);
         if (epoch != shown)
-            fprintf(listing->page->out, "  epoch %" PRIu64 "\n", shown = epoch);
+            fprintf(listing->page->out, "  after %" PRIu64 " %s\n", epoch,
+                    epoch == 1 ? "fence or barrier" : "fences and barriers");
+        shown = epoch;
         if ((add_step(listing, &cursor)->marked = cursor.position == target))
             flush(listing);
     }
     flush(listing);
 }
 
-static void explain_access(struct fp_page *page, struct fp_drafting *drafting, const struct fp_run *run,
-                           const struct fp_execution *access, uint64_t reach)
+static bool explain_access(struct fp_page *page, struct fp_drafting *drafting, const struct fp_execution *access,
+                           uint64_t reach, struct fp_error *err)
 {
-    uint64_t thread = linear_index(access->thread, run->launch->block);
-    const struct fp_block *block = fp_run_block(run, linear_index(access->block, run->launch->grid));
+    const struct fp_trace *trace = drafting->trace;
+    if (access->launch >= trace->launches.count)
+        return fp_fail(err, "%s: it has no launch %" PRIu32 ", so the report is of another trace", trace->name,
+                       access->launch);
+    const struct fp_launch *launch = trace->launches.at[access->launch].launch;
+    uint64_t thread = linear_index(access->thread, launch->block), block = linear_index(access->block, launch->grid);
+    struct fp_run run;
+    if (!fp_run_load_blocks(trace, access->launch, &(struct fp_block_range){block, block}, 1, &run, err))
+        return false;
     char *phrase = fp_phrase_access(access);
     fprintf(page->out, "\nWarp %" PRIu64 ", lane %" PRIu64 ", around the ", thread / 32, thread % 32);
     fp_put_terminal(page->out, phrase);
     fputs(":\n", page->out);
     free(phrase);
     struct listing listing = {.page = page, .drafting = drafting, .lane = thread % 32};
-    struct fp_warp_cursor start = fp_warp_start(run, block, (unsigned)(thread / 32));
+    struct fp_warp_cursor start = fp_warp_start(&run, fp_run_block(&run, block), (unsigned)(thread / 32));
     list_epochs(&listing, &start, access->position, reach);
     free(listing.entries.at);
+    fp_run_free(&run);
+    return true;
 }
 
 /* Tells of the item, and gives the accesses to show. Returns how many. */
-static size_t tell_item(struct fp_page *page, struct fp_explained item, const struct fp_execution *accesses[2])
+static size_t tell_item(struct fp_page *page, struct fp_report_item item, const struct fp_execution *accesses[2])
 {
     const struct fp_finding *finding = item.finding;
-    if (finding)
+    if (finding) {
+        fp_tell_title(page, finding);
         fp_tell_finding(page, finding);
-    else
+    } else {
+        fp_tell_kept_title(page, item.kept);
         fp_tell_kept(page, item.kept);
+    }
     const struct fp_scope_need *need = !finding ? item.kept->need : finding->advice ? finding->advice->need : NULL;
     size_t count = need ? need->accesses.count : finding ? finding->accesses.count : 0;
     for (size_t i = 0; i < FP_MIN(count, 2); i++)
@@ -123,8 +139,8 @@ static size_t tell_item(struct fp_page *page, struct fp_explained item, const st
     return FP_MIN(count, 2);
 }
 
-bool fp_render_explanation(struct fp_page *page, const struct fp_trace *trace, struct fp_explained item, uint64_t reach,
-                           struct fp_error *err)
+bool fp_render_explanation(struct fp_page *page, const struct fp_trace *trace, struct fp_report_item item,
+                           uint64_t reach, struct fp_error *err)
 {
     page->markup = &fp_text_markup;
     const struct fp_execution *accesses[2];
@@ -132,22 +148,9 @@ bool fp_render_explanation(struct fp_page *page, const struct fp_trace *trace, s
     struct fp_report scratch;
     struct fp_drafting drafting;
     fp_drafting_start(&drafting, trace, NULL, NULL, &scratch);
-    struct fp_run run;
-    bool ok = true, loaded = false;
-    for (size_t i = 0; ok && i < count; i++) {
-        if (accesses[i]->instruction->host)
-            continue;
-        if (loaded && run.index != accesses[i]->launch) {
-            fp_run_free(&run);
-            loaded = false;
-        }
-        if (!loaded)
-            ok = loaded = fp_run_load(trace, accesses[i]->launch, &run, err);
-        if (ok)
-            explain_access(page, &drafting, &run, accesses[i], reach);
-    }
-    if (loaded)
-        fp_run_free(&run);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = accesses[i]->instruction->host || explain_access(page, &drafting, accesses[i], reach, err);
     fp_drafting_end(&drafting);
     fp_report_free(&scratch);
     return ok;

@@ -67,10 +67,13 @@ void fp_render_inventory(struct fp_page *page, const struct fp_trace *trace, con
               FP_OF(trace->file_bytes, "byte"));
     fp_remark(page, "sites", "%zu, %" PRIu64 " of them without line information", trace->sites.count,
               totals.sites_without_lines);
+    if (header->emulated)
+        fp_remark(page, "emulated", "on the processor, with seed %" PRIu64, header->seed);
     if (header->unordered)
         fp_remark(page, "unordered", "%s", fp_doubts[FP_DOUBT_UNORDERED].meaning);
     print_launches(page->out, trace);
-    fp_tell_unchecked(page, "unrecorded", unrecorded);
+    FP_EACH (entry, *unrecorded)
+        fp_tell_unchecked(page, "unrecorded", entry);
     if (totals.excluded)
         fprintf(page->out, "The recorder's options left out " FP_COUNTED ".\n", FP_OF_LAUNCHES(totals.excluded));
     else if (!unrecorded->count)
@@ -115,6 +118,9 @@ void fp_render_inventory_json(FILE *out, const struct fp_trace *trace, const fp_
     fp_write_text(&writer, "device", trace->header.device);
     fp_write_count(&writer, "sm", trace->header.sm);
     fp_write_flag(&writer, "unordered", trace->header.unordered);
+    fp_write_flag(&writer, "emulated", trace->header.emulated);
+    if (trace->header.emulated)
+        fp_write_id(&writer, "seed", trace->header.seed);
     fp_write_count(&writer, "bytes", trace->file_bytes);
     fp_write_count(&writer, "records", totals.records);
     fp_write_count(&writer, "sites", trace->sites.count);

@@ -18,11 +18,18 @@ char *fp_phrase_access(const struct fp_execution *access);
 char *fp_phrase_target(const struct fp_target *target);
 /* Past a few, only their number is given. */
 char *fp_phrase_list(const struct fp_strings *names);
+/* Kernels by their short names: no parameters, and template arguments only if they are few. */
+char *fp_phrase_kernel(const char *name);
+char *fp_phrase_kernels(const struct fp_strings *names);
 char *fp_phrase_kinds(fp_term_set kinds);
 char *fp_phrase_syncs(const fp_nearby_syncs *syncs);
 char *fp_phrase_unchecked(const struct fp_unchecked *entry);
+/* NULL unless the rule needs the user's attention. *level is then a few words that say why. */
+char *fp_phrase_suppression(const struct fp_suppression *suppression, const char **level);
 /* What was found, and what was checked. */
 char *fp_phrase_findings(const struct fp_report *report);
 char *fp_phrase_coverage(const struct fp_report *report);
+/* NULL unless some trace was emulated. */
+char *fp_phrase_emulation(const struct fp_report *report);
 
 #endif

@@ -3,6 +3,7 @@
 #define FP_LIB_RENDER_RENDER_H
 #include "lib/render/source.h"
 #include "lib/report/diff.h"
+#include "lib/report/query.h"
 #include "lib/text/json.h"
 #include "tracefmt/trace.h"
 
@@ -10,13 +11,29 @@ struct fp_page {
     FILE *out;
     struct fp_sources *sources;
     bool color;
-    const struct fp_markup *markup; /* the functions below set it */
+    uint64_t print_limit;  /* how many findings text shows in full; 0 for all */
+    bool temporary_traces; /* they will be gone when the report is read */
+
+    /* The functions below set these. */
+    const struct fp_markup *markup;
+    bool whole_names;            /* there is room for kernels' template arguments */
+    struct fp_frame last_quoted; /* in the item at hand */
 };
 
 void fp_render_text(struct fp_page *page, const struct fp_report *report);
 void fp_render_sarif(struct fp_page *page, const struct fp_report *report);
-/* `statistics` is NULL, or an array of objects that each have a "trace" and its "statistics". */
-void fp_render_html(struct fp_page *page, const struct fp_report *report, const cJSON *statistics);
+
+/* The statistics of each trace, already drawn, since those of many would be too large to hold. All zeros is none. */
+struct fp_html_statistics {
+    FP_VEC(char *) sections;
+};
+
+/* `statistics` is from fp_stats. If it is NULL, `failure` says why. */
+void fp_html_add_statistics(struct fp_html_statistics *all, const char *trace, const cJSON *statistics,
+                            const char *failure);
+void fp_html_statistics_free(struct fp_html_statistics *all);
+/* `statistics` may be NULL. */
+void fp_render_html(struct fp_page *page, const struct fp_report *report, const struct fp_html_statistics *statistics);
 
 void fp_render_diff(struct fp_page *page, const struct fp_diff *diff);
 
@@ -24,14 +41,9 @@ void fp_render_diff(struct fp_page *page, const struct fp_diff *diff);
 void fp_render_inventory(struct fp_page *page, const struct fp_trace *trace, const fp_unchecked_list *unrecorded);
 void fp_render_inventory_json(FILE *out, const struct fp_trace *trace, const fp_unchecked_list *unrecorded);
 
-/* Something from the report of one trace alone. One of the two is set. */
-struct fp_explained {
-    const struct fp_finding *finding;
-    const struct fp_kept *kept;
-};
-
-/* Shows `reach` epochs on each side of an access. Fails only if the trace is damaged. */
-bool fp_render_explanation(struct fp_page *page, const struct fp_trace *trace, struct fp_explained item, uint64_t reach,
-                           struct fp_error *err);
+/* Shows what each warp ran, as far as `reach` fences and barriers on each side of its access. `item` is from the report
+ * of that trace alone. */
+bool fp_render_explanation(struct fp_page *page, const struct fp_trace *trace, struct fp_report_item item,
+                           uint64_t reach, struct fp_error *err);
 
 #endif

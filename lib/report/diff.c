@@ -1,99 +1,28 @@
 #include "lib/report/diff.h"
 
+#include "lib/report/pairing.h"
+
 const char *const fp_change_names[FP_CHANGES] = {"new", "fixed", "unchanged", "unverified"};
 
-struct side {
-    struct fp_finding *finding;
-    struct side *partner;
-};
-
-/* Pairs the findings of two reports, one to one. */
-struct pairing {
-    FP_VEC(struct side) old, new;
-    /* For each name that the old findings go by, a list of them. */
-    struct fp_interner names;
-    FP_VEC(size_t) first_link; /* from 1; 0 ends a list */
-    FP_VEC(struct link {
-        struct side *side;
-        size_t next;
-    })
-    links;
-};
-
-static size_t *list_named(struct pairing *pairing, const char *name)
+static bool is_known(const struct fp_paired *new, enum fp_severity threshold)
 {
-    uint32_t number = fp_intern(&pairing->names, name, strlen(name));
-    if (number == pairing->first_link.count)
-        FP_PUSH(pairing->first_link) = 0;
-    return &pairing->first_link.at[number];
-}
-
-static void offer(struct pairing *pairing, struct side *old, const char *name)
-{
-    size_t *first = list_named(pairing, name);
-    FP_PUSH(pairing->links) = (struct link){old, *first};
-    *first = pairing->links.count;
-}
-
-static void claim(struct pairing *pairing, struct side *new, const char *name)
-{
-    for (size_t *first = list_named(pairing, name); *first && !new->partner;) {
-        const struct link *link = &pairing->links.at[*first - 1];
-        *first = link->next;
-        if (!link->side->partner) {
-            link->side->partner = new;
-            new->partner = link->side;
-        }
-    }
-}
-
-/* Fingerprints come first. Aliases then pair what is left, so they can never take a finding from its true match. */
-static void pair_findings(struct pairing *pairing, const struct fp_report *old, const struct fp_report *new)
-{
-    *pairing = (struct pairing){0};
-    FP_EACH (finding, old->findings)
-        FP_PUSH(pairing->old) = (struct side){*finding, NULL};
-    FP_EACH (finding, new->findings)
-        FP_PUSH(pairing->new) = (struct side){*finding, NULL};
-    FP_EACH (finding, new->suppressed)
-        FP_PUSH(pairing->new) = (struct side){*finding, NULL};
-    FP_EACH (side, pairing->old)
-        offer(pairing, side, side->finding->identity.fingerprint);
-    FP_EACH (side, pairing->new)
-        claim(pairing, side, side->finding->identity.fingerprint);
-    FP_EACH (side, pairing->old)
-        FP_EACH (alias, side->finding->identity.aliases)
-            if (!side->partner)
-                offer(pairing, side, *alias);
-    FP_EACH (side, pairing->new) {
-        claim(pairing, side, side->finding->identity.fingerprint);
-        FP_EACH (alias, side->finding->identity.aliases)
-            claim(pairing, side, *alias);
-    }
-}
-
-static void free_pairing(struct pairing *pairing)
-{
-    free(pairing->old.at);
-    free(pairing->new.at);
-    free(pairing->first_link.at);
-    free(pairing->links.at);
-    fp_interner_free(&pairing->names);
-}
-
-static bool is_known(const struct side *new, enum fp_severity threshold)
-{
-    return new->partner && (fp_severity_reaches(new->partner->finding->severity, threshold) ||
+    return new->partner && (fp_severity_reaches(new->partner->severity, threshold) ||
                             !fp_severity_reaches(new->finding->severity, threshold));
+}
+
+static void note_resemblance(const struct fp_paired *new)
+{
+    new->finding->resembles = new->resembles && !new->partner ? new->resembles->identity.fingerprint : NULL;
 }
 
 void fp_mark_baseline(struct fp_report *report, const struct fp_report *baseline, enum fp_severity threshold)
 {
-    struct pairing pairing;
-    pair_findings(&pairing, baseline, report);
-    FP_EACH (side, pairing.new)
+    struct fp_pairing pairing = fp_pair_findings(baseline, report);
+    FP_EACH (side, pairing.new) {
         side->finding->baseline = is_known(side, threshold) ? FP_BASELINE_UNCHANGED : FP_BASELINE_NEW;
-    free_pairing(&pairing);
+        note_resemblance(side);
+    }
+    fp_pairing_free(&pairing);
 }
 
 static const char *kernel_blind_spot(const struct fp_kernel_coverage *kernel, const struct fp_finding *finding)
@@ -130,7 +59,7 @@ static const char *blind_spot(const struct fp_report *new, const struct fp_map *
     return doubt ? fp_doubts[doubt - 1].meaning : NULL;
 }
 
-static void add_missing(struct fp_diff *diff, const struct fp_report *new, const struct pairing *pairing)
+static void add_missing(struct fp_diff *diff, const struct fp_report *new, const struct fp_pairing *pairing)
 {
     struct fp_map withheld = {0};
     FP_EACH (kept, new->kept) {
@@ -151,18 +80,19 @@ static void add_missing(struct fp_diff *diff, const struct fp_report *new, const
 
 struct fp_diff fp_report_diff(struct fp_report *old, struct fp_report *new, enum fp_severity threshold)
 {
-    struct fp_diff diff = {.unchecked = &new->unchecked};
-    struct pairing pairing;
-    pair_findings(&pairing, old, new);
+    struct fp_diff diff = {.new = new};
+    struct fp_pairing pairing = fp_pair_findings(old, new);
     FP_EACH (side, pairing.new) {
         bool suppressed = (size_t)(side - pairing.new.at) >= new->findings.count;
         side->finding->baseline = FP_NO_BASELINE;
+        note_resemblance(side);
         if (!suppressed || side->partner)
             FP_PUSH(diff.findings[suppressed || is_known(side, threshold) ? FP_UNCHANGED : FP_NEW_FINDINGS]) =
                 side->finding;
     }
     add_missing(&diff, new, &pairing);
-    free_pairing(&pairing);
+    fp_pairing_free(&pairing);
+    diff.verdict = fp_verdict(&diff.findings[FP_NEW_FINDINGS], threshold == FP_NOTE, &new->unchecked);
     return diff;
 }
 

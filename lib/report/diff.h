@@ -9,10 +9,12 @@ extern const char *const fp_change_names[FP_CHANGES];
 /* It borrows from both reports. */
 struct fp_diff {
     fp_finding_list findings[FP_CHANGES];
-    const fp_unchecked_list *unchecked;
+    const struct fp_report *new;
+    enum fp_verdict verdict;
 };
 
-/* Marks each finding of `report` as new or unchanged. One that has come to reach `threshold` is new. */
+/* Marks each finding of `report` as new or unchanged. One that has come to reach `threshold` is new.
+ * The report borrows from the baseline. */
 void fp_mark_baseline(struct fp_report *report, const struct fp_report *baseline, enum fp_severity threshold);
 
 /* The caller ends the result with fp_diff_free. */

@@ -8,6 +8,11 @@
 /* How something is known again in another report. */
 struct fp_identity {
     const char *fingerprint;
+    /* These are NULL for advice, and in a report that release 0.1 saved. */
+    const char *by_position;   /* the fingerprint that it would have, had the source not been at hand */
+    const char *v1;            /* that which release 0.1 gave it, which counts like lines from the function's bottom */
+    const char *v1_from_top;   /* the same, counting from the top */
+    const char *v1_peers;      /* the same without the count: findings that share it may trade their `v1` in an edit */
     struct fp_strings aliases; /* other fingerprints that it may have had */
     struct fp_strings also_at; /* the locations of those that a merge folded into it */
 };
@@ -22,9 +27,10 @@ struct fp_narrow_scope {
 struct fp_target {
     enum fp_space space;
     uint64_t address;
-    const struct fp_alloc *allocation; /* or NULL */
+    const struct fp_alloc *allocation; /* that holds it, or that a fault misses; or NULL */
     bool has_offset;
     uint64_t offset; /* in the allocation, or in the block's shared memory */
+    uint64_t size;   /* of a fault's access; otherwise 0 */
 };
 
 /* A condition on advice, in terms of source lines: at least one of them must keep `scope` or a wider one. */
@@ -65,12 +71,14 @@ struct fp_finding {
     struct fp_strings kernels;
     /* Each is NULL where it does not apply. */
     const char *trace, *suppressed_by, *unverified_because;
+    const char *resembles; /* of a new finding: the fingerprint of an old one that may or may not be the same */
 
     struct fp_advice *advice; /* in its category, which has none of the rest */
 
     uint64_t count;
+    bool partly_counted; /* `count` is a lower bound */
     fp_term_set kinds;
-    /* One example. Its accesses are in the order of their files and lines. */
+    /* One example. Two accesses are in the order of their files and lines; a fault may have just one. */
     FP_LIST(struct fp_execution) accesses;
     struct fp_target target;
     uint32_t earlier;       /* the index of the access that ran first, as far as the trace tells */
@@ -94,6 +102,13 @@ struct fp_kept {
 static inline const struct fp_instruction *fp_finding_instruction(const struct fp_finding *finding)
 {
     return finding->advice ? finding->advice->use.instruction : finding->accesses.at[0].instruction;
+}
+
+/* Where it is shown. The file is NULL without line information. */
+static inline struct fp_frame fp_finding_frame(const struct fp_finding *finding)
+{
+    return finding->advice ? fp_instruction_frame(finding->advice->use.instruction)
+                           : fp_access_frame(finding->accesses.at);
 }
 
 /* Its accesses in the order in which to tell of them. */

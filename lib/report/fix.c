@@ -204,7 +204,7 @@ void fp_word_race(struct fp_store *store, struct fp_finding *race)
     struct side sides[2];
     for (int i = 0; i < 2; i++) {
         const struct fp_execution *access = fp_told_access(race, i);
-        sides[i] = (struct side){access, fp_access_noun(access), fp_short_place_name(access->instruction)};
+        sides[i] = (struct side){access, fp_access_noun(access), fp_short_access_place(access)};
     }
     struct fp_builder words;
     FILE *out = fp_builder_open(&words);

@@ -57,12 +57,12 @@ static void kernel_keys(struct fp_grouping *grouping, const void *item)
 
 static void absorb_kernel(struct fp_store *store, void *best, const void *item)
 {
-    (void)store;
     struct fp_kernel_coverage *kernel = best;
     const struct fp_kernel_coverage *other = item;
     kernel->launches += other->launches;
     kernel->checked += other->checked;
     kernel->doubts |= other->doubts;
+    fp_strings_unite(store, &kernel->files, &other->files);
 }
 
 static int order_kernels(const void *left, const void *right)

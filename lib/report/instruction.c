@@ -5,10 +5,13 @@
 const struct fp_instruction fp_copy_by_host = {.site = {.op = FP_OP_UNSUPPORTED, .opcode = "", .function = ""},
                                                .host = FP_HOST_COPIES};
 
+const struct fp_instruction fp_free_by_host = {.site = {.op = FP_OP_UNSUPPORTED, .opcode = "", .function = ""},
+                                               .host = FP_HOST_FREES};
+
 static char *place_name(const struct fp_instruction *instruction, const char *file)
 {
     if (instruction->host)
-        return fp_copy_string("host copy");
+        return fp_copy_string(instruction->host == FP_HOST_FREES ? "host free" : "host copy");
     if (file)
         return fp_format("%s:%" PRIu32, file, instruction->line);
     return fp_format("%s#%" PRIu32, instruction->site.function, instruction->number);
@@ -22,6 +25,17 @@ char *fp_place_name(const struct fp_instruction *instruction)
 char *fp_short_place_name(const struct fp_instruction *instruction)
 {
     return place_name(instruction, instruction->file ? fp_base_name(instruction->file) : NULL);
+}
+
+struct fp_frame fp_access_frame(const struct fp_execution *access)
+{
+    return access->caller ? *access->caller : fp_instruction_frame(access->instruction);
+}
+
+char *fp_short_access_place(const struct fp_execution *access)
+{
+    return access->caller ? fp_format("%s:%" PRIu32, fp_base_name(access->caller->file), access->caller->line)
+                          : fp_short_place_name(access->instruction);
 }
 
 int fp_compare_places(const struct fp_instruction *a, const struct fp_instruction *b)
@@ -54,6 +68,12 @@ const char *fp_access_noun(const struct fp_execution *access)
     const struct fp_site *site = &access->instruction->site;
     if (site->op == FP_OP_ATOMIC || site->op == FP_OP_REDUCE)
         return "atomic";
+    if (access->instruction->host)
+        return access->instruction->host == FP_HOST_FREES ? "free" : access->writes ? "write" : "read";
+    if (site->op == FP_OP_MBARRIER_INIT || site->op == FP_OP_MBARRIER_INVAL)
+        return site->op == FP_OP_MBARRIER_INIT ? "mbarrier initialization" : "mbarrier invalidation";
+    if (!(site->traits & FP_ACCESS))
+        return site->traits & FP_ON_MBARRIER ? "mbarrier operation" : "barrier";
     if (fp_is_asynchronous(access))
         return access->writes ? "asynchronous write" : "asynchronous read";
     if (site->order == FP_ORDER_VOLATILE)

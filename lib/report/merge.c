@@ -15,9 +15,11 @@ static void name_trace(struct fp_report *report, const char *name)
 {
 #define NAME(item) ((item)->trace = name && (item)->trace ? (item)->trace : name)
     FP_EACH (finding, report->findings)
-        NAME(*finding);
+        if (!(*finding)->advice)
+            NAME(*finding);
     FP_EACH (finding, report->suppressed)
-        NAME(*finding);
+        if (!(*finding)->advice)
+            NAME(*finding);
     FP_EACH (entry, report->unchecked)
         NAME(entry);
     FP_EACH (postmortem, report->postmortems)
@@ -37,20 +39,18 @@ static bool take_options(struct fp_report *pool, const struct fp_report *part, c
         return fp_fail(err, "%s: made with another --%s than the reports before it; analyze all with the same", name,
                        pool->filters.space != part->filters.space ? "space" : "category");
     pool->speculative &= part->speculative;
-    /* A run whose needs are unknown may need any fence. */
     pool->has_evidence &= part->has_evidence;
+    if (!part->has_evidence && (!pool->filters.category || pool->filters.category == FP_CATEGORY_ADVICE))
+        pool->lacks_evidence = fp_store_text(&pool->store, name);
     return true;
 }
 
-/* Advice is chosen afresh. */
 static void take_findings(struct fp_report *pool, const fp_finding_list *findings)
 {
     FP_EACH (finding, *findings) {
-        if ((*finding)->advice)
-            continue;
         (*finding)->baseline = FP_NO_BASELINE;
         (*finding)->suppressed_by = NULL;
-        FP_PUSH(pool->findings) = *finding;
+        FP_PUSH(*((*finding)->advice ? &pool->earlier_advice : &pool->findings)) = *finding;
     }
 }
 
@@ -79,12 +79,13 @@ static void take_lists(struct fp_report *pool, const struct fp_report *part)
 {
     take_findings(pool, &part->findings);
     take_findings(pool, &part->suppressed);
-    /* These two are worked out afresh. */
+    /* These are worked out afresh. */
     FP_EACH (entry, part->unchecked)
         if (entry->reason != FP_DOUBT_NO_KERNEL && entry->reason != FP_DOUBT_MISSING_SHARDS)
             FP_PUSH(pool->unchecked) = *entry;
     take_suppressions(pool, part);
     TAKE_ALL(postmortems);
+    TAKE_ALL(kept);
     TAKE_ALL(kernels);
     TAKE_ALL(traces);
     TAKE_ALL(lines);
@@ -129,30 +130,53 @@ static void add_missing_shards(struct fp_report *report, const struct fp_trace_c
 
 static void add_derived_unchecked(struct fp_report *report)
 {
-    bool checked = false;
+    uint64_t checked = 0;
+    FP_EACH (trace, report->traces)
+        checked += trace->checked + trace->shard_count;
     FP_EACH (trace, report->traces) {
-        checked |= trace->checked > 0;
         if (trace->shard_count)
             add_missing_shards(report, trace);
+        else if (checked && !trace->launches)
+            FP_PUSH(report->unchecked) = (struct fp_unchecked){
+                FP_DOUBT_NO_KERNEL, 1, .detail = "the trace has no kernel launch", .trace = trace->name};
     }
-    if (!checked && !fp_report_is_sharded(report))
+    if (!checked)
         FP_PUSH(report->unchecked) =
             (struct fp_unchecked){FP_DOUBT_NO_KERNEL, 1, .detail = fp_doubts[FP_DOUBT_NO_KERNEL].meaning};
 }
 
+/* Advice is chosen afresh from the evidence. A run whose needs are unknown may need any fence, so a report that was
+ * stripped of its evidence keeps its own advice only if it stands alone. */
+static void settle_advice(struct fp_report *pool)
+{
+    if (pool->lacks_evidence && pool->inputs == 1) {
+        FP_EACH (advice, pool->earlier_advice)
+            FP_PUSH(pool->findings) = *advice;
+        return;
+    }
+    pool->kept.count = 0;
+    if (pool->has_evidence) {
+        fp_fold_evidence(pool);
+        fp_advise(pool);
+    } else if (pool->lacks_evidence) {
+        FP_PUSH(pool->unchecked) = (struct fp_unchecked){
+            FP_DOUBT_NO_EVIDENCE,
+            .detail = fp_store_format(&pool->store,
+                                      "no advice is given: %s has no \"evidence\", so its runs may need any fence",
+                                      pool->lacks_evidence)};
+    }
+}
+
 void fp_report_finish(struct fp_report *pool)
 {
-    FP_ASSERT(pool->inputs && !pool->kept.count && !pool->suppressed.count);
+    FP_ASSERT(pool->inputs && !pool->suppressed.count);
     fp_fold_traces(pool);
     add_derived_unchecked(pool);
     if (sole_trace(pool))
         name_trace(pool, NULL);
     fp_fold_findings(pool);
-    fp_fold_unchecked(pool);
     fp_sort_postmortems(pool);
     fp_fold_kernels(pool);
-    if (pool->has_evidence) {
-        fp_fold_evidence(pool);
-        fp_advise(pool);
-    }
+    settle_advice(pool);
+    fp_fold_unchecked(pool);
 }

@@ -4,7 +4,7 @@
 #include "lib/report/instruction.h"
 #include "tracefmt/record.h"
 
-enum fp_thread_state { FP_AT_BARRIER, FP_SPINNING, FP_RUNNING, FP_THREAD_STATES };
+enum fp_thread_state { FP_AT_BARRIER, FP_SPINNING, FP_RUNNING, FP_AT_MBARRIER, FP_THREAD_STATES };
 
 struct fp_stopped_warp {
     uint32_t block[3], warp;
@@ -20,6 +20,8 @@ struct fp_stopped_threads {
     const struct fp_instruction *instruction;
     uint64_t warps, threads;
     FP_LIST(struct fp_stopped_warp) examples;
+    const char *cause;                 /* why they cannot go on, in a sentence; NULL if they wait behind others */
+    const struct fp_execution *writer; /* the last of the address that their first example spins on, or NULL */
 };
 
 /* Accesses by one instruction that lie outside every allocation. */
@@ -32,6 +34,7 @@ struct fp_stray_accesses {
 struct fp_open_mbarriers {
     const struct fp_instruction *init;
     uint64_t count;
+    uint64_t phases; /* that have completed, in the example */
     double arrivals, arrivals_due, bytes_due;
     uint32_t block[3]; /* with `address`, an example */
     uint64_t address;
@@ -43,7 +46,7 @@ struct fp_postmortem {
     const char *error; /* NULL if the launch has no end */
     double warps;      /* a grid may have more than 2^64 */
     uint64_t started, finished;
-    FP_LIST(struct fp_stopped_threads) unfinished;
+    FP_LIST(struct fp_stopped_threads) unfinished; /* those with a cause first */
     FP_LIST(struct fp_stray_accesses) strays;
     FP_LIST(struct fp_open_mbarriers) mbarriers;
     const char *trace;

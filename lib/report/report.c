@@ -4,13 +4,20 @@
 
 void fp_report_free(struct fp_report *report)
 {
-    void *lists[] = {report->findings.at,     report->suppressed.at, report->unchecked.at, report->postmortems.at,
-                     report->suppressions.at, report->kept.at,       report->kernels.at,   report->traces.at,
-                     report->lines.at,        report->needs.at};
+    void *lists[] = {report->findings.at,     report->suppressed.at, report->unchecked.at,     report->postmortems.at,
+                     report->suppressions.at, report->kept.at,       report->kernels.at,       report->traces.at,
+                     report->lines.at,        report->needs.at,      report->earlier_advice.at};
     for (size_t i = 0; i < FP_COUNT(lists); i++)
         free(lists[i]);
     fp_store_free(&report->store);
     *report = (struct fp_report){0};
+}
+
+enum fp_verdict fp_verdict(const fp_finding_list *findings, bool notes_fail, const fp_unchecked_list *unchecked)
+{
+    if (fp_findings_reach(findings, notes_fail ? FP_NOTE : FP_WARNING))
+        return FP_FAILED;
+    return unchecked->count ? FP_INCOMPLETE : FP_CLEAN;
 }
 
 struct fp_summary fp_report_summary(const struct fp_report *report)
@@ -22,6 +29,9 @@ struct fp_summary fp_report_summary(const struct fp_report *report)
     }
     FP_EACH (suppression, report->suppressions)
         summary.unused_suppressions += !suppression->matched;
+    FP_EACH (trace, report->traces)
+        summary.emulated |= trace->emulated;
+    summary.verdict = fp_verdict(&report->findings, report->notes_fail, &report->unchecked);
     return summary;
 }
 

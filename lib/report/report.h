@@ -20,11 +20,14 @@ struct fp_kernel_coverage {
     const char *name;
     uint64_t launches, checked;
     fp_term_set doubts;
+    struct fp_strings files; /* that hold its own lines */
 };
 
 struct fp_trace_coverage {
     const char *name, *id, *device;
     uint64_t launches, checked, records;
+    bool emulated;
+    uint64_t seed;
     uint64_t shard_count;     /* 0 unless some are missing */
     FP_LIST(uint32_t) shards; /* those that the report has, ascending */
 };
@@ -44,6 +47,8 @@ struct fp_line_evidence {
 struct fp_suppression {
     const char *rule, *file;
     uint64_t line, matched;
+    uint64_t fits;       /* if over 1, its fingerprint fits so many findings, and it hides none of them */
+    const char *renamed; /* if it hid a finding by a fingerprint of release 0.1, the one to write instead */
 };
 
 /* NONE keeps all. */
@@ -63,12 +68,16 @@ struct fp_report {
     FP_VEC(struct fp_trace_coverage) traces;
     struct fp_filters filters;
     bool speculative;
+    bool notes_fail; /* for its verdict; errors and warnings always do */
 
     bool has_evidence;
     FP_VEC(struct fp_line_evidence) lines;
     FP_VEC(struct fp_scope_need) needs;
 
-    size_t inputs; /* how many reports were added to it */
+    /* Of the reports that were added to it: how many, their advice, and the name of one that lacks its evidence. */
+    size_t inputs;
+    fp_finding_list earlier_advice;
+    const char *lacks_evidence;
     struct fp_store store;
 };
 
@@ -80,11 +89,15 @@ void fp_report_finish(struct fp_report *pool);
 void fp_report_free(struct fp_report *report);
 
 struct fp_summary {
+    enum fp_verdict verdict;
+    bool emulated;                   /* some trace was */
     bool complete;                   /* nothing went unchecked */
     uint64_t defects[FP_SEVERITIES]; /* all findings but advice */
     uint64_t advice, in_baseline, suppressed, unused_suppressions;
 };
 
+/* An error or a warning that is not in the baseline is never called clean, whatever exit status the user asks for. */
+enum fp_verdict fp_verdict(const fp_finding_list *findings, bool notes_fail, const fp_unchecked_list *unchecked);
 struct fp_summary fp_report_summary(const struct fp_report *report);
 /* Whether it has only some of a trace's shards. */
 bool fp_report_is_sharded(const struct fp_report *report);

@@ -70,15 +70,28 @@ static bool line_matches(const struct fp_rule *rule, uint64_t line)
     return line && fnmatch(rule->values[FP_RULE_LINE], digits, 0) == 0;
 }
 
-static bool place_matches(const struct fp_rule *rule, const struct fp_instruction *place)
+static bool frame_matches(const struct fp_rule *rule, struct fp_frame frame)
 {
-    return (!rule->values[FP_RULE_LINE] || line_matches(rule, place->line)) &&
-           (!rule->values[FP_RULE_FILE] || (place->file && file_matches(rule->values[FP_RULE_FILE], place->file)));
+    return (!rule->values[FP_RULE_LINE] || line_matches(rule, frame.line)) &&
+           (!rule->values[FP_RULE_FILE] || (frame.file && file_matches(rule->values[FP_RULE_FILE], frame.file)));
+}
+
+/* A rule may name the instruction's own line or the caller at which it is shown. One that gives both a file and a line
+ * may name any caller. */
+static bool access_matches(const struct fp_rule *rule, const struct fp_execution *access)
+{
+    const struct fp_site *site = &access->instruction->site;
+    bool matches =
+        frame_matches(rule, fp_instruction_frame(access->instruction)) || frame_matches(rule, fp_access_frame(access));
+    for (uint32_t i = 0; rule->values[FP_RULE_FILE] && rule->values[FP_RULE_LINE] && i < site->depth; i++)
+        matches = matches || (fp_frame_counts(site, &site->stack[i]) && frame_matches(rule, site->stack[i]));
+    return matches;
 }
 
 struct live_rule {
     struct fp_rule rule;
     struct fp_suppression *entry;
+    const struct fp_finding *first_fit; /* the first finding that its fingerprint fits */
     uint32_t next; /* the number, from 1, of the next rule with the same fingerprint or with none */
 };
 
@@ -94,21 +107,31 @@ struct rulebook {
 static uint64_t fingerprint_key(const char *fingerprint)
 {
     char lower[32] = {0};
-    for (size_t i = 0; fingerprint && fingerprint[i] && i < sizeof lower; i++)
+    for (size_t i = 0; fingerprint && i < sizeof lower && fingerprint[i]; i++)
         lower[i] = (char)tolower((unsigned char)fingerprint[i]);
     return fp_hash(lower, sizeof lower);
 }
 
-/* In all but the kernel. */
+/* Release 0.1 named a race that is both between blocks and within one after the narrower of the two. */
+static unsigned kind_in_v1(const struct fp_finding *finding)
+{
+    if (finding->kind != FP_KIND_UNSYNCHRONIZED)
+        return finding->kind;
+    if (finding->kinds & FP_TERM(FP_KIND_MISSING_BARRIER))
+        return FP_KIND_MISSING_BARRIER;
+    return finding->kinds & FP_TERM(FP_KIND_MISSING_SYNCWARP) ? FP_KIND_MISSING_SYNCWARP : finding->kind;
+}
+
+/* In its kind, file and line. */
 static bool rule_matches(const struct fp_rule *rule, const struct fp_finding *finding)
 {
-    const char *kind = rule->values[FP_RULE_KIND], *fingerprint = rule->values[FP_RULE_FINGERPRINT];
-    if ((fingerprint && strcasecmp(fingerprint, finding->identity.fingerprint) != 0) ||
-        (kind && fnmatch(kind, fp_kinds[finding->kind].name, FNM_CASEFOLD) != 0))
+    const char *kind = rule->values[FP_RULE_KIND];
+    if (kind && fnmatch(kind, fp_kinds[finding->kind].name, FNM_CASEFOLD) != 0 &&
+        fnmatch(kind, fp_kinds[kind_in_v1(finding)].name, FNM_CASEFOLD) != 0)
         return false;
-    bool matches = finding->advice && place_matches(rule, finding->advice->use.instruction);
+    bool matches = finding->advice && frame_matches(rule, fp_finding_frame(finding));
     FP_EACH (access, finding->accesses)
-        matches = matches || place_matches(rule, access->instruction);
+        matches = matches || access_matches(rule, access);
     return matches;
 }
 
@@ -129,7 +152,7 @@ static void try_rules(struct rulebook *book, const char *fingerprint, const stru
     for (uint32_t number = fp_map_get(&book->first_by_fingerprint, fingerprint_key(fingerprint), 0); number;
          number = book->rules.at[number - 1].next) {
         struct live_rule *live = &book->rules.at[number - 1];
-        if (!rule_matches(&live->rule, finding))
+        if (live->entry->fits > 1 || !rule_matches(&live->rule, finding))
             continue;
         bool applies = !live->rule.values[FP_RULE_KERNEL], *flag = covered;
         FP_EACH (kernel, finding->kernels) {
@@ -142,29 +165,93 @@ static void try_rules(struct rulebook *book, const char *fingerprint, const stru
     }
 }
 
-/* A finding may stand for races in several kernels, and a rule for one must not hide the others'. A race between
- * two kernels belongs to either. Returns one of the rules that hide it, or NULL. */
-static const struct live_rule *apply_rules(struct rulebook *book, const struct fp_finding *finding)
+/* Lists the rules that apply to it, and returns whether they hide it. A finding may stand for races in several kernels,
+ * and a rule for one must not hide the others'. A race between two kernels belongs to either. */
+static bool find_rules(struct rulebook *book, const struct fp_finding *finding)
 {
+    const struct fp_identity *identity = &finding->identity;
     size_t count = finding->kernels.count;
     bool *covered = fp_alloc(count, sizeof *covered);
     book->applying.count = 0;
-    try_rules(book, finding->identity.fingerprint, finding, covered);
+    try_rules(book, identity->fingerprint, finding, covered);
+    if (identity->by_position && strcmp(identity->by_position, identity->fingerprint) != 0)
+        try_rules(book, identity->by_position, finding, covered);
+    if (identity->v1 && finding->category == FP_CATEGORY_RACE)
+        try_rules(book, identity->v1, finding, covered);
     try_rules(book, "", finding, covered);
     const struct fp_execution *accesses = finding->accesses.at;
     bool between_two = count == 2 && finding->kinds == FP_TERM(FP_KIND_CROSS_STREAM) && finding->accesses.count == 2 &&
                        accesses[1].kernel && fp_compare_text(accesses[0].kernel, accesses[1].kernel) != 0;
     bool hidden = book->applying.count && (between_two || !memchr(covered, false, count));
     free(covered);
-    FP_EACH (live, book->applying)
-        (*live)->entry->matched += hidden;
-    return hidden ? book->applying.at[0] : NULL;
+    return hidden;
+}
+
+static bool names_v1_fingerprint(const struct live_rule *live, const struct fp_finding *finding)
+{
+    const char *fingerprint = live->rule.values[FP_RULE_FINGERPRINT];
+    return fingerprint && finding->identity.v1 && strcasecmp(fingerprint, finding->identity.v1) == 0;
+}
+
+/* Whether `upper` would have had the 0.1 fingerprint of `lower`, before the lines of that were added below its own. */
+static bool may_have_lost_name_to(const struct fp_finding *upper, const struct fp_finding *lower)
+{
+    bool above = upper->severity <= lower->severity && strcmp(upper->identity.v1, lower->identity.v1) != 0;
+    for (size_t i = 0; above && i < 2; i++) {
+        const struct fp_instruction *ours = upper->accesses.at[i].instruction,
+                                    *theirs = lower->accesses.at[i].instruction;
+        above = fp_compare_text(ours->file, theirs->file) == 0 && ours->line <= theirs->line;
+    }
+    return above;
+}
+
+/* A fingerprint stands for one finding. Where it fits several, nothing tells which was meant, so it hides none. */
+static void find_ambiguous_rules(struct rulebook *book, const fp_finding_list *findings)
+{
+    uint64_t *fits = fp_alloc(book->rules.count, sizeof *fits);
+    /* The races that no rule hides, in lists by their `v1_peers`. */
+    struct fp_map first_shown = {0};
+    uint32_t *next_shown = fp_alloc(findings->count, sizeof *next_shown);
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct fp_finding *finding = findings->at[i];
+        if (!find_rules(book, finding) && finding->identity.v1_peers && finding->category == FP_CATEGORY_RACE) {
+            uint32_t *first = fp_map_slot(&first_shown, fingerprint_key(finding->identity.v1_peers), 0);
+            next_shown[i] = *first;
+            *first = (uint32_t)i + 1;
+        }
+        FP_EACH (live, book->applying)
+            if ((*live)->rule.values[FP_RULE_FINGERPRINT] && !fits[*live - book->rules.at]++)
+                (*live)->first_fit = finding;
+    }
+    FP_EACH (live, book->rules) {
+        uint64_t count = fits[live - book->rules.at];
+        const struct fp_finding *fit = live->first_fit;
+        bool by_v1 = count == 1 && names_v1_fingerprint(live, fit) && fit->identity.v1_peers;
+        for (uint32_t at = by_v1 ? fp_map_get(&first_shown, fingerprint_key(fit->identity.v1_peers), 0) : 0; at;
+             at = next_shown[at - 1])
+            count +=
+                may_have_lost_name_to(findings->at[at - 1], fit) && rule_matches(&live->rule, findings->at[at - 1]);
+        live->entry->fits = count > 1 ? count : 0;
+    }
+    free(next_shown);
+    fp_map_free(&first_shown);
+    free(fits);
+}
+
+static void hide(struct rulebook *book, struct fp_finding *finding)
+{
+    finding->suppressed_by = book->applying.at[0]->entry->rule;
+    FP_EACH (live, book->applying) {
+        (*live)->entry->matched++;
+        if (names_v1_fingerprint(*live, finding))
+            (*live)->entry->renamed = finding->identity.fingerprint;
+    }
 }
 
 static bool open_rulebook(struct rulebook *book, const struct fp_report *report, struct fp_error *err)
 {
     FP_EACH (entry, report->suppressions) {
-        entry->matched = 0;
+        *entry = (struct fp_suppression){entry->rule, entry->file, .line = entry->line};
         struct live_rule *live = &FP_PUSH(book->rules);
         *live = (struct live_rule){.entry = entry};
         if (!fp_rule_parse(entry->rule, &live->rule, err))
@@ -206,11 +293,13 @@ bool fp_report_suppress(struct fp_report *report, struct fp_error *err)
 {
     struct rulebook book = {0};
     bool ok = open_rulebook(&book, report, err);
+    bool has_rules = ok && book.rules.count;
+    if (has_rules)
+        find_ambiguous_rules(&book, &report->findings);
     size_t shown = 0;
     FP_EACH (finding, report->findings) {
-        const struct live_rule *live = ok && book.rules.count ? apply_rules(&book, *finding) : NULL;
-        if (live) {
-            (*finding)->suppressed_by = live->entry->rule;
+        if (has_rules && find_rules(&book, *finding)) {
+            hide(&book, *finding);
             FP_PUSH(report->suppressed) = *finding;
         } else {
             report->findings.at[shown++] = *finding;

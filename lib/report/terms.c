@@ -3,7 +3,10 @@
 #include "lib/support/assert.h"
 
 const char *const fp_severity_names[FP_SEVERITIES] = {"error", "warning", "note"};
-const char *const fp_category_names[FP_CATEGORIES] = {NULL, "race", "advice"};
+const char *const fp_category_names[FP_CATEGORIES] = {NULL, "race", "fault", "advice"};
+const char *const fp_verdict_names[FP_VERDICTS] = {"clean", "failed", "incomplete"};
+
+#define FAULT(kind) [FP_KIND_FIRST_FAULT + FP_FAULT_##kind]
 
 const struct fp_term fp_kinds[FP_FINDING_KINDS] = {
     [FP_KIND_MISSING_PROXY_FENCE] = {"missing-proxy-fence", "A write and an asynchronous operation lack a proxy fence"},
@@ -21,6 +24,15 @@ const struct fp_term fp_kinds[FP_FINDING_KINDS] = {
     [FP_KIND_UNDECIDED] = {"undecided", "The trace cannot show whether two accesses are ordered"},
     [FP_KIND_REMOVE_FENCE] = {"remove-fence", "A fence orders nothing that is not ordered without it"},
     [FP_KIND_NARROW_SCOPE] = {"narrow-scope", "A fence or an atomic has a wider scope than it needs"},
+    FAULT(OUT_OF_BOUNDS) = {"out-of-bounds", "An access lies outside its allocation or its block's shared memory"},
+    FAULT(USE_AFTER_FREE) = {"use-after-free", "An access is not ordered before the free of its allocation"},
+    FAULT(MISALIGNED) = {"misaligned", "An access's address is not a multiple of its size"},
+    FAULT(BLOCK_NOT_STARTED) = {"block-not-started", "An access reaches a block that may not have started"},
+    FAULT(BLOCK_EXITED) = {"block-exited", "An access reaches a block that may have exited"},
+    FAULT(COPY_OUTLIVES_BLOCK) = {"copy-outlives-block", "A block may exit while a copy uses its shared memory"},
+    FAULT(MASK_OMITS_CALLER) = {"mask-omits-caller", "A warp barrier or shuffle has a mask that leaves out its caller"},
+    FAULT(DIVERGENT_BARRIER) = {"divergent-barrier", "Threads meet at a block barrier through different instructions"},
+    FAULT(UNINITIALIZED_SHARED) = {"uninitialized-shared", "A thread reads shared memory that nothing has written"},
     [FP_KIND_UNKNOWN] = {"unknown", "This build does not know the finding's kind"},
 };
 
@@ -34,7 +46,7 @@ const struct fp_term fp_reasons[FP_REASONS] = {
 };
 
 const struct fp_term fp_doubts[FP_DOUBTS] = {
-    [FP_DOUBT_ERROR] = {"error", "a kernel that runs it has a data race"},
+    [FP_DOUBT_ERROR] = {"error", "a kernel that runs it has a data race or a fault"},
     [FP_DOUBT_UNORDERED] = {"unordered", "the trace has no values and no order between warps"},
     [FP_DOUBT_CUT_SHORT] = {"cut-short", "the recording did not reach the program's end"},
     [FP_DOUBT_DIED] = {"died", "a launch died"},
@@ -45,12 +57,16 @@ const struct fp_term fp_doubts[FP_DOUBTS] = {
     [FP_DOUBT_UNSUPPORTED] = {"unsupported", "an instruction ran whose effect the trace does not show"},
     [FP_DOUBT_LEFT_OUT] = {"left-out", "some launches were left out"},
     [FP_DOUBT_MISSING_SHARDS] = {"missing-shards", "some shards have not been merged in"},
+    [FP_DOUBT_OUT_OF_MEMORY] = {"out-of-memory", "a launch was too large to check"},
     [FP_DOUBT_RESTRICTED] = {"restricted", "it is a fence that orders one kind of operation only"},
     [FP_DOUBT_IDLE_COPY] = {"idle-copy", "the line has a copy, in another function or call path, that never ran"},
     [FP_DOUBT_UNSEEN_CALLER] = {"unseen-caller", "a launch that was not fully checked may call its function"},
     [FP_DOUBT_NO_LINES] = {"no-lines", "without -lineinfo, other copies of its source line cannot be told apart"},
     [FP_DOUBT_UNDECIDED] = {"undecided", "the trace cannot show whether some conflicts are ordered"},
     [FP_DOUBT_NO_KERNEL] = {"no-kernel", "no kernel launch was checked"},
+    [FP_DOUBT_NO_MATCH] = {"no-match", "a filter matches no launch"},
+    [FP_DOUBT_NO_EVIDENCE] = {"no-evidence", "a report lacks the evidence from which advice is chosen"},
+    [FP_DOUBT_PROGRAM_FAILED] = {"program-failed", "the program failed"},
 };
 
 const struct fp_term fp_bases[FP_BASES] = {

@@ -10,13 +10,15 @@ struct fp_term {
     const char *name, *meaning;
 };
 
-enum fp_category { FP_CATEGORY_NONE, FP_CATEGORY_RACE, FP_CATEGORY_ADVICE, FP_CATEGORIES };
+enum fp_category { FP_CATEGORY_NONE, FP_CATEGORY_RACE, FP_CATEGORY_FAULT, FP_CATEGORY_ADVICE, FP_CATEGORIES };
 
 /* A finding's kind is an enum fp_kind, which is a race, or one of these. */
 enum {
     FP_KIND_REMOVE_FENCE = FP_KINDS,
     FP_KIND_NARROW_SCOPE,
-    FP_KIND_UNKNOWN, /* in a saved report that was edited, or that a later release wrote */
+    FP_KIND_FIRST_FAULT, /* plus an enum fp_fault_kind */
+    /* In a saved report that was edited, or that a later release wrote. */
+    FP_KIND_UNKNOWN = FP_KIND_FIRST_FAULT + FP_FAULT_KINDS,
     FP_FINDING_KINDS
 };
 
@@ -34,6 +36,7 @@ enum fp_doubt {
     FP_DOUBT_UNSUPPORTED,
     FP_DOUBT_LEFT_OUT,
     FP_DOUBT_MISSING_SHARDS,
+    FP_DOUBT_OUT_OF_MEMORY,
     /* These concern a line. */
     FP_DOUBT_RESTRICTED,
     FP_DOUBT_IDLE_COPY,
@@ -42,11 +45,17 @@ enum fp_doubt {
     /* These are only reasons why something went unchecked. */
     FP_DOUBT_UNDECIDED,
     FP_DOUBT_NO_KERNEL,
+    FP_DOUBT_NO_MATCH,
+    FP_DOUBT_NO_EVIDENCE,
+    FP_DOUBT_PROGRAM_FAILED,
     FP_DOUBTS
 };
 
 /* What speculative advice takes for granted. */
 enum fp_basis { FP_BASIS_NONE, FP_BASIS_THIS_RUN, FP_BASIS_PLAIN_READER, FP_BASIS_ORDER_FREE, FP_BASES };
+
+/* What a report comes to. */
+enum fp_verdict { FP_CLEAN, FP_FAILED, FP_INCOMPLETE, FP_VERDICTS };
 
 /* A set of kinds or of doubts: bit N stands for number N. */
 typedef uint64_t fp_term_set;
@@ -55,6 +64,7 @@ typedef uint64_t fp_term_set;
 /* The name of a NONE is NULL. */
 extern const char *const fp_severity_names[FP_SEVERITIES];
 extern const char *const fp_category_names[FP_CATEGORIES];
+extern const char *const fp_verdict_names[FP_VERDICTS];
 extern const struct fp_term fp_kinds[FP_FINDING_KINDS];
 extern const struct fp_term fp_reasons[FP_REASONS];
 extern const struct fp_term fp_doubts[FP_DOUBTS];

@@ -63,9 +63,19 @@ static char *qualified_name(const char *name, enum templates templates)
     return copy;
 }
 
+char *fp_kernel_instance(const char *name)
+{
+    return qualified_name(name, KEEP_TEMPLATES);
+}
+
+char *fp_kernel_family(const char *name)
+{
+    return qualified_name(name, DROP_TEMPLATES);
+}
+
 char *fp_kernel_stem(const char *name)
 {
-    char *stem = qualified_name(name, DROP_TEMPLATES);
+    char *stem = fp_kernel_family(name);
     const char *colon = strrchr(stem, ':');
     if (colon)
         memmove(stem, colon + 1, strlen(colon + 1) + 1);
@@ -76,7 +86,7 @@ bool fp_kernel_matches(const char *glob, const char *name)
 {
     char *literal = fp_kernel_name(glob);
     bool matches = strcmp(literal, name) == 0 || fnmatch(glob, name, 0) == 0;
-    char *forms[] = {qualified_name(name, KEEP_TEMPLATES), qualified_name(name, DROP_TEMPLATES), fp_kernel_stem(name)};
+    char *forms[] = {fp_kernel_instance(name), fp_kernel_family(name), fp_kernel_stem(name)};
     for (size_t i = 0; i < FP_COUNT(forms); i++) {
         matches = matches || fnmatch(glob, forms[i], 0) == 0;
         free(forms[i]);

@@ -1,4 +1,6 @@
 """What the report tests share. Every JSON report that they get is validated against the schema."""
+import ctypes
+import ctypes.util
 import json
 import os
 import pathlib
@@ -107,6 +109,14 @@ def handover(reader_block: int, scope: str = "gpu", file: str = "kernel.cu", **l
     trace.launch(grid=2, **launch)
     add_handover(trace, reader_block, scope)
     return trace
+
+
+def text_hash(line: str) -> str:
+    """As a tracer records it: see docs/jsonl.md."""
+    xxh3 = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits
+    xxh3.restype, xxh3.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]
+    text = "".join(line.split()).encode()
+    return hex(xxh3(text, len(text)))
 
 
 def fingerprints(findings: Any) -> list[str]:

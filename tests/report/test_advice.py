@@ -178,10 +178,13 @@ def test_without_lines_only_a_fence_that_has_no_twin_gets_firm_advice(folder):
     assert withheld(folder.analyze(trace)) == {None: ["no-lines"]}
 
 
-def test_a_report_without_evidence_withdraws_all_advice(folder):
+def test_a_report_without_evidence_withdraws_the_advice_of_others_and_says_so(folder):
     bare = folder.analyze(handover(0))
     del bare["evidence"]
-    assert not advice(report_of("merge", folder.saved(handover(0)), folder.write("json", json.dumps(bare))))
+    path = folder.write("json", json.dumps(bare))
+    merged = report_of("merge", folder.saved(handover(0)), path, status=3)
+    assert not advice(merged) and reasons(merged) == ["no-evidence"] and str(path) in merged["unchecked"][0]["detail"]
+    assert advice(report_of("merge", path, status=0)) == advice(bare) != {}
 
 
 def test_speculative_advice_is_added_and_marked():

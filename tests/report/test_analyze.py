@@ -41,7 +41,7 @@ def test_a_race_is_described_in_full(folder):
     assert (write["file"], write["line"], write["access"], write["stack"]) == ("util.cuh", 7, "write", stack)
     assert (write["block"], write["thread"], write["epoch"]) == ([1, 2, 0], [2, 0, 1], 1)
     assert [(step["line"], step.get("other_lanes", False)) for step in write["before"]] == [(5, False), (6, True)]
-    assert race["fix"] == ("Split the kernel, or put a grid barrier, between the write at util.cuh:7 "
+    assert race["fix"] == ("Split the kernel, or put a grid barrier, between the write at a.cu:30 "
                            "and the read at a.cu:31.")
 
 
@@ -154,7 +154,7 @@ def test_a_race_outranks_what_is_unchecked(folder):
     ([], "name a trace"), (["--format", "xml", "t"], "json, text, sarif, html"), (["--shard", "5/4", "t"], "0 to 4"),
     (["--shard", "1", "t"], "I/N"), (["--launch", "5-2", "t"], "--launch"), (["--threads", "-1", "t"], "--threads"),
     (["--frob"], "unknown option --frob"), (["t", "-o"], "needs a value"), (["absent.fpt"], "absent.fpt"),
-    (["--source-root", "absent", "t"], "source root absent"), (["--space", "local", "t"], "global, shared;")])
+    (["--source-root", "absent", "t"], "source root absent"), (["--space", "local", "t"], "global, shared, tensor;")])
 def test_bad_usage(folder, arguments, cause):
     outcome = run("analyze", *arguments, cwd=folder.path, status=2)
     assert cause in outcome.stderr and not outcome.raw

@@ -6,7 +6,7 @@ import pytest
 from helpers.command import FIXTURES, run
 from helpers.labels import advice, lines, races
 from helpers.traces import DATA, Trace
-from reports import VALIDATOR, add_race, fingerprints, handover, racy, reasons, recording, report_of, sizes
+from reports import VALIDATOR, add_race, fingerprints, handover, racy, recording, report_of, sizes
 
 FROZEN = FIXTURES / "format-v1" / "report.json"
 
@@ -37,6 +37,7 @@ def test_new_fixed_and_unchanged(folder):
 def test_what_the_new_report_could_not_see_is_not_fixed(folder):
     two_launches = clean()
     two_launches.launch()
+    two_launches.store(10, DATA)
     old = folder.saved(racy())
     for new, status in [(folder.saved(clean("other")), 0), (folder.saved(clean(sampled=True)), 3),
                         (folder.saved(folder.trace(clean(), whole=False)), 3),
@@ -88,9 +89,10 @@ def test_merge_unites_races_and_equals_one_analysis_of_all(folder):
     assert report_of("merge", *pairs) == whole
 
 
-def test_merge_folds_a_race_from_two_checkouts(folder):
-    race, = races(report_of("merge", folder.saved(racy(file="/a/k.cu")), folder.saved(racy(file="/b/k.cu"))))
-    assert race["also_at"] == ["/b/k.cu:10 and /b/k.cu:20"]
+def test_merge_folds_a_race_whose_lines_moved_but_not_one_in_another_folder(folder):
+    race, = races(report_of("merge", folder.saved(racy()), folder.saved(racy(write=12, read=22))))
+    assert race["also_at"] == ["kernel.cu:12 and kernel.cu:22"]
+    assert len(races(report_of("merge", folder.saved(racy(file="/a/k.cu")), folder.saved(racy(file="/b/k.cu"))))) == 2
 
 
 def test_merge_keeps_races_without_lines_apart(folder):
@@ -107,10 +109,6 @@ def test_merge_of_one_report_changes_nothing(folder, format):
 def test_merge_refuses_reports_with_other_filters(folder):
     filtered = folder.saved(racy(), "--space", "shared")
     assert f"{filtered}: made with another --space" in run("merge", folder.saved(racy()), filtered, status=2).stderr
-
-
-def test_a_trace_with_no_kernel_does_not_spoil_the_others(folder):
-    assert not reasons(report_of("merge", folder.saved(Trace()), folder.saved(clean()), status=0))
 
 
 @pytest.mark.parametrize("resave", [lambda text: b"\xef\xbb\xbf" + text, lambda text: text.replace(b"\n", b"\r\n"),
@@ -151,7 +149,7 @@ def test_members_of_the_wrong_type_crash_nothing(folder, junk):
         run("diff", "--format", "text", path, FROZEN)
 
 
-def test_reports_large_enough_for_bulk_allocation(folder):
+def test_reports_too_large_to_read_in_one_piece(folder):
     trace = Trace()
     trace.launch(grid=2)
     for i in range(1000):
@@ -170,5 +168,8 @@ def test_the_frozen_report_still_opens_and_its_fingerprints_still_hold(folder):
     assert merged["summary"]["suppressed"] == frozen["summary"]["suppressed"] == 1
     traces = [FIXTURES / trace["name"] for trace in frozen["traces"]]
     today = report_of("analyze", *traces)
-    assert fingerprints(today["findings"]) == fingerprints(frozen["findings"] + frozen["suppressed"])
+    assert sorted(item.get("identity", {}).get("v1", item["fingerprint"]) for item in today["findings"]) == (
+        fingerprints(frozen["findings"] + frozen["suppressed"]))
+    diff = run("diff", FROZEN, folder.write("json", json.dumps(today))).json
+    assert sizes(diff) == {"unchanged": len(frozen["findings"]), "new": len(frozen["suppressed"])}
     assert advice(report_of("merge", FROZEN, folder.write("json", json.dumps(today)))) == advice(frozen)

@@ -95,10 +95,6 @@ def kernel(stores, racing, name="kernel"):
     return trace
 
 
-def test_like_accesses_added_above(folder):
-    assert same(folder, kernel([10, 11], [10]), kernel([3, 4, 12, 13], [12]))
-
-
 def test_like_races_differ_whichever_sites_ran(folder):
     both = [race["fingerprint"] for race in races(folder.analyze(kernel([10, 11], [10, 11])))]
     alone = [races(folder.analyze(kernel([10, 11], [line])))[0]["fingerprint"] for line in (10, 11)]
@@ -119,9 +115,8 @@ def test_diff_also_follows_like_accesses_added_below(folder, stores):
     assert sizes(folder.diff(kernel([10], [10]), kernel(stores, [10]))) == {"unchanged": 1}
 
 
-def test_a_like_race_added_above_is_new(folder):
-    diff = folder.diff(kernel([10], [10]), kernel([5, 11], [5, 11]), status=1)
-    assert sizes(diff) == {"new": 1, "unchanged": 1} and diff["new"][0]["accesses"][0]["line"] == 5
+def test_without_the_text_a_like_access_added_above_leaves_a_race_in_doubt(folder):
+    assert sizes(folder.diff(kernel([10], [10]), kernel([5, 11], [11]), status=1)) == {"new": 1, "fixed": 1}
 
 
 def test_diff_follows_an_inlined_race_when_one_of_its_kernels_is_absent(folder):

@@ -5,36 +5,87 @@
 
 /* Between the accesses all that the report has is drawn; outside them, one step. */
 enum { INNER_STEPS = 4, OUTER_STEPS = 1, MOST_STEPS = INNER_STEPS + OUTER_STEPS + 1 };
-enum { MARGIN = 140, COLUMN = 112, TOP = 58, ROW_GAP = 92, HEIGHT = 2 * TOP + ROW_GAP - 8, BAND = 24, LABEL = 17 };
+/* In pixels. The font has one width for all letters, and LETTER is a little more. */
+enum { LETTER = 8, LEAST_COLUMN = 96, TOP = 50, ROW_GAP = 72, HEIGHT = 2 * TOP + ROW_GAP + 4, BAND = 24 };
+
+struct step {
+    struct fp_nearby_sync sync;
+    char what[64], where[64];
+};
 
 struct row {
-    const struct fp_execution *execution;
-    struct fp_nearby_sync steps[MOST_STEPS];
+    struct step steps[MOST_STEPS];
     int count, access; /* the index of the access among the steps */
+    char who[2][64];
     int first_column;
     int y, outward; /* labels go on the side that faces away from the other row: -1 is up */
 };
 
+struct drawing {
+    FILE *out;
+    const struct fp_finding *race;
+    int margin, column, width;
+};
+
+/* `line` may be that of a caller. */
+static void add_step(struct row *row, struct fp_nearby_sync sync, uint32_t line)
+{
+    struct step *step = &row->steps[row->count++];
+    const struct fp_instruction *instruction = sync.instruction;
+    enum fp_scope scope = instruction->site.scope;
+    step->sync = sync;
+    snprintf(step->what, sizeof step->what, "%s%s%s", fp_op_names[instruction->site.op], scope ? "." : "",
+             scope ? fp_scope_names[scope] : "");
+    int used = instruction->host ? 0
+                                 : snprintf(step->where, sizeof step->where, line ? "line %" PRIu32 : "#%" PRIu32,
+                                            line ? line : instruction->number);
+    if (sync.times > 1)
+        snprintf(step->where + used, sizeof step->where - (size_t)used, " \xc3\x97%" PRIu64, sync.times);
+}
+
+static void name_row(struct row *row, const struct fp_execution *access)
+{
+    if (access->instruction->host) {
+        snprintf(row->who[0], sizeof row->who[0], "the host");
+        snprintf(row->who[1], sizeof row->who[1], "stream %" PRIu64, access->stream);
+        return;
+    }
+    snprintf(row->who[0], sizeof row->who[0], "launch %" PRIu32 ", block " FP_XYZ, access->launch,
+             FP_OF_XYZ(access->block));
+    snprintf(row->who[1], sizeof row->who[1], access->lane < 32 ? "warp %" PRIu32 ", lane %" PRIu32 : "warp %" PRIu32,
+             access->warp, access->lane);
+}
+
 static struct row lay_out(const struct fp_execution *access, size_t before, size_t after)
 {
-    struct row row = {.execution = access};
+    struct row row = {0};
     for (size_t i = access->before.count - FP_MIN(before, access->before.count); i < access->before.count; i++)
-        row.steps[row.count++] = access->before.at[i];
+        add_step(&row, access->before.at[i], access->before.at[i].instruction->line);
     row.access = row.count;
-    row.steps[row.count++] = (struct fp_nearby_sync){.instruction = access->instruction};
+    add_step(&row, (struct fp_nearby_sync){.instruction = access->instruction}, fp_access_frame(access).line);
+    snprintf(row.steps[row.access].what, sizeof row.steps->what, "%s", fp_access_noun(access));
     for (size_t i = 0; i < FP_MIN(after, access->after.count); i++)
-        row.steps[row.count++] = access->after.at[i];
+        add_step(&row, access->after.at[i], access->after.at[i].instruction->line);
+    name_row(&row, access);
     return row;
 }
 
-static int step_x(const struct row *row, int index)
+static void make_room(struct drawing *drawing, const struct row *row)
 {
-    return MARGIN + (row->first_column + index) * COLUMN + COLUMN / 2;
+    for (int i = 0; i < 2; i++)
+        drawing->margin = FP_MAX(drawing->margin, LETTER * ((int)strlen(row->who[i]) + 1));
+    for (const struct step *step = row->steps; step < row->steps + row->count; step++)
+        drawing->column = FP_MAX(drawing->column, LETTER * ((int)FP_MAX(strlen(step->what), strlen(step->where)) + 1));
 }
 
-static uint64_t epochs_ended(const struct fp_nearby_sync *step)
+static int step_x(const struct drawing *drawing, const struct row *row, int index)
 {
-    return step->instruction->site.traits & FP_ENDS_EPOCH && !step->other_lanes ? FP_MAX(step->times, 1) : 0;
+    return drawing->margin + (row->first_column + index) * drawing->column + drawing->column / 2;
+}
+
+static bool is_fence_or_barrier(const struct step *step)
+{
+    return step->sync.instruction->site.traits & FP_ENDS_EPOCH;
 }
 
 static void put_text(FILE *out, const char *class, int x, int y, const char *text)
@@ -44,22 +95,15 @@ static void put_text(FILE *out, const char *class, int x, int y, const char *tex
     fputs("</text>", out);
 }
 
-static void draw_epochs(FILE *out, const struct row *row, int width)
+/* The band changes its shade at each fence or barrier of the thread. */
+static void draw_band(const struct drawing *drawing, const struct row *row)
 {
-    const struct fp_execution *access = row->execution;
-    uint64_t epoch = access->epoch;
-    for (int i = 0; i < row->access; i++)
-        epoch -= FP_MIN(epoch, epochs_ended(&row->steps[i]));
-    for (int i = 0, left = MARGIN, band = 0; i <= row->count; i++) {
-        if (i < row->count && !epochs_ended(&row->steps[i]))
+    for (int i = 0, left = drawing->margin, shade = 0; i <= row->count; i++) {
+        if (i < row->count && (!is_fence_or_barrier(&row->steps[i]) || row->steps[i].sync.other_lanes))
             continue;
-        int right = i < row->count ? step_x(row, i) : width;
-        fprintf(out, "<rect class=\"band%d\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>", band++ % 2, left,
-                row->y - BAND / 2, right - left, BAND);
-        if (access->has_context)
-            fprintf(out, "<text class=\"epoch\" x=\"%d\" y=\"%d\">epoch %" PRIu64 "</text>", left + 4,
-                    row->y - row->outward * (BAND / 2 + 9) + 3, epoch);
-        epoch += i < row->count ? epochs_ended(&row->steps[i]) : 0;
+        int right = i < row->count ? step_x(drawing, row, i) : drawing->width;
+        fprintf(drawing->out, "<rect class=\"band%d\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>", shade++ % 2,
+                left, row->y - BAND / 2, right - left, BAND);
         left = right;
     }
 }
@@ -73,59 +117,46 @@ static bool is_blamed(const struct fp_finding *race, const struct fp_instruction
     return false;
 }
 
-static void draw_step(FILE *out, const struct fp_finding *race, const struct row *row, int index)
+static void draw_step(const struct drawing *drawing, const struct row *row, int index)
 {
-    const struct fp_nearby_sync *step = &row->steps[index];
-    const struct fp_instruction *instruction = step->instruction;
-    int x = step_x(row, index), y = row->y;
-    char *place = fp_place_name(instruction);
+    FILE *out = drawing->out;
+    const struct step *step = &row->steps[index];
+    const struct fp_instruction *instruction = step->sync.instruction;
+    int x = step_x(drawing, row, index), y = row->y;
+    char *place = fp_place_name(instruction), *tip = fp_format("%s at %s", instruction->site.opcode, place);
     fprintf(out, "<g class=\"%s%s%s\"><title>", index == row->access ? "access" : "step",
-            is_blamed(race, instruction) ? " blamed" : "", step->other_lanes ? " other" : "");
-    fp_put_html(out, instruction->site.opcode);
-    fputs(" at ", out);
-    fp_put_html(out, place);
-    fputs(step->other_lanes ? ", by other lanes only</title>" : "</title>", out);
+            is_blamed(drawing->race, instruction) ? " blamed" : "", step->sync.other_lanes ? " other" : "");
+    fp_put_html(out, instruction->host ? place : tip);
+    fputs("</title>", out);
     if (index == row->access)
         fprintf(out, "<circle cx=\"%d\" cy=\"%d\" r=\"8\"/>", x, y);
-    else if (epochs_ended(step) || instruction->site.op == FP_OP_FENCE)
+    else if (is_fence_or_barrier(step))
         fprintf(out, "<rect x=\"%d\" y=\"%d\" width=\"6\" height=\"%d\"/>", x - 3, y - BAND / 2 - 3, BAND + 6);
     else
         fprintf(out, "<path d=\"M%d %dl7 7l-7 7l-7 -7z\"/>", x, y - 7);
-
-    char label[LABEL + 1], where[48];
-    const char *scope = instruction->site.scope ? fp_scope_names[instruction->site.scope] : "";
-    if (index == row->access)
-        snprintf(label, sizeof label, "%s", fp_access_noun(row->execution));
-    else
-        snprintf(label, sizeof label, "%s%s%s", fp_op_names[instruction->site.op], *scope ? "." : "", scope);
-    bool has_line = instruction->line;
-    snprintf(where, sizeof where, has_line ? "line %" PRIu32 : "#%" PRIu32,
-             has_line ? instruction->line : instruction->number);
-    if (step->times > 1)
-        snprintf(strchr(where, 0), sizeof where - strlen(where), " \xc3\x97%" PRIu64, step->times);
     int top = y + (row->outward < 0 ? -BAND - 12 : BAND + 6);
-    put_text(out, "what", x, top, label);
-    if (!instruction->host)
-        put_text(out, "where", x, top + 14, where);
+    put_text(out, "what", x, top, step->what);
+    put_text(out, "where", x, top + 14, step->where);
     fputs("</g>", out);
+    free(tip);
     free(place);
 }
 
-static void draw_row(FILE *out, const struct fp_finding *race, const struct row *row, int width)
+static void draw_row(const struct drawing *drawing, const struct row *row)
 {
-    const struct fp_execution *access = row->execution;
-    bool device = !access->instruction->host;
-    char *upper = device ? fp_format("block " FP_XYZ, FP_OF_XYZ(access->block)) : fp_copy_string("host copy");
-    char *lower = device ? fp_format("warp %" PRIu32 ", launch %" PRIu32, access->warp, access->launch)
-                         : fp_format("stream %" PRIu64, access->stream);
-    put_text(out, "who", 0, row->y - 3, upper);
-    put_text(out, "who", 0, row->y + 12, lower);
-    draw_epochs(out, row, width);
+    put_text(drawing->out, "who", 0, row->y - 3, row->who[0]);
+    put_text(drawing->out, "who", 0, row->y + 12, row->who[1]);
+    draw_band(drawing, row);
     for (int i = 0; i < row->count; i++)
-        draw_step(out, race, row, i);
-    free(lower);
-    free(upper);
+        draw_step(drawing, row, i);
 }
+
+static const char key[] = "<p class=\"key\"><span class=\"key-access\">the accesses</span>"
+                          "<span class=\"key-missing\">the order that is missing</span>"
+                          "<span class=\"key-barrier\">a fence or barrier</span>"
+                          "<span class=\"key-blamed\">its scope is too narrow</span>"
+                          "<span class=\"key-other\">an atomic, flag access or wait</span>"
+                          "<span class=\"key-faint\">run only by other lanes of the warp</span></p>\n";
 
 void fp_draw_timeline(FILE *out, const struct fp_finding *race)
 {
@@ -136,17 +167,22 @@ void fp_draw_timeline(FILE *out, const struct fp_finding *race)
     second.y = TOP + ROW_GAP;
     second.outward = 1;
     second.first_column = FP_MAX(first.access + 1, first.count - 1);
-    int width = MARGIN + COLUMN * FP_MAX(second.first_column + second.count, first.access + 4);
-    fprintf(out,
-            "<svg class=\"timeline\" role=\"img\" aria-label=\"The two warps\" width=\"%d\" viewBox=\"0 0 %d %d\">",
-            width, width, HEIGHT);
-    draw_row(out, race, &first, width);
-    draw_row(out, race, &second, width);
-    int from = step_x(&first, first.access), to = step_x(&second, second.access), middle = TOP + ROW_GAP / 2;
+    struct drawing drawing = {out, race, .column = LEAST_COLUMN};
+    make_room(&drawing, &first);
+    make_room(&drawing, &second);
+    int from = step_x(&drawing, &first, first.access), to = step_x(&drawing, &second, second.access);
+    char *label = fp_format("no order: %s", fp_kinds[race->kind].name);
+    drawing.width = FP_MAX(drawing.margin + drawing.column * (second.first_column + second.count),
+                           from + LETTER * ((int)strlen(label) + 2));
+    fprintf(out, "<div class=\"timeline\"><svg role=\"img\" aria-label=\"The two threads\" width=\"%d\" height=\"%d\">",
+            drawing.width, HEIGHT);
+    draw_row(&drawing, &first);
+    draw_row(&drawing, &second);
+    int middle = TOP + ROW_GAP / 2 + 4;
     fprintf(out, "<path class=\"missing\" marker-end=\"url(#arrow)\" d=\"M%d %dV%dH%dV%d\"/>", from, first.y + 9,
             middle, to, second.y - 11);
-    char *label = fp_format("no order: %s", fp_kinds[race->kind].name);
-    put_text(out, "missing", from + 8, middle - 5, label);
+    put_text(out, "missing", from + LETTER, middle - 5, label);
     free(label);
-    fputs("</svg>\n", out);
+    fputs("</svg></div>\n", out);
+    fputs(key, out);
 }

@@ -1,5 +1,4 @@
 /* Statistics for the HTML report. */
-#include "lib/render/embed.h"
 #include "lib/render/stats/sheets.h"
 #include "lib/support/map.h"
 #include "lib/text/safe.h"
@@ -8,8 +7,6 @@
 
 /* In pixels. */
 enum { ROW = 18, LABEL = 120, BAR = 230, PLOT = 450, CELL = 12, TRACK = 760 };
-
-FP_EMBED(fp_stats_style, "lib/render/stats/stats.css");
 
 static void put_sheet(FILE *out, struct fp_sheet sheet)
 {
@@ -140,7 +137,6 @@ static void put_timeline(FILE *out, const cJSON *stats)
 void fp_render_stats_html(FILE *out, const cJSON *stats)
 {
     const cJSON *total = fp_json_get(stats, "total");
-    fprintf(out, "<style>\n%s</style>\n", fp_stats_style);
     put_sheet(out, fp_summary_sheet(stats));
     put_timeline(out, stats);
     fputs("<div class=\"stats-plots\">\n", out);

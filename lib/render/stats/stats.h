@@ -7,7 +7,7 @@
 void fp_render_stats_table(FILE *out, const cJSON *stats, enum fp_stats_group by);
 /* A table of some entries of a grouping. */
 void fp_render_stats_rows(FILE *out, const cJSON *rows, enum fp_stats_group by);
-/* A fragment of a page: tables and inline SVG, with its own style and headings from <h3>. */
+/* A fragment of a page: tables and inline SVG, with headings from <h3>. The page supplies stats.css. */
 void fp_render_stats_html(FILE *out, const cJSON *stats);
 
 #endif

@@ -39,6 +39,18 @@ const struct fp_alloc *fp_allocation_at(const struct fp_allocations *live, uint6
     return found ? *found : NULL;
 }
 
+const struct fp_alloc *fp_store_allocation_at(struct fp_store *store, const struct fp_allocations *live,
+                                              uint64_t address)
+{
+    const struct fp_alloc *found = fp_allocation_at(live, address);
+    if (!found)
+        return NULL;
+    struct fp_alloc *copy = FP_STORE_NEW(store, struct fp_alloc);
+    *copy = *found;
+    copy->name = fp_store_text(store, found->name);
+    return copy;
+}
+
 static void keep(void *borrowed)
 {
     (void)borrowed;

@@ -28,9 +28,10 @@ static void name_functions(struct fp_anchors *all)
             function = fp_intern(&symbols, symbol = site->function, strlen(site->function));
         if (function == all->functions.count) {
             const char *name = fp_names_demangle(all->names, symbol);
-            char *stem = fp_kernel_stem(name);
-            FP_PUSH(all->functions) =
-                (struct fp_function){name, stem, fp_hash(name, strlen(name)), fp_hash(stem, strlen(stem))};
+            char *stem = fp_kernel_stem(name), *family = fp_kernel_family(name);
+            FP_PUSH(all->functions) = (struct fp_function){
+                name, stem, fp_hash(name, strlen(name)), fp_hash(stem, strlen(stem)), fp_hash(family, strlen(family))};
+            free(family);
         }
         all->sites[i] = (struct fp_anchored_site){fp_names_line(all->names, i), function, .frame = fp_site_frame(site)};
     }
@@ -51,7 +52,7 @@ struct member {
     uint64_t group, operations;
     const char *file;
     uint32_t line;
-    uint64_t from_top, from_bottom;
+    uint64_t from_top, from_bottom, peers;
 };
 
 static int compare_members(const void *left, const void *right)
@@ -78,6 +79,7 @@ static void count_peers(struct member *members, size_t count)
         }
         uint64_t stem = fp_hash_number(peer->group, peer->operations);
         for (size_t i = first; i < end; i++) {
+            sorted[i]->peers = stem;
             sorted[i]->from_bottom = fp_hash_number(stem, 2 * (end - 1 - i));
             sorted[i]->from_top = fp_hash_number(stem, 2 * (i - first) + 1);
         }
@@ -148,6 +150,7 @@ static void set_anchors(struct fp_anchors *all)
         uint64_t *anchors = all->sites[i].anchors;
         anchors[FP_ANCHOR_HOME] = at_home->from_bottom;
         anchors[FP_ANCHOR_HOME_TOP] = at_home->from_top;
+        anchors[FP_ANCHOR_HOME_PEERS] = at_home->peers;
         anchors[FP_ANCHOR_FAMILY] = families[in_family[i]].from_bottom;
         anchors[FP_ANCHOR_FUNCTION] = functions[in_function[i]].from_bottom;
     }

@@ -1,4 +1,5 @@
-/* An anchor is a hash that names a source line by its position, in a way that survives most edits and rebuilds.
+/* An anchor is a hash that names a source line by its position. Advice is known by its line's anchors, and so were
+ * races in release 0.1, whose baselines and suppressions must still work.
  *
  * It is made of the line's function, its file's base name, the operations on it, and how many such lines lie between it
  * and one end of the function. Only definitions count, never what ran. */
@@ -8,10 +9,11 @@
 
 /* An inlined line belongs to several functions. A family is a function with its overloads and template instances. */
 enum fp_anchor {
-    FP_ANCHOR_HOME,     /* in the first family that has it, counting from the bottom */
-    FP_ANCHOR_HOME_TOP, /* the same, counting from the top: it survives lines added below */
-    FP_ANCHOR_FAMILY,   /* in the site's own family */
-    FP_ANCHOR_FUNCTION, /* in the site's own function */
+    FP_ANCHOR_HOME,       /* in the first family that has it, counting from the bottom */
+    FP_ANCHOR_HOME_TOP,   /* the same, counting from the top: it survives lines added below */
+    FP_ANCHOR_FAMILY,     /* in the site's own family */
+    FP_ANCHOR_FUNCTION,   /* in the site's own function */
+    FP_ANCHOR_HOME_PEERS, /* not an anchor of the line, but of all those that FP_ANCHOR_HOME counts it among */
     FP_ANCHORS
 };
 
@@ -26,7 +28,7 @@ struct fp_anchored_site {
 struct fp_function {
     const char *name;
     char *stem; /* see lib/text/kernel.h */
-    uint64_t name_hash, stem_hash;
+    uint64_t name_hash, stem_hash, family_hash;
 };
 
 /* Set `names` and zero the rest. The work is done at first use. */

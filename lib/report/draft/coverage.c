@@ -18,7 +18,7 @@ static bool skipped(const struct fp_drafting *drafting, uint32_t launch)
 static bool stopped_before(const struct fp_drafting *drafting, uint32_t launch)
 {
     const struct fp_launch_result *result = &drafting->result->launches[launch];
-    return !result->analyzed && !result->other_shard && !skipped(drafting, launch) &&
+    return !result->analyzed && !result->other_shard && !result->out_of_memory && !skipped(drafting, launch) &&
            !drafting->trace->launches.at[launch].launch->untraced;
 }
 
@@ -33,7 +33,7 @@ bool fp_has_unseen_work(const struct fp_drafting *drafting)
     for (uint32_t i = 0; i < trace->launches.count; i++) {
         const struct fp_launch_entry *entry = &trace->launches.at[i];
         if (skipped(drafting, i) || stopped_before(drafting, i) || entry->launch->untraced || !entry->end ||
-            entry->end->error)
+            entry->end->error || !entry->records || drafting->result->launches[i].out_of_memory)
             return true;
     }
     FP_EACH (event, trace->events)
@@ -78,7 +78,7 @@ static void cover_launch(struct coverage *coverage, uint32_t index)
     const struct fp_launch_entry *entry = &drafting->trace->launches.at[index];
     const struct fp_launch *launch = entry->launch;
     coverage->kernels[entry->kernel].launches += counts_launch(coverage, index);
-    coverage->kernels[entry->kernel].checked += drafting->result->launches[index].analyzed;
+    coverage->kernels[entry->kernel].checked += drafting->result->launches[index].analyzed && entry->records;
     if (skipped(drafting, index) || (launch->untraced && launch->excluded))
         doubt_launch(coverage, index, FP_DOUBT_LEFT_OUT, NULL);
     else if (launch->untraced)
@@ -88,7 +88,19 @@ static void cover_launch(struct coverage *coverage, uint32_t index)
     if (entry->end && entry->end->error)
         doubt_launch(coverage, index, FP_DOUBT_DIED, entry->end->error);
     if (!entry->end && !launch->untraced)
-        doubt_launch(coverage, index, FP_DOUBT_UNFINISHED, "the launch has no end in the trace");
+        doubt_launch(coverage, index, FP_DOUBT_UNFINISHED,
+                     entry->records ? "the launch has no end in the trace" : "the launch never started");
+    /* Every warp records at least its exit. */
+    if (!entry->records && !launch->untraced && !launch->sampled && entry->end && !entry->end->error)
+        doubt_launch(coverage, index, FP_DOUBT_UNTRACED, "the launch ended, but the trace has none of its records");
+    /* Any shard may be the one that meets this. */
+    if (drafting->result->launches[index].out_of_memory) {
+        coverage->kernels[entry->kernel].doubts |= FP_TERM(FP_DOUBT_OUT_OF_MEMORY);
+        add_unchecked(coverage, FP_DOUBT_OUT_OF_MEMORY, coverage->kernels[entry->kernel].name,
+                      "a launch fits neither under the memory limit nor in temporary files; raise --memory-limit, or "
+                      "set TMPDIR to a folder with room",
+                      1);
+    }
     if (launch->sampled)
         doubt_launch(coverage, index, FP_DOUBT_SAMPLED, "some plain accesses were not recorded");
 }
@@ -145,26 +157,52 @@ static void cover_race(struct coverage *coverage, const struct fp_race *race)
         add_unchecked(coverage, FP_DOUBT_UNDECIDED, kernel, fp_doubts[FP_DOUBT_UNDECIDED].meaning, 0);
 }
 
-/* Tells shards of this analysis from those of another recording, or another choice of launches. */
-static uint64_t trace_id(const struct fp_drafting *drafting)
+/* By these a later comparison tells a file that was moved from another one that holds a kernel of the same name. */
+static void add_kernel_files(struct fp_drafting *drafting)
 {
     const struct fp_trace *trace = drafting->trace;
+    struct fp_map by_symbol = {0};
+    for (uint32_t i = 0; i < trace->kernels.count; i++)
+        *fp_map_slot(&by_symbol, fp_hash_text(0, trace->kernels.at[i]), 0) = i + 1;
+    const char *function = NULL, *file = NULL;
+    FP_EACH (site, trace->sites) {
+        uint32_t outermost = site->depth;
+        while (outermost && !fp_frame_counts(site, &site->stack[outermost - 1]))
+            outermost--;
+        /* A trace stores each string once, so a run of sites in one function and file has the same pointers. */
+        if (!outermost || (site->function == function && site->stack[outermost - 1].file == file))
+            continue;
+        file = site->stack[outermost - 1].file;
+        uint32_t kernel = fp_map_get(&by_symbol, fp_hash_text(0, function = site->function), 0);
+        if (kernel)
+            fp_strings_add(drafting->store, &drafting->draft->kernels.at[kernel - 1].files,
+                           fp_store_text(drafting->store, file));
+    }
+    fp_map_free(&by_symbol);
+}
+
+/* Tells shards of this analysis from those of another recording, or another choice of launches. */
+char *fp_trace_id(const struct fp_trace *trace, const bool *skip)
+{
     uint64_t id = fp_hash_number(fp_hash_number(trace->events.count, trace->sites.count), trace->file_bytes);
     for (uint32_t i = 0; i < trace->launches.count; i++) {
-        id = fp_hash_number(id, skipped(drafting, i));
+        id = fp_hash_number(id, skip && skip[i]);
         for (const struct fp_part *part = trace->launches.at[i].parts; part; part = part->next)
             id = fp_hash_number(id, part->checksum);
     }
-    return id;
+    return fp_format("%016" PRIx64, id);
 }
 
 static void add_trace(struct fp_drafting *drafting)
 {
     struct fp_store *store = drafting->store;
+    char *id = fp_trace_id(drafting->trace, drafting->options->skip);
     struct fp_trace_coverage trace = {.name = fp_store_text(store, drafting->trace->name),
-                                      .id = fp_store_format(store, "%016" PRIx64, trace_id(drafting)),
+                                      .id = fp_store_text(store, id),
                                       .device = fp_store_text(store, drafting->trace->header.device),
                                       .records = drafting->result->records,
+                                      .emulated = drafting->trace->header.emulated,
+                                      .seed = drafting->trace->header.seed,
                                       .shard_count = drafting->options->shards};
     FP_EACH (kernel, drafting->draft->kernels) {
         trace.launches += kernel->launches;
@@ -173,6 +211,7 @@ static void add_trace(struct fp_drafting *drafting)
     if (trace.shard_count)
         *FP_LIST_NEW(store, trace.shards, 1) = drafting->options->shard;
     FP_PUSH(drafting->draft->traces) = trace;
+    free(id);
 }
 
 void fp_draft_coverage(struct fp_drafting *drafting)
@@ -189,6 +228,10 @@ void fp_draft_coverage(struct fp_drafting *drafting)
         cover_unsupported(&coverage, use);
     FP_EACH (race, drafting->result->races)
         cover_race(&coverage, race);
+    FP_EACH (fault, drafting->result->faults)
+        if (fault->severity == FP_ERROR)
+            doubt_launch(&coverage, fault->accesses[0].launch, FP_DOUBT_ERROR, NULL);
+    add_kernel_files(drafting);
     FP_EACH (kernel, draft->kernels)
         kernel->doubts |= common_doubts;
     add_trace(drafting);

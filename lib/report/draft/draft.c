@@ -1,6 +1,7 @@
+#include "lib/report/draft/findings.h"
 #include "lib/report/draft/postmortem.h"
-#include "lib/report/draft/races.h"
 #include "lib/support/sort.h"
+#include "tracefmt/pieces.h"
 
 /* The part of the work that needs records: one pass over the launches, loading only those with something to tell. */
 struct pass {
@@ -26,17 +27,34 @@ static void plan(struct pass *pass)
     fp_sort_keyed(pass->addresses.at, pass->addresses.count);
 }
 
-static void find_allocation(struct pass *pass, struct fp_target *target)
+/* A fault names the allocation that it misses, which may have been freed. */
+static void find_allocation(struct pass *pass, const struct fp_open_finding *open)
 {
-    const struct fp_alloc *found = fp_allocation_at(&pass->live, target->address);
-    if (!found)
-        return;
-    struct fp_alloc *copy = FP_STORE_NEW(pass->drafting->store, struct fp_alloc);
-    *copy = *found;
-    copy->name = fp_store_text(pass->drafting->store, found->name);
-    target->allocation = copy;
-    target->has_offset = true;
-    target->offset = target->address - found->address;
+    struct fp_store *store = pass->drafting->store;
+    struct fp_target *target = &open->finding->target;
+    const struct fp_fault *fault = open->fault && open->fault->region_size ? open->fault : NULL;
+    const struct fp_alloc *found =
+        fp_store_allocation_at(store, &pass->live, fault ? fault->region_address : target->address);
+    if (fault && (!found || found->address != fault->region_address || found->size != fault->region_size))
+        found = fp_arena_copy(&store->arena,
+                              &(struct fp_alloc){.address = fault->region_address, .size = fault->region_size},
+                              sizeof *found);
+    target->allocation = found;
+    target->has_offset = found && target->address >= found->address;
+    target->offset = target->has_offset ? target->address - found->address : 0;
+}
+
+/* Only the blocks of the examples, since a launch may be too large to hold. They are sorted. */
+static bool load_blocks(const struct fp_trace *trace, struct fp_context *const *contexts, size_t count,
+                        struct fp_run *run, struct fp_error *err)
+{
+    fp_block_ranges ranges = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!i || contexts[i]->access.block != contexts[i - 1]->access.block)
+            FP_PUSH(ranges) = (struct fp_block_range){contexts[i]->access.block, contexts[i]->access.block};
+    bool ok = fp_run_load_blocks(trace, contexts[0]->access.launch, ranges.at, ranges.count, run, err);
+    free(ranges.at);
+    return ok;
 }
 
 static bool visit_launch(struct pass *pass, uint32_t launch, struct fp_error *err)
@@ -53,9 +71,10 @@ static bool visit_launch(struct pass *pass, uint32_t launch, struct fp_error *er
 
     fp_allocations_advance(&pass->live, entry->event);
     while (pass->next_address < pass->addresses.count && pass->addresses.at[pass->next_address].key == launch)
-        find_allocation(pass, &pass->findings.at[pass->addresses.at[pass->next_address++].value].finding->target);
+        find_allocation(pass, &pass->findings.at[pass->addresses.at[pass->next_address++].value]);
     struct fp_run run;
-    if (!fp_run_load(drafting->trace, launch, &run, err))
+    if (!(dead ? fp_run_load(drafting->trace, launch, &run, err)
+               : load_blocks(drafting->trace, pass->contexts.at + first, pass->next_context - first, &run, err)))
         return false;
     if (first < pass->next_context)
         fp_add_contexts(drafting, &run, pass->contexts.at + first, pass->next_context - first);
@@ -68,13 +87,13 @@ static bool visit_launch(struct pass *pass, uint32_t launch, struct fp_error *er
 static bool draft_findings_and_postmortems(struct fp_drafting *drafting, struct fp_error *err)
 {
     struct pass pass = {.drafting = drafting, .live = {.trace = drafting->trace}};
-    fp_open_races(drafting, &pass.findings);
+    fp_open_findings_of(drafting, &pass.findings);
     plan(&pass);
     bool ok = true;
     for (uint32_t launch = 0; ok && launch < drafting->trace->launches.count; launch++)
         ok = visit_launch(&pass, launch, err);
     FP_EACH (open, pass.findings)
-        fp_close_race(drafting, open);
+        fp_close_finding(drafting, open);
     fp_allocations_free(&pass.live);
     free(pass.addresses.at);
     free(pass.contexts.at);

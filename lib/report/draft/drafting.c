@@ -16,11 +16,13 @@ void fp_drafting_start(struct fp_drafting *drafting, const struct fp_trace *trac
                                      draft,
                                      &draft->store,
                                      .names = {.trace = trace},
-                                     .anchors = {.names = &drafting->names}};
+                                     .anchors = {.names = &drafting->names},
+                                     .paths = {.anchors = &drafting->anchors}};
 }
 
 void fp_drafting_end(struct fp_drafting *drafting)
 {
+    fp_call_paths_free(&drafting->paths);
     fp_anchors_free(&drafting->anchors);
     fp_names_free(&drafting->names);
     free(drafting->instructions);
@@ -50,6 +52,7 @@ static const struct fp_instruction *copy_site(struct fp_drafting *drafting, uint
     const struct fp_frame *frame = fp_site_frame(&instruction->site);
     instruction->file = frame ? frame->file : NULL;
     instruction->line = frame ? frame->line : 0;
+    instruction->text_hash = frame ? frame->text_hash : 0;
     instruction->number = frame ? 0 : fp_anchored(&drafting->anchors, index)->instruction;
     return instruction;
 }
@@ -72,9 +75,11 @@ struct fp_execution fp_draft_execution(struct fp_drafting *drafting, const struc
                                      .writes = access->writes};
     if (access->site == FP_HOST_COPY) {
         const struct fp_event *event = &drafting->trace->events.at[access->position];
-        FP_ASSERT(event->type == FP_EVENT_COPY);
-        execution.stream = event->copy.stream;
-        execution.size = event->copy.size;
+        bool frees = event->type == FP_EVENT_FREE;
+        FP_ASSERT(frees || event->type == FP_EVENT_COPY);
+        execution.instruction = frees ? &fp_free_by_host : &fp_copy_by_host;
+        execution.stream = frees ? event->free.stream : event->copy.stream;
+        execution.size = frees ? 0 : event->copy.size;
         return execution;
     }
     const struct fp_launch *launch = drafting->trace->launches.at[access->launch].launch;
@@ -83,6 +88,7 @@ struct fp_execution fp_draft_execution(struct fp_drafting *drafting, const struc
     fp_coordinates(launch->grid, access->block, execution.block);
     fp_coordinates(launch->block, access->thread, execution.thread);
     execution.warp = access->thread / 32U;
+    execution.lane = access->thread % 32U;
     execution.position = access->position;
     return execution;
 }

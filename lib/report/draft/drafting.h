@@ -1,7 +1,7 @@
 /* What the files of this folder share: the work in hand, and how to restate a trace's sites for a report. */
 #ifndef FP_LIB_REPORT_DRAFT_DRAFTING_H
 #define FP_LIB_REPORT_DRAFT_DRAFTING_H
-#include "lib/report/draft/anchors.h"
+#include "lib/report/draft/call_paths.h"
 #include "lib/report/draft/draft.h"
 
 struct fp_drafting {
@@ -13,6 +13,7 @@ struct fp_drafting {
 
     struct fp_names names;
     struct fp_anchors anchors;
+    struct fp_call_paths paths;
     /* Each is made at its first use, which a clean trace may never reach. */
     const struct fp_instruction **instructions; /* by site */
     const char **kernels;

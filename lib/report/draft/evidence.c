@@ -48,7 +48,7 @@ static struct fp_line_evidence *define_site(struct collection *collection, uint3
     }
     line->only_fences &= drafting->trace->sites.at[index].op == FP_OP_FENCE;
     fp_strings_add(drafting->store, &line->copies, copy_name(drafting, index));
-    for (enum fp_anchor anchor = FP_ANCHOR_HOME_TOP; anchor < FP_ANCHORS; anchor++)
+    for (enum fp_anchor anchor = FP_ANCHOR_HOME_TOP; anchor <= FP_ANCHOR_FUNCTION; anchor++)
         if (anchors[anchor] != anchors[FP_ANCHOR_HOME])
             fp_strings_add(drafting->store, &line->identity.aliases,
                            fp_draft_fingerprint(drafting, anchors[anchor], 0));

@@ -1,19 +1,23 @@
 #include "lib/report/draft/mbarriers.h"
 
+#include "lib/text/safe.h"
 #include "tracefmt/mbarrier.h"
 #include "tracefmt/walk.h"
+
+#include <inttypes.h>
 
 struct mbarrier {
     struct fp_mbarrier_count count;
     uint64_t block, address;
     uint32_t init_site;
-    bool live;
+    bool live, suspect;
 };
 
 struct census {
     const struct fp_run *run;
     FP_VEC(const struct fp_segment *) segments;
     FP_VEC(struct mbarrier) mbarriers;
+    uint64_t suspect;
     struct fp_map numbers; /* by cluster and address */
 };
 
@@ -34,7 +38,8 @@ static void count_step(struct census *census, const struct fp_segment *segment, 
         struct mbarrier *mbarrier =
             FP_ITEM_FOR(census->mbarriers, &census->numbers, cluster_of(census->run, segment), (uint32_t)address, {0});
         if (site->op == FP_OP_MBARRIER_INIT)
-            *mbarrier = (struct mbarrier){{0}, census->run->blocks[segment->block].index, address, step->site, true};
+            *mbarrier = (struct mbarrier){{0},          census->run->blocks[segment->block].index, address, step->site,
+                                          .live = true, .suspect = address == census->suspect};
         mbarrier->live &= site->op != FP_OP_MBARRIER_INVAL;
         if (site->op != FP_OP_MBARRIER_WAIT)
             fp_mbarrier_count(&mbarrier->count, site, &values.value, step->mask, lane);
@@ -64,6 +69,7 @@ static int compare_states(const struct mbarrier *a, const struct mbarrier *b)
 {
     const int64_t keys[][2] = {{!a->live, !b->live},
                                {!is_begun(a), !is_begun(b)},
+                               {!a->suspect, !b->suspect},
                                {a->init_site, b->init_site},
                                {a->count.expected, b->count.expected},
                                {a->count.arrivals_left, b->count.arrivals_left},
@@ -82,9 +88,9 @@ static int compare_mbarriers(const void *left, const void *right)
 }
 
 void fp_draft_mbarriers(struct fp_drafting *drafting, const struct fp_run *run, const struct fp_map *unfinished,
-                        struct fp_postmortem *postmortem)
+                        uint64_t suspect, struct fp_postmortem *postmortem)
 {
-    struct census census = {.run = run};
+    struct census census = {.run = run, .suspect = suspect};
     for (const struct fp_segment *segment = run->segments; segment < run->segments + run->segment_count; segment++)
         if (segment->pattern->turn_count && fp_map_get(unfinished, cluster_of(run, segment), 0))
             FP_PUSH(census.segments) = segment;
@@ -99,6 +105,7 @@ void fp_draft_mbarriers(struct fp_drafting *drafting, const struct fp_run *run, 
         struct fp_open_mbarriers *group = &postmortem->mbarriers.at[postmortem->mbarriers.count++];
         *group = (struct fp_open_mbarriers){.init = fp_draft_instruction(drafting, all[first].init_site),
                                             .count = end - first,
+                                            .phases = all[first].count.phase,
                                             .arrivals = (double)all[first].count.expected,
                                             .arrivals_due = (double)all[first].count.arrivals_left,
                                             .bytes_due = (double)all[first].count.bytes_left,
@@ -108,4 +115,42 @@ void fp_draft_mbarriers(struct fp_drafting *drafting, const struct fp_run *run, 
     free(census.segments.at);
     free(census.mbarriers.at);
     fp_map_free(&census.numbers);
+}
+
+static void put_lack(FILE *out, const struct fp_open_mbarriers *open)
+{
+    if (open->arrivals_due > 0)
+        fprintf(out, "%.0f of its %.0f arrivals%s", open->arrivals_due, open->arrivals,
+                open->bytes_due > 0 ? " and " : "");
+    if (open->bytes_due > 0)
+        fprintf(out, "%.0f of the bytes that it expects", open->bytes_due);
+}
+
+void fp_explain_mbarrier_wait(struct fp_store *store, const struct fp_postmortem *postmortem,
+                              struct fp_stopped_threads *group)
+{
+    if (!postmortem->mbarriers.count)
+        return;
+    const struct fp_open_mbarriers *open = postmortem->mbarriers.at;
+    char *wait = fp_short_place_name(group->instruction), *init = fp_short_place_name(open->init);
+    struct fp_builder cause;
+    FILE *out = fp_builder_open(&cause);
+    fprintf(out,
+            "The wait at %s does not end: the mbarrier initialized at %s has completed %" PRIu64
+            " phase%s, and the next ",
+            wait, init, open->phases, open->phases == 1 ? "" : "s");
+    if (open->bytes_due < 0) {
+        fprintf(out, "has had %.0f bytes more than it expects.", -open->bytes_due);
+    } else {
+        fputs("lacks ", out);
+        put_lack(out, open);
+        fputc('.', out);
+    }
+    if (open->phases && open->arrivals_due == open->arrivals && !open->bytes_due)
+        fprintf(out, " If the wait is meant for the last phase that completed, its parity must be %" PRIu64 ".",
+                (open->phases - 1) % 2);
+    group->cause = fp_store_unique_text(store, fp_builder_close(&cause));
+    free(cause.text);
+    free(init);
+    free(wait);
 }

@@ -1,9 +1,12 @@
 #include "lib/report/draft/postmortem.h"
 
 #include "lib/report/draft/mbarriers.h"
+#include "lib/report/draft/spins.h"
 #include "lib/report/draft/warp.h"
+#include "lib/report/fold.h"
 
-enum { EXAMPLES_SHOWN = 4, NO_SITE = -1 };
+/* Explaining a spin takes a pass over the launch. */
+enum { EXAMPLES_SHOWN = 4, MOST_SPINS_EXPLAINED = 4 };
 
 /* Threads that stopped in the same way at one site. A spin's addresses and a barrier's numbers may differ. */
 struct group {
@@ -11,22 +14,15 @@ struct group {
     enum fp_thread_state state;
     uint64_t warps, threads, last_warp;
     struct fp_stopped_warp examples[EXAMPLES_SHOWN];
+    /* Its first thread. */
+    const struct fp_block *block;
+    struct fp_stopped_lane lane;
 };
 
 /* Accesses by one site that lie outside every allocation. */
 struct stray {
     uint64_t count, address;
     struct fp_access access;
-};
-
-struct lane {
-    int64_t site;
-    const struct fp_segment *segment;
-    const struct fp_step *step;
-    /* Its latest strong read, if it has done no more than fence and read since. */
-    uint64_t poll_address, polls;
-    uint32_t poll_site;
-    enum fp_space poll_space;
 };
 
 struct autopsy {
@@ -74,92 +70,54 @@ static void check_bounds(struct autopsy *autopsy, const struct fp_warp_cursor *c
     }
 }
 
-static void follow_lanes(struct lane lanes[32], const struct fp_warp_cursor *cursor)
+static struct fp_stopped_warp describe_warp(const struct fp_run *run, const struct fp_block *block, unsigned warp,
+                                            const struct fp_stopped_lane *lane)
 {
-    const struct fp_site *site = cursor->site;
-    const struct fp_step *step = cursor->step;
-    bool strong_read = site->traits & FP_STRONG && site->traits & FP_READS && site->op != FP_OP_REDUCE;
-    struct fp_operand addresses = fp_step_address(cursor->segment, step);
-    FP_EACH_LANE (index, step->mask) {
-        struct lane *lane = &lanes[index];
-        lane->site = site->op == FP_OP_EXIT ? NO_SITE : (int64_t)step->site;
-        lane->segment = cursor->segment;
-        lane->step = step;
-        if (!strong_read) {
-            lane->polls = site->op == FP_OP_FENCE || site->op == FP_OP_WARP_COLLECTIVE ? lane->polls : 0;
-        } else if (!fp_warp_at_second_half(cursor)) {
-            uint64_t address = fp_operand_at(&addresses, step->mask, index);
-            lane->polls = lane->poll_address == address ? lane->polls + 1 : 1;
-            lane->poll_site = step->site;
-            lane->poll_address = address;
-            lane->poll_space = step->space;
-        }
+    struct fp_stopped_warp described = {.warp = warp};
+    fp_coordinates(run->launch->grid, block->index, described.block);
+    if (lane->state == FP_SPINNING) {
+        described.space = lane->space;
+        described.address = lane->address;
+    } else if (lane->state == FP_AT_BARRIER && run->trace->sites.at[lane->site].op == FP_OP_BARRIER) {
+        described.at_block_barrier = true;
+        described.barrier = lane->barrier;
     }
+    return described;
 }
 
-static enum fp_thread_state state_of(const struct fp_trace *trace, const struct lane *lane)
+static void join_group(struct autopsy *autopsy, const struct fp_block *block, unsigned warp,
+                       const struct fp_stopped_lane *lane)
 {
-    enum fp_op op = trace->sites.at[lane->site].op;
-    if (op == FP_OP_BARRIER || op == FP_OP_WARP_SYNC || op == FP_OP_CLUSTER_ARRIVE)
-        return FP_AT_BARRIER;
-    return lane->polls > 2 || (lane->polls && trace->sites.at[lane->poll_site].polls) ? FP_SPINNING : FP_RUNNING;
-}
-
-static struct fp_stopped_warp describe_warp(const struct fp_run *run, const struct lane *lane,
-                                            enum fp_thread_state state, const struct fp_access *who)
-{
-    struct fp_stopped_warp warp = {.warp = who->thread / 32U};
-    fp_coordinates(run->launch->grid, who->block, warp.block);
-    if (state == FP_SPINNING) {
-        warp.space = lane->poll_space;
-        warp.address = lane->poll_address;
-    } else if (run->trace->sites.at[lane->site].op == FP_OP_BARRIER) {
-        struct fp_values values;
-        fp_step_values(lane->segment, lane->step, &values);
-        warp.at_block_barrier = true;
-        warp.barrier = (uint32_t)fp_operand_at(&values.value, lane->step->mask, who->thread % 32);
-    }
-    return warp;
-}
-
-static void join_group(struct autopsy *autopsy, const struct lane *lane, const struct fp_access *who)
-{
-    enum fp_thread_state state = state_of(autopsy->run->trace, lane);
-    uint32_t site = state == FP_SPINNING ? lane->poll_site : (uint32_t)lane->site;
-    struct group *group =
-        FP_ITEM_FOR(autopsy->groups, &autopsy->group_numbers, site, state, {.site = site, .state = state});
+    struct group *group = FP_ITEM_FOR(autopsy->groups, &autopsy->group_numbers, lane->site, lane->state,
+                                      {.site = lane->site, .state = lane->state, .block = block, .lane = *lane});
     group->threads++;
     if (group->last_warp == autopsy->started)
         return;
     group->last_warp = autopsy->started;
     if (group->warps < EXAMPLES_SHOWN)
-        group->examples[group->warps] = describe_warp(autopsy->run, lane, state, who);
+        group->examples[group->warps] = describe_warp(autopsy->run, block, warp, lane);
     group->warps++;
 }
 
-static void examine_warp(struct autopsy *autopsy, const struct fp_block *block, unsigned warp)
+static void examine_warp(struct autopsy *autopsy, const struct fp_block *block, unsigned warp,
+                         const struct fp_stopped_lane lanes[32])
 {
-    struct lane lanes[32];
-    for (unsigned i = 0; i < 32; i++)
-        lanes[i] = (struct lane){.site = NO_SITE};
-    uint32_t seen = 0, exited = 0;
-    for (struct fp_warp_cursor cursor = fp_warp_start(autopsy->run, block, warp); fp_warp_next(&cursor);) {
-        seen |= cursor.step->mask;
-        exited |= cursor.site->op == FP_OP_EXIT ? cursor.step->mask : 0;
-        follow_lanes(lanes, &cursor);
-        if (cursor.step->space == FP_SPACE_GLOBAL && autopsy->live->any && !fp_warp_at_second_half(&cursor))
+    for (struct fp_warp_cursor cursor = fp_warp_start(autopsy->run, block, warp);
+         autopsy->live->any && fp_warp_next(&cursor);)
+        if (cursor.step->space == FP_SPACE_GLOBAL && !fp_warp_at_second_half(&cursor))
             check_bounds(autopsy, &cursor, block->index);
+    uint32_t started = 0, exited = 0, rank;
+    for (unsigned lane = 0; lane < 32; lane++) {
+        started |= (uint32_t)lanes[lane].started << lane;
+        exited |= (uint32_t)lanes[lane].exited << lane;
     }
-    autopsy->started += seen != 0;
-    uint32_t rank;
+    autopsy->started += started != 0;
     if (exited == fp_warp_lanes(autopsy->run->launch, warp))
         autopsy->finished++;
     else
         *fp_map_slot(&autopsy->unfinished_clusters, fp_cluster_of(autopsy->run->launch, block->index, &rank), 0) = 1;
-    FP_EACH_LANE (lane, seen)
-        if (lanes[lane].site != NO_SITE)
-            join_group(autopsy, &lanes[lane],
-                       &(struct fp_access){.block = block->index, .thread = (uint16_t)(warp * 32 + lane)});
+    FP_EACH_LANE (lane, started & ~exited)
+        join_group(autopsy, block, warp, &lanes[lane]);
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -170,18 +128,45 @@ static int compare_groups(const void *left, const void *right)
     return a->site != b->site ? FP_COMPARE(a->site, b->site) : FP_COMPARE(a->state, b->state);
 }
 
+/* Threads at a barrier come last: they wait for some of the others. */
+static int order_by_blame(const void *left, const void *right)
+{
+    const struct fp_stopped_threads *a = left, *b = right;
+    FP_ORDER_BY(FP_COMPARE(!a->cause, !b->cause));
+    return FP_COMPARE(a->state == FP_AT_BARRIER, b->state == FP_AT_BARRIER);
+}
+
+/* Whatever else a launch that died of a stray access was doing, it was not stuck. One wait is blamed on the mbarriers.
+ */
 static void add_groups(struct autopsy *autopsy, struct fp_postmortem *postmortem)
 {
     struct fp_store *store = autopsy->drafting->store;
-    FP_SORT(autopsy->groups, compare_groups);
+    bool crashed = postmortem->error && autopsy->strays.count;
+    unsigned spins_left = crashed ? 0 : MOST_SPINS_EXPLAINED, waits_left = !crashed;
     struct fp_stopped_threads *item = FP_LIST_NEW(store, postmortem->unfinished, autopsy->groups.count);
     FP_EACH (group, autopsy->groups) {
         *item = (struct fp_stopped_threads){group->state, fp_draft_instruction(autopsy->drafting, group->site),
                                             group->warps, .threads = group->threads};
         FP_LIST_NEW(store, item->examples, FP_MIN(group->warps, EXAMPLES_SHOWN));
         memcpy(item->examples.at, group->examples, item->examples.count * sizeof *group->examples);
+        if (group->state == FP_SPINNING && spins_left) {
+            fp_explain_spin(autopsy->drafting, autopsy->run, autopsy->live, group->block, &group->lane, item);
+            spins_left--;
+        } else if (group->state == FP_AT_MBARRIER && waits_left) {
+            fp_explain_mbarrier_wait(store, postmortem, item);
+            waits_left--;
+        }
         item++;
     }
+    FP_SORT_STABLY(postmortem->unfinished, order_by_blame);
+}
+
+static uint64_t awaited_mbarrier(const struct autopsy *autopsy)
+{
+    FP_EACH (group, autopsy->groups)
+        if (group->state == FP_AT_MBARRIER)
+            return group->lane.address;
+    return UINT64_MAX;
 }
 
 static void add_strays(const struct autopsy *autopsy, struct fp_postmortem *postmortem)
@@ -196,9 +181,14 @@ void fp_draft_postmortem(struct fp_drafting *drafting, const struct fp_run *run,
 {
     struct autopsy autopsy = {.drafting = drafting, .run = run, .live = live};
     unsigned warps = (unsigned)(fp_volume(run->launch->block) + 31) / 32;
-    for (size_t block = 0; block < run->block_count; block++)
+    struct fp_stopped_block *stopped = fp_alloc(1, sizeof *stopped);
+    for (const struct fp_block *block = run->blocks; block < run->blocks + run->block_count; block++) {
+        fp_find_stopped_threads(drafting, run, block, stopped);
         for (unsigned warp = 0; warp < warps; warp++)
-            examine_warp(&autopsy, &run->blocks[block], warp);
+            examine_warp(&autopsy, block, warp, &stopped->lanes[32 * warp]);
+    }
+    free(stopped);
+    FP_SORT(autopsy.groups, compare_groups);
 
     const struct fp_launch_end *end = run->trace->launches.at[run->index].end;
     struct fp_postmortem postmortem = {.launch = run->index,
@@ -207,9 +197,9 @@ void fp_draft_postmortem(struct fp_drafting *drafting, const struct fp_run *run,
                                        .warps = (double)fp_volume(run->launch->grid) * warps,
                                        .started = autopsy.started,
                                        .finished = autopsy.finished};
-    add_groups(&autopsy, &postmortem);
     add_strays(&autopsy, &postmortem);
-    fp_draft_mbarriers(drafting, run, &autopsy.unfinished_clusters, &postmortem);
+    fp_draft_mbarriers(drafting, run, &autopsy.unfinished_clusters, awaited_mbarrier(&autopsy), &postmortem);
+    add_groups(&autopsy, &postmortem);
     FP_PUSH(drafting->draft->postmortems) = postmortem;
     fp_map_free(&autopsy.unfinished_clusters);
     free(autopsy.strays.at);

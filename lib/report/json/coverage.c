@@ -3,7 +3,9 @@
 void fp_code_summary(const struct fp_codec *codec, void *item)
 {
     struct fp_summary *summary = item;
+    FP_CODE_NAME(codec, "verdict", &summary->verdict, fp_verdict_names, FP_CLEAN);
     fp_code_flag(codec, "complete", &summary->complete);
+    fp_code_flag(codec, "emulated", &summary->emulated);
     fp_code_count(codec, "errors", &summary->defects[FP_ERROR]);
     fp_code_count(codec, "warnings", &summary->defects[FP_WARNING]);
     fp_code_count(codec, "notes", &summary->defects[FP_NOTE]);
@@ -31,6 +33,9 @@ void fp_code_suppression(const struct fp_codec *codec, void *item)
     fp_code_text(codec, "file", &suppression->file);
     fp_code_count(codec, "line", &suppression->line);
     fp_code_count(codec, "matched", &suppression->matched);
+    if (fp_code_has(codec, "fits", suppression->fits))
+        fp_code_count(codec, "fits", &suppression->fits);
+    fp_code_optional_text(codec, "renamed", &suppression->renamed);
 }
 
 void fp_code_kernel(const struct fp_codec *codec, void *item)
@@ -40,6 +45,7 @@ void fp_code_kernel(const struct fp_codec *codec, void *item)
     fp_code_count(codec, "launches", &kernel->launches);
     fp_code_count(codec, "checked", &kernel->checked);
     FP_CODE_TERMS(codec, "doubts", &kernel->doubts, fp_doubts, FP_BY_NAME, FP_DOUBT_GAP);
+    fp_code_strings(codec, "files", &kernel->files);
 }
 
 void fp_code_trace(const struct fp_codec *codec, void *item)
@@ -51,6 +57,10 @@ void fp_code_trace(const struct fp_codec *codec, void *item)
     fp_code_count(codec, "launches", &trace->launches);
     fp_code_count(codec, "checked", &trace->checked);
     fp_code_count(codec, "records", &trace->records);
+    if (fp_code_has(codec, "emulated", trace->emulated)) {
+        fp_code_flag(codec, "emulated", &trace->emulated);
+        fp_code_id(codec, "seed", &trace->seed);
+    }
     if (!fp_code_has(codec, "shard_count", trace->shard_count))
         return;
     fp_code_count(codec, "shard_count", &trace->shard_count);

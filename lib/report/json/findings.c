@@ -73,7 +73,8 @@ static void code_allocation(const struct fp_codec *codec, void *item)
 static void code_target(const struct fp_codec *codec, struct fp_target *target)
 {
     FP_CODE_NAME(codec, "space", &target->space, fp_space_names, FP_SPACE_NONE);
-    fp_code_address(codec, "address", &target->address);
+    if (fp_code_unless_null(codec, "address", target->space))
+        fp_code_address(codec, "address", &target->address);
     if (fp_code_unless_null(codec, "allocation", target->allocation))
         FP_CODE_POINTER(codec, "allocation", target->allocation, code_allocation);
     target->has_offset = fp_code_unless_null(codec, "offset", target->has_offset);
@@ -88,36 +89,68 @@ static void code_blamed(const struct fp_codec *codec, void *item)
     code_scope(codec, "needs", &blamed->needs);
 }
 
-/* A report that was edited may have any number, and the code that shows a race counts on two. */
-static void code_two_accesses(const struct fp_codec *codec, struct fp_finding *race)
+/* A report that was edited may have any number, and the code that shows a finding counts on `wanted`. */
+static void keep_accesses(const struct fp_codec *codec, struct fp_finding *finding, size_t wanted)
 {
-    FP_CODE_LIST(codec, "accesses", race->accesses, fp_code_execution_in_full);
-    if (race->accesses.count == 2)
+    const struct fp_execution *given = finding->accesses.at;
+    size_t count = finding->accesses.count;
+    if (count == wanted)
         return;
-    const struct fp_execution *given = race->accesses.at;
-    size_t count = race->accesses.count;
-    FP_LIST_NEW(codec->store, race->accesses, 2);
-    for (size_t i = 0; i < 2; i++)
-        race->accesses.at[i] = i < count ? given[i] : (struct fp_execution){.instruction = &fp_copy_by_host};
+    FP_LIST_NEW(codec->store, finding->accesses, wanted);
+    for (size_t i = 0; i < wanted; i++)
+        finding->accesses.at[i] = i < count ? given[i] : (struct fp_execution){.instruction = &fp_copy_by_host};
 }
 
 static void code_race(const struct fp_codec *codec, struct fp_finding *race)
 {
-    if (codec->writer)
-        fp_write_text(codec->writer, "kernel", race->accesses.at[0].kernel);
-    code_target(codec, &race->target);
-    fp_code_count(codec, "count", &race->count);
-    code_two_accesses(codec, race);
+    FP_CODE_LIST(codec, "accesses", race->accesses, fp_code_execution_in_full);
+    keep_accesses(codec, race, 2);
     fp_code_index(codec, "earlier", &race->earlier);
     race->earlier = race->earlier == 1;
     fp_code_flag(codec, "same_instruction", &race->same_instruction);
     fp_code_flag(codec, "volatile_data", &race->volatile_data);
     FP_CODE_LIST(codec, "blamed", race->blamed, code_blamed);
     FP_CODE_TERMS(codec, "kinds", &race->kinds, fp_kinds, FP_BY_NAME, FP_KIND_UNKNOWN);
-    fp_code_strings(codec, "kernels", &race->kernels);
-    fp_code_strings(codec, "aliases", &race->identity.aliases);
-    fp_code_strings(codec, "also_at", &race->identity.also_at);
-    fp_code_indexes(codec, "precedence", race->precedence, 2);
+}
+
+/* Its site is the first of its accesses, which are listed only if there are two. */
+static void code_fault(const struct fp_codec *codec, struct fp_finding *fault)
+{
+    fp_code_count(codec, "size", &fault->target.size);
+    if (!codec->writer)
+        FP_LIST_NEW(codec->store, fault->accesses, 1);
+    fp_code_object(codec, "site", fault->accesses.at, fp_code_execution_in_full);
+    if (fp_code_has(codec, "accesses", fault->accesses.count == 2)) {
+        FP_CODE_LIST(codec, "accesses", fault->accesses, fp_code_execution_in_full);
+        keep_accesses(codec, fault, 2);
+    }
+    fault->kinds = FP_TERM(fault->kind);
+}
+
+static void code_identity(const struct fp_codec *codec, void *item)
+{
+    struct fp_identity *identity = item;
+    fp_code_unique_text(codec, "by_position", &identity->by_position);
+    fp_code_unique_text(codec, "v1", &identity->v1);
+    fp_code_unique_text(codec, "v1_from_top", &identity->v1_from_top);
+    fp_code_text(codec, "v1_peers", &identity->v1_peers);
+}
+
+static void code_race_or_fault(const struct fp_codec *codec, struct fp_finding *finding)
+{
+    if (codec->writer)
+        fp_write_text(codec->writer, "kernel", finding->accesses.at[0].kernel);
+    code_target(codec, &finding->target);
+    fp_code_count(codec, "count", &finding->count);
+    if (fp_code_has(codec, "partly_counted", finding->partly_counted))
+        fp_code_flag(codec, "partly_counted", &finding->partly_counted);
+    (finding->category == FP_CATEGORY_FAULT ? code_fault : code_race)(codec, finding);
+    fp_code_strings(codec, "kernels", &finding->kernels);
+    if (fp_code_has(codec, "identity", finding->identity.by_position))
+        fp_code_object(codec, "identity", &finding->identity, code_identity);
+    fp_code_strings(codec, "aliases", &finding->identity.aliases);
+    fp_code_strings(codec, "also_at", &finding->identity.also_at);
+    fp_code_indexes(codec, "precedence", finding->precedence, 2);
 }
 
 void fp_code_finding(const struct fp_codec *codec, void *item)
@@ -130,13 +163,16 @@ void fp_code_finding(const struct fp_codec *codec, void *item)
     fp_code_unique_text(codec, "fingerprint", &finding->identity.fingerprint);
     fp_code_text(codec, "message", &finding->message);
     fp_code_unique_text(codec, "fix", &finding->fix);
-    (finding->category == FP_CATEGORY_ADVICE ? code_advice : code_race)(codec, finding);
+    (finding->category == FP_CATEGORY_ADVICE ? code_advice : code_race_or_fault)(codec, finding);
     fp_code_optional_text(codec, "trace", &finding->trace);
     fp_code_optional_text(codec, "suppressed_by", &finding->suppressed_by);
     if (fp_code_has(codec, "baseline", finding->baseline))
         FP_CODE_NAME(codec, "baseline", &finding->baseline, baseline_names, FP_NO_BASELINE);
-    if (codec->writer)
+    /* These come of a comparison, which reading does not bring back. */
+    if (codec->writer) {
+        fp_code_optional_text(codec, "resembles", &finding->resembles);
         fp_code_optional_text(codec, "unverified_because", &finding->unverified_because);
+    }
 }
 
 void fp_code_kept(const struct fp_codec *codec, void *item)

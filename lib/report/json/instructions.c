@@ -1,14 +1,23 @@
 #include "lib/report/json/members.h"
 
 #define HOST_COPY "host_copy"
+#define HOST_FREE "host_free"
 
-enum detail { BRIEF, IN_FULL };
+/* A bare instruction is only named. A brief one may be quoted, and one in full has its callers too. */
+enum detail { BARE, BRIEF, IN_FULL };
+
+static void code_text_hash(const struct fp_codec *codec, uint64_t *hash)
+{
+    if (fp_code_has(codec, "text_hash", *hash))
+        fp_code_address(codec, "text_hash", hash);
+}
 
 static void code_frame(const struct fp_codec *codec, void *item)
 {
     struct fp_frame *frame = item;
     fp_code_text(codec, "file", &frame->file);
     fp_code_index(codec, "line", &frame->line);
+    code_text_hash(codec, &frame->text_hash);
 }
 
 static void code_stack(const struct fp_codec *codec, struct fp_site *site)
@@ -27,6 +36,8 @@ static void code_device_instruction(const struct fp_codec *codec, struct fp_inst
     fp_code_nullable_text(codec, "file", &instruction->file);
     if (fp_code_unless_null(codec, "line", instruction->file) && instruction->file)
         fp_code_index(codec, "line", &instruction->line);
+    if (instruction->file && detail != BARE)
+        code_text_hash(codec, &instruction->text_hash);
     if (!instruction->file) {
         fp_code_text(codec, "function", &site->function);
         fp_code_index(codec, "instruction", &instruction->number);
@@ -44,6 +55,8 @@ static const struct fp_instruction *read_instruction(const struct fp_codec *code
 {
     if (fp_json_is(codec->object, "op", HOST_COPY))
         return &fp_copy_by_host;
+    if (fp_json_is(codec->object, "op", HOST_FREE))
+        return &fp_free_by_host;
     /* Equal instructions are shared by their bytes, so those between members must be zero too. */
     struct fp_instruction instruction;
     memset(&instruction, 0, sizeof instruction);
@@ -60,7 +73,7 @@ static void code_instruction(const struct fp_codec *codec, const struct fp_instr
     } else if ((*shared)->host) {
         fp_write_text(codec->writer, "file", NULL);
         fp_write_text(codec->writer, "line", NULL);
-        fp_write_text(codec->writer, "op", HOST_COPY);
+        fp_write_text(codec->writer, "op", (*shared)->host == FP_HOST_FREES ? HOST_FREE : HOST_COPY);
     } else {
         struct fp_instruction copy = **shared;
         code_device_instruction(codec, &copy, detail);
@@ -80,7 +93,7 @@ void fp_code_instruction_in_full(const struct fp_codec *codec, void *item)
 static void code_nearby_sync(const struct fp_codec *codec, void *item)
 {
     struct fp_nearby_sync *sync = item;
-    code_instruction(codec, &sync->instruction, BRIEF);
+    code_instruction(codec, &sync->instruction, BARE);
     if (fp_code_has(codec, "times", sync->times > 1))
         fp_code_count(codec, "times", &sync->times);
     if (fp_code_has(codec, "other_lanes", sync->other_lanes))
@@ -107,8 +120,14 @@ static void code_execution(const struct fp_codec *codec, struct fp_execution *ex
     fp_code_indexes(codec, "block", execution->block, 3);
     fp_code_indexes(codec, "thread", execution->thread, 3);
     fp_code_index(codec, "warp", &execution->warp);
+    if (fp_code_has(codec, "lane", execution->lane < 32))
+        fp_code_index(codec, "lane", &execution->lane);
+    else
+        execution->lane = 32;
     fp_code_count(codec, "position", &execution->position);
     fp_code_optional_text(codec, "kernel", &execution->kernel);
+    if (fp_code_has(codec, "caller", execution->caller))
+        FP_CODE_POINTER(codec, "caller", execution->caller, code_frame);
     if (!fp_code_has(codec, "epoch", execution->has_context))
         return;
     execution->has_context = true;

@@ -25,7 +25,7 @@ static void read_finding(struct loading *loading, fp_finding_list *findings, con
     fp_code_finding(&(struct fp_codec){.object = item, .store = store}, finding);
     const char *lack = !*finding->identity.fingerprint      ? "fingerprint"
                        : finding->severity == FP_SEVERITIES ? "severity of error, warning or note"
-                       : !finding->category                 ? "category of race or advice"
+                       : !finding->category                 ? "category of race, fault or advice"
                                                             : NULL;
     if (lack && !loading->has_flaw)
         loading->has_flaw = !fp_fail(&loading->flaw, ".%s[%zu] has no %s", array, index, lack);
@@ -64,6 +64,10 @@ static void read_rest(struct fp_report *report, const cJSON *rest)
     FP_JSON_EACH (need, report->has_evidence ? needs : NULL)
         READ_ITEM(report, needs, need, fp_code_need_with_lines);
     fp_fold_kernels(report);
+    if (!report->unchecked.count && cJSON_IsFalse(fp_json_get(fp_json_get(rest, "summary"), "complete")))
+        FP_PUSH(report->unchecked) = (struct fp_unchecked){
+            FP_DOUBT_GAP,
+            .detail = "the report says that it is incomplete, and what went unchecked was taken out of it"};
 }
 
 static bool check_report(const struct loading *loading, const struct fp_streamed *streamed, struct fp_error *err)

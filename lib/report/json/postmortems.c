@@ -16,13 +16,16 @@ static void code_stopped_warp(const struct fp_codec *codec, void *item)
 
 static void code_stopped_threads(const struct fp_codec *codec, void *item)
 {
-    static const char *const states[FP_THREAD_STATES] = {"at-barrier", "spinning", "running"};
+    static const char *const states[FP_THREAD_STATES] = {"at-barrier", "spinning", "running", "at-mbarrier"};
     struct fp_stopped_threads *group = item;
     FP_CODE_NAME(codec, "state", &group->state, states, FP_RUNNING);
     fp_code_object(codec, "site", &group->instruction, fp_code_instruction_in_full);
     fp_code_count(codec, "warps", &group->warps);
     fp_code_count(codec, "threads", &group->threads);
     FP_CODE_LIST(codec, "examples", group->examples, code_stopped_warp);
+    fp_code_optional_text(codec, "cause", &group->cause);
+    if (fp_code_has(codec, "writer", group->writer))
+        FP_CODE_POINTER(codec, "writer", group->writer, fp_code_execution_in_full);
 }
 
 static void code_strays(const struct fp_codec *codec, void *item)
@@ -38,6 +41,7 @@ static void code_mbarriers(const struct fp_codec *codec, void *item)
     struct fp_open_mbarriers *group = item;
     fp_code_object(codec, "site", &group->init, fp_code_instruction_in_full);
     fp_code_count(codec, "count", &group->count);
+    fp_code_count(codec, "phases", &group->phases);
     fp_code_number(codec, "arrivals", &group->arrivals);
     fp_code_number(codec, "arrivals_due", &group->arrivals_due);
     fp_code_number(codec, "bytes_due", &group->bytes_due);

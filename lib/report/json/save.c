@@ -65,8 +65,10 @@ void fp_diff_save(FILE *out, const struct fp_diff *diff)
 {
     struct fp_json_writer writer = {.out = out};
     fp_write_object(&writer, NULL);
+    fp_write_text(&writer, "verdict", fp_verdict_names[diff->verdict]);
+    fp_write_flag(&writer, "emulated", fp_report_summary(diff->new).emulated);
     for (enum fp_change change = 0; change < FP_CHANGES; change++)
         WRITE_LIST(&writer, fp_change_names[change], diff->findings[change], code_listed_finding);
-    fp_write_unchecked(&writer, "unchecked", diff->unchecked);
+    fp_write_unchecked(&writer, "unchecked", &diff->new->unchecked);
     fp_write_end(&writer);
 }
