@@ -12,6 +12,7 @@ struct analysis {
     const struct cli_checking *checking;
     struct fp_report pool;
     struct cli_filter_uses uses;
+    bool temporary_traces;
     struct fp_html_statistics *statistics; /* NULL if the format has none */
 };
 
@@ -45,6 +46,10 @@ static bool add_trace(struct analysis *analysis, const char *path, bool optional
     struct fp_trace *trace;
     if (!fp_input_open(path, &trace, err))
         return false;
+    if (analysis->temporary_traces) {
+        const char *base = fp_base_name(trace->name);
+        memmove(trace->name, base, strlen(base) + 1);
+    }
     cli_note_launches(&analysis->uses, trace);
     bool wanted = !optional || !shows_no_work(trace);
     bool ok = !wanted || cli_check_trace(analysis->checking, trace, &analysis->pool, err);
@@ -59,7 +64,8 @@ bool cli_report_on_traces(const struct cli_checking *checking, struct cli_report
 {
     reporting->one_shard = checking->options.shards > 1;
     struct fp_html_statistics statistics = {0};
-    struct analysis analysis = {checking, .statistics = reporting->format == CLI_HTML ? &statistics : NULL};
+    struct analysis analysis = {checking, .temporary_traces = reporting->temporary_traces,
+                                .statistics = reporting->format == CLI_HTML ? &statistics : NULL};
     bool ok = true;
     for (; ok && *paths; paths++)
         ok = add_trace(&analysis, *paths, reporting->one_program && (paths[1] || analysis.pool.inputs), err);

@@ -151,7 +151,9 @@ int cli_verdict(const struct cli_reporting *reporting, const fp_finding_list *fi
 {
     if (unchecked->count && !reporting->one_shard &&
         (reporting->format != CLI_TEXT || reporting->output.file != stdout)) {
-        char *phrase = fp_phrase_unchecked(unchecked->at);
+        /* That no launch was checked follows from the others. */
+        char *phrase =
+            fp_phrase_unchecked(unchecked->at + (unchecked->count > 1 && unchecked->at->reason == FP_DOUBT_NO_KERNEL));
         cli_message("the check is incomplete: %s%s", phrase, unchecked->count > 1 ? "; the report lists more" : "");
         free(phrase);
     }

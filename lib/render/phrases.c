@@ -43,14 +43,22 @@ char *fp_phrase_list(const struct fp_strings *names)
     return fp_builder_close(&phrase);
 }
 
+/* Numba puts a long hash into each name as such a tag. */
+static void drop_abi_tags(char *name)
+{
+    for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']')); name = tag)
+        memmove(tag, end + 1, strlen(end + 1) + 1);
+}
+
 char *fp_phrase_kernel(const char *name)
 {
     enum { LONGEST_INSTANCE = 48 };
     /* What follows the parameters, as in a lambda's name, must not be lost. */
     char *instance = *name && strchr(name, 0)[-1] == ')' ? fp_kernel_instance(name) : fp_copy_string(name);
+    drop_abi_tags(instance);
     if (strlen(instance) <= LONGEST_INSTANCE || !strchr(instance, '<'))
         return instance;
-    char *family = fp_kernel_family(name), *phrase = fp_format("%s<...>", family);
+    char *family = fp_kernel_family(instance), *phrase = fp_format("%s<...>", family);
     free(family);
     free(instance);
     return phrase;

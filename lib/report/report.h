@@ -12,6 +12,8 @@ struct fp_unchecked {
     uint64_t count; /* 0 if unknown */
     const char *detail;
     const char *kernel, *trace; /* either may be NULL */
+    bool names_launch;
+    uint32_t launch;
 };
 
 typedef FP_VEC(struct fp_unchecked) fp_unchecked_list;

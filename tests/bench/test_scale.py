@@ -12,7 +12,7 @@ WORKLOADS = {
     "spmv": (70_000, []), "hash": (70_000, []), "attention": (70_000, []), "queue": (150_000, []),
     "training": (40_000, []), "blocks": (70_000, []),
     "racing": (70_000, [([11, 12], "unsynchronized"), ([12, 12], "unsynchronized")]),
-    "narrow": (70_000, [([12, 12], "atomic-scope")]), "no-wait": (80_000, [([10, 11], "cross-stream")]),
+    "narrow": (70_000, [([12, 12], "atomic-scope")]), "no-wait": (80_000, [([10, 11], "cross-stream")] * 2),
     "no-release": (70_000, [([15, 16], "missing-fence")]),
 }
 

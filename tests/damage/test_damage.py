@@ -132,6 +132,9 @@ def test_at_any_memory_cap_the_report_is_whole_or_the_error_is_clear(unsanitized
     whole = run(*command, status=1).raw
     outcomes = [run(*command, **capped(megabytes << 20, 30)) for megabytes in (10, 14, 20, 28, 40, 80, 160, 1024)]
     for outcome in outcomes:
+        if outcome.status == 3:
+            assert "out-of-memory" in [entry["reason"] for entry in outcome.json["unchecked"]]
+            continue
         assert outcome.raw == whole if outcome.status == 1 else (outcome.status, outcome.raw) == (2, b"")
         assert outcome.status == 1 or "out of memory" in outcome.stderr
     assert (outcomes[0].status, outcomes[-1].status) == (2, 1)

@@ -28,7 +28,10 @@ def test_kernels_have_short_names_and_paths_are_relative_to_the_project(folder):
     trace = racy("_ZN2ns4scanIiEEvPT_", f"{folder.path}/src/scan.cu")
     trace.launch("_Z4gemmI" + "N7cutlass6layout8RowMajorE" * 4 + "Evv", grid=2)
     add_race(trace, 30, 40)
+    trace.launch("_ZN8__main__7reverseB2v1B6cw51cXEi", grid=2)
+    add_race(trace, 50, 60)
     text = folder.text(trace, cwd=folder.path)
+    assert " in __main__::reverse\n" in text
     assert "\nsrc/scan.cu:10: error" in text and " in ns::scan<int>\n" in text and " in gemm<...>\n" in text
 
 

@@ -93,16 +93,24 @@ static void cover_launch(struct coverage *coverage, uint32_t index)
     /* Every warp records at least its exit. */
     if (!entry->records && !launch->untraced && !launch->sampled && entry->end && !entry->end->error)
         doubt_launch(coverage, index, FP_DOUBT_UNTRACED, "the launch ended, but the trace has none of its records");
-    /* Any shard may be the one that meets this. */
-    if (drafting->result->launches[index].out_of_memory) {
-        coverage->kernels[entry->kernel].doubts |= FP_TERM(FP_DOUBT_OUT_OF_MEMORY);
-        add_unchecked(coverage, FP_DOUBT_OUT_OF_MEMORY, coverage->kernels[entry->kernel].name,
-                      "a launch fits neither under the memory limit nor in temporary files; raise --memory-limit, or "
-                      "set TMPDIR to a folder with room",
-                      1);
-    }
     if (launch->sampled)
         doubt_launch(coverage, index, FP_DOUBT_SAMPLED, "some plain accesses were not recorded");
+}
+
+/* Any shard may be the one that finds no room for a launch, so this has no count. */
+static void cover_out_of_memory(struct coverage *coverage, uint32_t launch)
+{
+    struct fp_drafting *drafting = coverage->drafting;
+    struct fp_kernel_coverage *kernel = &coverage->kernels[drafting->trace->launches.at[launch].kernel];
+    kernel->doubts |= FP_TERM(FP_DOUBT_OUT_OF_MEMORY);
+    char *detail = fp_format("launch %" PRIu32 " fits neither under the memory limit nor in temporary files; raise "
+                             "--memory-limit, or set TMPDIR to a folder with room",
+                             launch);
+    add_unchecked(coverage, FP_DOUBT_OUT_OF_MEMORY, kernel->name, detail, 0);
+    struct fp_unchecked *entry = &drafting->draft->unchecked.at[drafting->draft->unchecked.count - 1];
+    entry->names_launch = true;
+    entry->launch = launch;
+    free(detail);
 }
 
 /* Returns the doubts that fall on every kernel. */
@@ -222,8 +230,11 @@ void fp_draft_coverage(struct fp_drafting *drafting)
         FP_PUSH(draft->kernels) = (struct fp_kernel_coverage){.name = fp_draft_kernel(drafting, i)};
     struct coverage coverage = {drafting, draft->kernels.at, .first_shard = drafting->options->shard == 0};
     fp_term_set common_doubts = cover_whole_trace(&coverage);
-    for (uint32_t i = 0; i < drafting->trace->launches.count; i++)
+    for (uint32_t i = 0; i < drafting->trace->launches.count; i++) {
         cover_launch(&coverage, i);
+        if (drafting->result->launches[i].out_of_memory)
+            cover_out_of_memory(&coverage, i);
+    }
     FP_EACH (use, drafting->result->unsupported)
         cover_unsupported(&coverage, use);
     FP_EACH (race, drafting->result->races)

@@ -22,6 +22,9 @@ void fp_code_unchecked(const struct fp_codec *codec, void *item)
     if (fp_code_has(codec, "count", entry->count))
         fp_code_count(codec, "count", &entry->count);
     fp_code_optional_text(codec, "kernel", &entry->kernel);
+    entry->names_launch = fp_code_has(codec, "launch", entry->names_launch);
+    if (entry->names_launch)
+        fp_code_index(codec, "launch", &entry->launch);
     fp_code_text(codec, "detail", &entry->detail);
     fp_code_optional_text(codec, "trace", &entry->trace);
 }
