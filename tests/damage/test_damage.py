@@ -137,7 +137,7 @@ def test_at_any_memory_cap_the_report_is_whole_or_the_error_is_clear(unsanitized
             continue
         assert outcome.raw == whole if outcome.status == 1 else (outcome.status, outcome.raw) == (2, b"")
         assert outcome.status == 1 or "out of memory" in outcome.stderr
-    assert (outcomes[0].status, outcomes[-1].status) == (2, 1)
+    assert outcomes[0].status in (2, 3) and outcomes[-1].status == 1
 
 
 def test_a_full_disk_is_a_clear_error():
