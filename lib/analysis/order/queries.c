@@ -71,6 +71,9 @@ static uint32_t known_lanes(struct fp_hb *hb, fp_node clock, uint32_t time, unsi
         if (known)
             return collective ? UINT32_MAX : known;
     }
+    if (site->op == FP_OP_WGMMA_READ &&
+        fp_graph_reaches(hb->graph, fp_map_get(&hb->tokens, time, FP_ALL_LANES_TOKEN), clock))
+        return UINT32_MAX;
     FP_EACH_LANE (level, !action->step->turn ? 0 : site->traits & FP_ASYNC ? 1 : hb->levels)
         if (fp_graph_reaches(hb->graph, fp_map_get(&hb->tokens, time, level * 32 + lane), clock))
             return 1U << lane;

@@ -141,6 +141,7 @@ static inline bool fp_needs_token(const struct fp_hb *hb, unsigned lane)
 }
 
 /* A node that adds one such access to `others`. Each level may have one. */
+enum { FP_ALL_LANES_TOKEN = 32 }; /* as the lane of a wgmma's read, at level 0 */
 fp_node fp_make_token(struct fp_hb *hb, uint32_t time, unsigned lane, unsigned level, fp_node others);
 
 #endif

@@ -36,14 +36,21 @@ static group_ends *groups_here(struct fp_hb *hb, uint64_t count)
     return groups;
 }
 
+/* Each token follows the group's last, so that a warpgroup's reads are one chain in the clocks. */
 static void start_reads(struct fp_hb *hb, uint32_t lanes, uint32_t group)
 {
-    fp_node reads = 0;
-    FP_EACH_LANE (lane, lanes)
-        reads = fp_needs_token(hb, lane) ? fp_make_token(hb, hb->time, lane, 0, reads) : reads;
     group_ends *groups = groups_here(hb, group + 1ULL);
-    for (size_t i = group; i < groups->count; i++)
-        groups->at[i] = fp_join(hb, groups->at[i], reads);
+    fp_node *reads = &groups->at[group];
+    bool together = lanes == hb->action->step->mask;
+    FP_EACH_LANE (lane, lanes) {
+        if (!fp_needs_token(hb, lane))
+            continue;
+        *reads = fp_make_token(hb, hb->time, together ? FP_ALL_LANES_TOKEN : lane, 0, *reads);
+        if (together)
+            break;
+    }
+    for (size_t i = group + 1; i < groups->count; i++)
+        groups->at[i] = fp_join(hb, groups->at[i], *reads);
 }
 
 void fp_wgmma(struct fp_hb *hb)
