@@ -11,6 +11,7 @@
 #define EACH_VERB(VERB) \
     VERB(check) \
     VERB(record) \
+    VERB(doctor) \
     \
     VERB(analyze) \
     VERB(explain) \

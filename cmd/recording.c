@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -158,9 +159,13 @@ char **cli_program_operands(struct cli_recording *recording, const char *path, i
     return argv + optind;
 }
 
-static void show_progress(void *context, uint64_t records)
+static void show_progress(void *context, uint64_t records, uint64_t compiling_seconds)
 {
-    if (records && !((const struct job *)context)->recording->quiet)
+    if (((const struct job *)context)->recording->quiet)
+        return;
+    if (compiling_seconds > 1)
+        cli_progress("the driver is compiling a rewritten kernel", compiling_seconds, 0, "seconds");
+    else if (records)
         cli_progress("recording", records, 0, "records");
 }
 
@@ -182,6 +187,8 @@ static void report_trace(void *context, const struct fp_trace_summary *trace)
     struct job *job = context;
     if (trace->kept && write(job->written, trace->path, strlen(trace->path) + 1) < 0)
         job->outcome = NOT_WRITTEN;
+    if (job->recording->on_trace)
+        job->recording->on_trace(trace);
     if (trace->error) {
         cli_message("%s%s", trace->error, trace->kept ? "; the trace stops there" : "; no trace was kept");
         job->outcome = NOT_WRITTEN;
@@ -235,12 +242,34 @@ static void list_written(int written, struct cli_recording *recording)
     fclose(list);
 }
 
+bool cli_was_interrupted(int status)
+{
+    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM ||
+                                   WTERMSIG(status) == SIGHUP || WTERMSIG(status) == SIGQUIT);
+}
+
+char *cli_trace_folder(struct fp_error *err)
+{
+    const char *base = getenv("TMPDIR");
+    char *folder = fp_format("%s/fencepost-XXXXXX", base && *base ? base : "/tmp");
+    if (mkdtemp(folder))
+        return folder;
+    fp_fail(err, "cannot make a folder for the trace, %s: %m", folder);
+    free(folder);
+    return NULL;
+}
+
 struct cli_run_end cli_record_program(struct cli_recording *recording, const char *path, char **program)
 {
     struct job job = {recording, path, .written = -1};
     struct fp_error err;
     struct fp_program_end end = {0};
     int served = 0;
+    /* A later run must inherit what this one does. */
+    sigset_t mask;
+    struct sigaction on_child;
+    sigprocmask(SIG_SETMASK, NULL, &mask);
+    sigaction(SIGCHLD, NULL, &on_child);
     bool ran =
         fp_output_open(path, &job.output, &err) &&
         ((job.written = memfd_create("traces", MFD_CLOEXEC)) >= 0 || fp_fail(&err, "cannot open a file: %m")) &&
@@ -255,5 +284,8 @@ struct cli_run_end cli_record_program(struct cli_recording *recording, const cha
         cli_message("the process that writes the trace was ended by signal %d", WTERMSIG(served));
     else if (WEXITSTATUS(served) == NOTHING_TO_WRITE)
         failed = explain_nothing(&job, program[0]);
+    sigaction(SIGCHLD, &on_child, NULL);
+    if (recording->runs_again)
+        sigprocmask(SIG_SETMASK, &mask, NULL);
     return (struct cli_run_end){end.status, failed};
 }

@@ -8,8 +8,10 @@
 struct cli_recording {
     struct fp_record_options options;
     bool quiet, no_summary, emulate;
+    bool runs_again; /* otherwise the signals that a run passes on stay blocked after it */
     struct fp_emulator_choice emulator;
-    FP_VEC(char *) traces; /* that its runs have written */
+    void (*on_trace)(const struct fp_trace_summary *trace); /* NULL, or called in the process that writes them */
+    FP_VEC(char *) traces;                                  /* that its runs have written */
 };
 
 enum { CLI_RECORDING_KEYS = CLI_LONG_ONLY + 200 };
@@ -28,7 +30,11 @@ struct cli_run_end {
     bool failed; /* a trace could not be written, or the program could not be run. The user has been told. */
 };
 
-/* It leaves the signals that it passes on blocked. */
+/* Whether the user ended the program, by its status. */
+bool cli_was_interrupted(int status);
+/* Makes a temporary folder. The caller frees its path. NULL on failure. */
+char *cli_trace_folder(struct fp_error *err);
+
 struct cli_run_end cli_record_program(struct cli_recording *recording, const char *path, char **program);
 void cli_recording_free(struct cli_recording *recording);
 

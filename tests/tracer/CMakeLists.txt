@@ -17,7 +17,7 @@ fencepost_driver_program(host)
 target_link_libraries(host PRIVATE Threads::Threads)
 
 fencepost_pytest(tracer_rewrite FILES test_rewrite.py)
-fencepost_pytest(tracer_host FILES test_host.py test_endings.py)
+fencepost_pytest(tracer_host FILES test_host.py test_endings.py test_doctor.py)
 fencepost_pytest(tracer_records THREADS FILES test_records.py)
 fencepost_pytest(tracer_idioms FILES test_idioms.py)
 fencepost_c_test(wgmma_matrix SOURCES matrix.c LIBRARIES ptx)

@@ -163,7 +163,7 @@ void fp_launch_end(struct fp_recording *recording, struct fp_open_launch *launch
     fp_launch_stop_running(recording, launch);
     if (!launch->threads_left) {
         end.start_ns = since_first(recording, launch->start_ns);
-        end.end_ns = since_first(recording, launch->end_ns);
+        end.end_ns = FP_MAX(since_first(recording, launch->end_ns), end.start_ns + 1);
     }
     if (launch->index != FP_NO_LAUNCH)
         fp_recording_event(recording, &(struct fp_event){FP_EVENT_LAUNCH_END, .launch_end = end});

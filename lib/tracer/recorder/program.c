@@ -49,6 +49,13 @@ static char *find_libraries(const char *file, struct fp_error *err)
     return found;
 }
 
+char *fp_find_installed(const char *file, struct fp_error *err)
+{
+    char *folder = find_libraries(file, err), *path = folder ? fp_format("%s/%s", folder, file) : NULL;
+    free(folder);
+    return path;
+}
+
 static void close_meeting(struct meeting *meeting)
 {
     if (meeting->listener >= 0)

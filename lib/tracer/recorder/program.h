@@ -32,6 +32,9 @@ typedef int fp_serve(void *context, int listener, int lifeline);
 bool fp_run_program(char **argv, const struct fp_emulator_choice *emulator, fp_serve *serve, void *context,
                     struct fp_program_end *end, int *served, struct fp_error *err);
 
+/* The path of a file that is installed beside the tracer library, for the caller to free. NULL on failure. */
+char *fp_find_installed(const char *file, struct fp_error *err);
+
 /* Ends this process by the signal that ended the program. */
 _Noreturn void fp_die_by_signal(int signal_number);
 

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A GPU cannot wake this process, so its ring is looked at often, and less so the longer it stays empty. */
@@ -100,6 +101,8 @@ static void finish(struct server *server, struct fp_session *session)
     fp_session_end(session, abnormal);
     struct fp_trace_summary summary = {session->path,
                                        .abnormal = abnormal,
+                                       .direct = session->emulation.direct,
+                                       .relayed = session->relayed,
                                        .launches = recording->launch_count,
                                        .traced = recording->traced_count,
                                        .records = recording->records,
@@ -128,18 +131,20 @@ static bool step_sessions(struct server *server)
 {
     bool busy = false;
     size_t kept = 0;
-    uint64_t records = 0;
+    uint64_t records = 0, compiling_seconds = 0;
     FP_EACH (session, server->sessions) {
         busy |= fp_session_step(*session);
         if (is_over(server, *session)) {
             finish(server, *session);
         } else {
             records += (*session)->recording.records;
+            if ((*session)->compiling_since)
+                compiling_seconds = (uint64_t)(time(NULL) - (*session)->compiling_since);
             server->sessions.at[kept++] = *session;
         }
     }
     server->sessions.count = kept;
-    server->recorder->progress(server->recorder->context, server->ended_records + records);
+    server->recorder->progress(server->recorder->context, server->ended_records + records, compiling_seconds);
     return busy;
 }
 

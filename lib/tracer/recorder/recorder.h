@@ -21,6 +21,7 @@ struct fp_trace_summary {
     const char *error;    /* why it could not be written whole, or NULL */
     const char *abnormal; /* how it ended, or NULL */
     bool kept;
+    bool direct, relayed; /* how its ring was written: see direct.h and preload/relay.h */
     uint32_t launches, traced;
     uint64_t records, bytes;
     const struct fp_interner *untraced; /* each is a kernel's name, a NUL, and why */
@@ -31,7 +32,8 @@ struct fp_recorder {
     int listener, lifeline;   /* see program.h */
     struct fp_output *output; /* open; the first process gets it */
     void *context;
-    void (*progress)(void *context, uint64_t records);
+    /* `compiling_seconds` is for how long a driver has been compiling one kernel, or 0. */
+    void (*progress)(void *context, uint64_t records, uint64_t compiling_seconds);
     void (*finished)(void *context, const struct fp_trace_summary *summary);
 };
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 static void send_bytes(const struct fp_session *session, const void *bytes, size_t size)
@@ -115,22 +116,31 @@ static bool is_wanted(const struct fp_record_options *options, const char *kerne
     return wanted;
 }
 
-void fp_session_send_kernel(struct fp_session *session, const struct fp_message *message, const char *name)
+void fp_session_find_kernel(struct fp_kernel_question *question)
 {
+    struct fp_session *session = question->session;
+    const struct fp_message *message = question->message;
+    const char *name = question->bytes;
     uint32_t module = message->code.module;
     for (const char *path = second_string(name); !module && path < name + message->size; path = second_string(path))
         module = fp_catalog_search(session->catalog, path, name, message->code.target);
     if (session->images.count)
         fp_catalog_give_images(session->catalog, module, &session->images);
-    struct fp_error err;
-    uint32_t number =
-        fp_catalog_kernel(session->catalog, module, name, message->code.target, session->emulation.direct, &err);
-    if (!number && !message->code.sent_images && fp_catalog_lacks_images(session->catalog, module)) {
+    question->number = fp_catalog_kernel(session->catalog, module, name, message->code.target,
+                                         session->emulation.direct, &question->err);
+}
+
+void fp_session_send_kernel(const struct fp_kernel_question *question)
+{
+    const struct fp_session *session = question->session;
+    const struct fp_message *message = question->message;
+    uint32_t number = question->number;
+    if (!number && !message->code.sent_images && fp_catalog_lacks_images(session->catalog, message->code.module)) {
         send_reply(session, (struct fp_reply){.wants_images = true}, -1);
         return;
     }
     if (!number) {
-        send_refusal(session, err.message);
+        send_refusal(session, question->err.message);
         return;
     }
     const struct fp_known_kernel *known = session->catalog->kernels.at[number - 1];
@@ -200,8 +210,7 @@ static void take_note(struct fp_session *session, const struct fp_message *messa
         session->relayed = true;
         break;
     case FP_SAY_COMPILING:
-        free(session->compiling);
-        session->compiling = *bytes ? fp_copy_string(bytes) : NULL;
+        session->compiling_since = *bytes ? time(NULL) : 0;
         break;
     case FP_SAY_RING_ENDED:
         if (message->ring - 1 < session->rings.count && !session->rings.at[message->ring - 1].ending)
@@ -236,7 +245,9 @@ void fp_session_handle(struct fp_session *session, const struct fp_message *mess
     } else if (message->type == FP_ASK_MODULE) {
         send_number(session, fp_catalog_module(session->catalog, message->code.key, message->code.target), -1);
     } else if (message->type == FP_ASK_KERNEL) {
-        fp_session_send_kernel(session, message, bytes);
+        struct fp_kernel_question question = {session, message, .bytes = bytes};
+        fp_session_find_kernel(&question);
+        fp_session_send_kernel(&question);
     } else {
         take_note(session, message, bytes);
     }

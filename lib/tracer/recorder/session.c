@@ -94,16 +94,9 @@ static void pack_rings(struct fp_session *session, uint64_t found)
         stop(session, "the recording was stopped at its size limit");
 }
 
-struct question {
-    struct fp_session *session;
-    const struct fp_message *message;
-    const char *bytes;
-};
-
-static void *send_kernel(void *argument)
+static void *find_kernel(void *question)
 {
-    const struct question *question = argument;
-    fp_session_send_kernel(question->session, question->message, question->bytes);
+    fp_session_find_kernel(question);
     return NULL;
 }
 
@@ -111,10 +104,10 @@ static void *send_kernel(void *argument)
  * until it has the answer, so all launches are known. */
 static void handle(struct fp_session *session, const struct fp_message *message, const char *bytes)
 {
-    struct question question = {session, message, bytes};
+    struct fp_kernel_question question = {session, message, .bytes = bytes};
     pthread_t thread;
     if (message->type != FP_ASK_KERNEL || !session->recording.open_count || session->stopped ||
-        pthread_create(&thread, NULL, send_kernel, &question) != 0) {
+        pthread_create(&thread, NULL, find_kernel, &question) != 0) {
         fp_session_handle(session, message, bytes);
         return;
     }
@@ -123,8 +116,9 @@ static void handle(struct fp_session *session, const struct fp_message *message,
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_nsec = FP_MIN(until.tv_nsec + (found ? 0 : NAP_NS), 999999999);
         if (pthread_timedjoin_np(thread, NULL, &until) == 0)
-            return;
+            break;
     }
+    fp_session_send_kernel(&question);
 }
 
 static void handle_inbox(struct fp_session *session)
@@ -197,7 +191,6 @@ void fp_session_free(struct fp_session *session)
     fp_images_free(&session->images);
     free(session->rings.at);
     free(session->inbox.at);
-    free(session->compiling);
     free(session->path);
     free(session);
 }

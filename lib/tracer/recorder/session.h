@@ -25,8 +25,8 @@ struct fp_session {
     fp_images images;
     uint64_t bytes_since_flush, flushed_at_ms;
     bool relayed;
-    char *compiling; /* the kernel that the driver is compiling, or NULL */
-    const char *stopped; /* why nothing more is recorded */
+    time_t compiling_since; /* 0 unless its driver is compiling a kernel */
+    const char *stopped;    /* why nothing more is recorded */
 };
 
 /* Takes what the process and its GPUs have produced. Returns whether there was anything. */
@@ -35,10 +35,19 @@ bool fp_session_step(struct fp_session *session);
 void fp_session_end(struct fp_session *session, const char *abnormal);
 void fp_session_free(struct fp_session *session);
 
+struct fp_kernel_question {
+    struct fp_session *session;
+    const struct fp_message *message;
+    const char *bytes;
+    uint32_t number; /* of the kernel in the catalog, or 0 */
+    struct fp_error err;
+};
+
 /* The rest are in requests.c. This one updates the counts in the shared page. */
 void fp_session_publish(struct fp_session *session);
-/* Answers FP_ASK_KERNEL. It leaves the recording alone, so it may run beside the drain. */
-void fp_session_send_kernel(struct fp_session *session, const struct fp_message *message, const char *name);
+/* The two halves of FP_ASK_KERNEL. The first leaves the recording alone, so it may run beside the drain. */
+void fp_session_find_kernel(struct fp_kernel_question *question);
+void fp_session_send_kernel(const struct fp_kernel_question *question);
 /* Acts on one message, whose `size` bytes are followed by two NULs. */
 void fp_session_handle(struct fp_session *session, const struct fp_message *message, const char *bytes);
 

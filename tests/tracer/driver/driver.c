@@ -7,6 +7,7 @@
  *   TEST_REFUSE=N        an enum refusal
  *   TEST_MACHINE_CODE=F  a fatbin runs the PTX in this file, as if that were its machine code
  *   TEST_BLOCKING=1      a launch returns only when it has ended
+ *   TEST_WATCHDOG=1      it says that it has a watchdog
  *   TEST_TELL=1          each launch says on standard error whether its kernel is rewritten */
 #include "lib/emulator/driver/kernels.h"
 
@@ -104,6 +105,8 @@ INSTEAD_OF(cuDeviceGetCount, (int *count))
 
 INSTEAD_OF(cuDeviceGetAttribute, (int *value, unsigned attribute, CUdevice device))
 {
+    if (attribute == CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)
+        return FP_GIVE(value, (int)setting("TEST_WATCHDOG"));
     int sm = (int)setting("TEST_SM");
     return sm && attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? FP_GIVE(value, sm / 10)
            : sm && attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
