@@ -133,9 +133,11 @@ bool fp_plan_mma_shift(struct fp_planner *planner)
     return true;
 }
 
+/* Only the lower half of a generic address counts, and Triton gives no more than that. */
 bool fp_plan_mma_commit(struct fp_planner *planner)
 {
     struct fp_probe *probe = fp_planner_add_addressed(planner, FP_OP_MMA_COMMIT, 0, 0);
+    probe->a.space = FP_SPACE_SHARED;
     if (fp_planner_has(planner, FP_HAS_MULTICAST)) {
         probe->site.form = FP_FORM_ARRIVAL;
         probe->b = fp_planner_value(planner, 1, 16);

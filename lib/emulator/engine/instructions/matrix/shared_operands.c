@@ -52,36 +52,46 @@ static void read_along_k(struct fp_shared_rows matrix, uint32_t *words)
     }
 }
 
-/* `lines` has the elements of 16 rows, for one step along K after the other. */
-static inline void interleave(const uint8_t *lines, size_t element, size_t bytes, uint32_t *restrict words)
+/* The elements of 16 rows, for one step along K after the other. */
+union lines {
+    uint8_t bytes[MOST_ROW_BYTES][FP_TILE_ROWS];
+    uint16_t halves[MOST_ROW_BYTES / 2][FP_TILE_ROWS];
+    uint32_t words[FP_MOST_K_WORDS][FP_TILE_ROWS];
+};
+
+/* Makes a group's rows into words. */
+static void interleave(const union lines *restrict lines, size_t element, size_t first, size_t count,
+                       uint32_t *restrict words)
 {
-    for (size_t k = 0; k < bytes; k += sizeof *words)
-        for (size_t row = 0; row < FP_GROUP_ROWS; row++) {
-            uint32_t word = 0;
-            for (size_t part = 0; part < sizeof *words; part += element) {
-                uint32_t bits = 0;
-                memcpy(&bits, lines + (k + part) * FP_TILE_ROWS + row * element, element);
-                word |= bits << 8 * part;
-            }
-            *words++ = word;
-        }
+    for (size_t k = 0; k < count; k++, words += FP_GROUP_ROWS)
+        if (element == 1)
+            for (size_t i = 0; i < FP_GROUP_ROWS; i++)
+                words[i] = lines->bytes[4 * k][first + i] | (uint32_t)lines->bytes[4 * k + 1][first + i] << 8 |
+                           (uint32_t)lines->bytes[4 * k + 2][first + i] << 16 |
+                           (uint32_t)lines->bytes[4 * k + 3][first + i] << 24;
+        else if (element == 2)
+            for (size_t i = 0; i < FP_GROUP_ROWS; i++)
+                words[i] = lines->halves[2 * k][first + i] | (uint32_t)lines->halves[2 * k + 1][first + i] << 16;
+        else
+            memcpy(words, &lines->words[k][first], FP_GROUP_ROWS * sizeof *words);
 }
 
-static inline void read_transposed(struct fp_shared_rows matrix, uint32_t element, uint32_t *words)
+static void read_transposed(struct fp_shared_rows matrix, uint32_t *words)
 {
+    uint32_t element = matrix.layout.transposed_bytes, cell_rows = FP_CELL_BYTES / element;
     uint32_t offsets[MOST_ROW_BYTES], bytes = matrix.words * sizeof *words;
-    uint8_t lines[MOST_ROW_BYTES * FP_TILE_ROWS];
+    union lines lines;
     for (uint32_t k = 0; k < bytes; k += element)
         offsets[k] = fp_matrix_offset(&matrix.layout, 0, k);
     for (uint32_t first = 0; first < matrix.rows.count; first += FP_TILE_ROWS) {
         uint32_t rows = FP_MIN(matrix.rows.count - first, FP_TILE_ROWS);
-        for (uint32_t row = 0; row < rows; row += FP_CELL_BYTES / element) {
+        for (uint32_t row = 0; row < rows; row += cell_rows) {
             uint32_t across = fp_matrix_offset(&matrix.layout, matrix.rows.first + first + row, 0);
             for (uint32_t k = 0; k < bytes; k += element)
-                read_cell(&matrix, across + offsets[k], &lines[k * FP_TILE_ROWS + row * element]);
+                read_cell(&matrix, across + offsets[k], (uint8_t *)&lines + k * FP_TILE_ROWS + row * element);
         }
         for (size_t row = 0; row < rows; row += FP_GROUP_ROWS)
-            interleave(lines + row * element, element, bytes, words + (first + row) * matrix.words);
+            interleave(&lines, element, row, matrix.words, words + (first + row) * matrix.words);
     }
 }
 
@@ -89,12 +99,8 @@ void fp_read_shared_rows(const struct fp_shared_rows *matrix, uint32_t *words)
 {
     if (!matrix->layout.transposed_bytes)
         read_along_k(*matrix, words);
-    else if (matrix->layout.transposed_bytes == 1)
-        read_transposed(*matrix, 1, words);
-    else if (matrix->layout.transposed_bytes == 2)
-        read_transposed(*matrix, 2, words);
     else
-        read_transposed(*matrix, 4, words);
+        read_transposed(*matrix, words);
 }
 
 void fp_read_shared_tiles(const struct fp_shared_rows *matrix, struct fp_tile *tiles)

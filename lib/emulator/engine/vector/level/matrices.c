@@ -1,6 +1,7 @@
 /* See vector/matrices.h. */
 #include "lib/emulator/engine/vector/matrices.h"
 
+#include "lib/emulator/engine/vector/level/fragments.h"
 #include "lib/emulator/engine/vector/level/words.h"
 
 #include <math.h>
@@ -8,8 +9,18 @@
 /* The most elements in a row of K, with elements of a single bit and of more. */
 enum { MOST_BITS = 256, MOST_ELEMENTS = 128 };
 
-typedef float floats __attribute__((vector_size(sizeof(struct fp_column)), may_alias));
-typedef int32_t integers __attribute__((vector_size(sizeof(struct fp_column)), may_alias));
+/* A tile is worked on in slices of as many rows as one of the processor's vectors holds. */
+#if defined __AVX512F__
+enum { SLICE_ROWS = 16 };
+#elif defined __AVX2__
+enum { SLICE_ROWS = 8 };
+#else
+enum { SLICE_ROWS = 4 };
+#endif
+enum { SLICES = FP_TILE_ROWS / SLICE_ROWS };
+
+typedef float floats __attribute__((vector_size(SLICE_ROWS * sizeof(float)), may_alias));
+typedef int32_t integers __attribute__((vector_size(SLICE_ROWS * sizeof(float)), may_alias));
 
 /* A float with neither infinities nor NaNs, whose bits have been moved to the top of a word. */
 FP_INLINE float finite_float(uint32_t top, unsigned exponent_bits, unsigned mantissa_bits)
@@ -100,10 +111,11 @@ static void widen(enum fp_element element, const uint32_t *words, size_t count, 
     }
 }
 
-/* A tile of A and a group of B, widened. */
+/* A slice of A and a group of B, widened. */
 struct factors {
     const struct fp_product *product;
     const struct fp_tile *tile;
+    unsigned first_row;
     const floats *a;
     const float *b;
     const uint32_t *b_scales;
@@ -119,12 +131,12 @@ FP_INLINE void add_products_as(const struct factors *factors, unsigned first, un
     for (unsigned n = 0; n < FP_GROUP_ROWS; n++)
         held[n] = sums[n];
     for (unsigned word = first; word < end; word++) {
-        const floats *a = factors->a + word;
+        const floats *a = factors->a + word * SLICES;
         const float *b = factors->b + word * word_step;
-        for (unsigned shift = 0; shift < 32; shift += bits, a += words, b += words * FP_GROUP_ROWS) {
+        for (unsigned shift = 0; shift < 32; shift += bits, a += words * SLICES, b += words * FP_GROUP_ROWS) {
             integers present = ~(integers){0};
             if (sparse)
-                present = -(*(const integers *)&factors->tile->present[word] >> shift & 1);
+                present = -(*(const integers *)&factors->tile->present[word].row[factors->first_row] >> shift & 1);
                 /* What a sparse A lacks is not a zero, which would make a NaN of an infinity in B. */
 #pragma GCC unroll 8
             for (unsigned n = 0; n < FP_GROUP_ROWS; n++)
@@ -163,20 +175,20 @@ static void add_scaled_products(const struct factors *factors, floats *sums)
     unsigned words = product->words / product->scale_blocks;
     for (unsigned block = 0; block < product->scale_blocks; block++) {
         floats parts[FP_GROUP_ROWS] = {0};
-        double a_scales[FP_TILE_ROWS];
+        double a_scales[SLICE_ROWS];
         add_products(factors, block * words, (block + 1) * words, parts);
-        for (unsigned i = 0; i < FP_TILE_ROWS; i++)
-            a_scales[i] = scale_of(product, factors->tile->scales[i], block);
+        for (unsigned i = 0; i < SLICE_ROWS; i++)
+            a_scales[i] = scale_of(product, factors->tile->scales[factors->first_row + i], block);
         for (unsigned n = 0; n < FP_GROUP_ROWS; n++) {
             double b_scale = scale_of(product, factors->b_scales[n], block);
-            for (unsigned i = 0; i < FP_TILE_ROWS; i++)
+            for (unsigned i = 0; i < SLICE_ROWS; i++)
                 sums[n][i] = (float)(sums[n][i] + parts[n][i] * a_scales[i] * b_scale);
         }
     }
 }
 
 /* Sums of integers start from zero, and stay small enough to be exact. */
-FP_INLINE void start_sums(const struct fp_product *product, const struct fp_column *c, float weight, floats *sums)
+FP_INLINE void start_sums(const struct fp_product *product, const uint32_t *c, float weight, floats *sums)
 {
     if (product->c == FP_ELEMENT_S32 || weight == 0) {
         *sums = (floats){0};
@@ -184,129 +196,91 @@ FP_INLINE void start_sums(const struct fp_product *product, const struct fp_colu
     }
     *sums = *(const floats *)c;
     if (product->c == FP_ELEMENT_F16)
-        for (unsigned i = 0; i < FP_TILE_ROWS; i++)
-            (*sums)[i] = fp_as_float(f32_from_f16(c->row[i]));
+#pragma GCC unroll 1
+        for (unsigned i = 0; i < SLICE_ROWS; i++)
+            ((float *)sums)[i] = fp_as_float(f32_from_f16(c[i]));
     *sums *= weight;
 }
 
-FP_INLINE void end_integer_sums(const struct fp_product *product, const floats *sums, const struct fp_column *c,
-                                bool keeps_c, struct fp_column *d)
+FP_INLINE void end_integer_sums(const struct fp_product *product, const floats *sums, const integers *c, integers *d)
 {
-    int32_t bits = (int32_t)product->words * 32;
-    bool counts_xor = product->a == FP_ELEMENT_SIGN_BIT, saturates = product->saturates;
-    for (unsigned i = 0; i < FP_TILE_ROWS; i++) {
-        int32_t sum = counts_xor ? (bits - (int32_t)(*sums)[i]) / 2 : (int32_t)(*sums)[i];
-        int64_t total = (int64_t)sum + (keeps_c ? (int32_t)c->row[i] : 0);
-        d->row[i] = (uint32_t)(saturates ? FP_MAX(FP_MIN(total, INT32_MAX), INT32_MIN) : total);
-    }
+    integers sum = __builtin_convertvector(*sums, integers);
+    if (product->a == FP_ELEMENT_SIGN_BIT)
+        sum = ((int32_t)product->words * 32 - sum) >> 1;
+    for (unsigned i = 0; i < SLICE_ROWS; i++)
+        (*d)[i] = (int32_t)((uint32_t)sum[i] + (uint32_t)(*c)[i]);
+    if (!product->saturates)
+        return;
+    integers overflows = ((sum ^ *d) & (*c ^ *d)) >> 31;
+    *d = (*d & ~overflows) | ((sum >> 31 ^ INT32_MAX) & overflows);
 }
 
-FP_INLINE void end_sums(const struct factors *factors, const floats *sums, float weight, struct fp_column *d)
+FP_INLINE void end_sums(const struct fp_product *product, const floats *sums, float weight, uint32_t frozen_rows,
+                        uint32_t *d)
 {
-    struct fp_column result;
-    if (factors->product->d == FP_ELEMENT_F32) {
-        integers is_nan = (*(const integers *)sums & INT32_MAX) > (int32_t)fp_float_bits(INFINITY);
-        *(integers *)&result = (*(const integers *)sums & ~is_nan) | (is_nan & (int32_t)FP_CANONICAL_NAN);
-    } else if (factors->product->d == FP_ELEMENT_F16) {
-        for (unsigned i = 0; i < FP_TILE_ROWS; i++)
-            result.row[i] = f16_from_f32(fp_float_bits((*sums)[i]));
+    integers result = *(const integers *)sums;
+    if (product->d == FP_ELEMENT_F32) {
+        integers is_nan = (result & INT32_MAX) > (int32_t)fp_float_bits(INFINITY);
+        result = (result & ~is_nan) | (is_nan & (int32_t)FP_CANONICAL_NAN);
+    } else if (product->d == FP_ELEMENT_F16) {
+        uint32_t halves[SLICE_ROWS];
+#pragma GCC unroll 1
+        for (unsigned i = 0; i < SLICE_ROWS; i++)
+            halves[i] = f16_from_f32(fp_float_bits(((const float *)sums)[i]));
+        memcpy(&result, halves, sizeof result);
     } else {
-        end_integer_sums(factors->product, sums, d, weight != 0, &result);
+        integers c = *(integers *)d & -(weight != 0);
+        end_integer_sums(product, sums, &c, &result);
     }
-    FP_EACH_LANE (i, factors->tile->frozen_rows)
-        result.row[i] = d->row[i];
-    *(integers *)d = *(integers *)&result;
+    if (!frozen_rows)
+        *(integers *)d = result;
+    else
+        FP_EACH_LANE (i, ~frozen_rows & ((1U << SLICE_ROWS) - 1))
+            d[i] = (uint32_t)result[i];
+}
+
+/* `d` is the slice's part of the group's first column. */
+FP_INLINE void multiply_slice(const struct factors *factors, uint32_t *d, size_t step, float weight)
+{
+    const struct fp_product product = *factors->product;
+    uint32_t frozen_rows = (uint32_t)factors->tile->frozen_rows >> factors->first_row;
+    floats sums[FP_GROUP_ROWS];
+    for (unsigned n = 0; n < FP_GROUP_ROWS; n++)
+        start_sums(&product, d + n * step, weight, &sums[n]);
+    if (product.scale_blocks)
+        add_scaled_products(factors, sums);
+    else
+        add_products(factors, 0, product.words, sums);
+    for (unsigned n = 0; n < FP_GROUP_ROWS; n++)
+        end_sums(&product, &sums[n], weight, frozen_rows, d + n * step);
 }
 
 static void multiply(const struct fp_product *product, const struct fp_tile *tiles, unsigned tile_count,
                      const struct fp_b_matrix *b, const struct fp_accumulators *d)
 {
-    floats a_values[FP_MOST_TILES * MOST_ELEMENTS], sums[FP_GROUP_ROWS];
+    _Alignas(64) floats a_values[FP_MOST_TILES * MOST_ELEMENTS * SLICES];
     _Alignas(64) float b_values[FP_GROUP_ROWS * MOST_BITS];
-    size_t words = product->words, k = words * 32 >> __builtin_ctz(fp_element_bits(product->a));
+    size_t words = product->words, tile_size = words * 32 * SLICES >> __builtin_ctz(fp_element_bits(product->a));
     for (unsigned tile = 0; tile < tile_count; tile++)
-        widen(product->a, (const uint32_t *)tiles[tile].words, words * FP_TILE_ROWS, (float *)(a_values + tile * k));
-    for (size_t i = 0; product->negates && i < tile_count * k; i++)
+        widen(product->a, (const uint32_t *)tiles[tile].words, words * FP_TILE_ROWS,
+              (float *)(a_values + tile * tile_size));
+    for (size_t i = 0; product->negates && i < tile_count * tile_size; i++)
         a_values[i] = -a_values[i];
     for (unsigned first = 0; first < b->rows; first += FP_GROUP_ROWS) {
         widen(product->b, b->words + first * words, words * FP_GROUP_ROWS, b_values);
-        for (unsigned tile = 0; tile < tile_count; tile++) {
-            struct factors factors = {product, &tiles[tile], a_values + tile * k, b_values, NULL, b->by_word};
-            struct fp_column *columns = d->columns + tile * d->tile_step + first * d->column_step;
-            for (unsigned n = 0; n < FP_GROUP_ROWS; n++)
-                start_sums(product, &columns[n * d->column_step], d->weight, &sums[n]);
-            if (product->scale_blocks) {
-                factors.b_scales = b->scales + first;
-                add_scaled_products(&factors, sums);
-            } else {
-                add_products(&factors, 0, product->words, sums);
+        for (unsigned tile = 0; tile < tile_count; tile++)
+            for (unsigned slice = 0; slice < SLICES; slice++) {
+                struct factors factors = {product,
+                                          &tiles[tile],
+                                          slice * SLICE_ROWS,
+                                          a_values + tile * tile_size + slice,
+                                          b_values,
+                                          product->scale_blocks ? b->scales + first : NULL,
+                                          b->by_word};
+                struct fp_column *column = d->columns + tile * d->tile_step + first * d->column_step;
+                multiply_slice(&factors, column->row + factors.first_row, d->column_step * FP_TILE_ROWS, d->weight);
             }
-            for (unsigned n = 0; n < FP_GROUP_ROWS; n++)
-                end_sums(&factors, &sums[n], d->weight, &columns[n * d->column_step]);
-        }
     }
-}
-
-#ifdef __AVX512F__
-/* Eight words that are `step` apart, and the eight that lie `distance` after those. */
-FP_INLINE __m512i two_runs(int first, int step, int distance)
-{
-#define RUN(n) \
-    (n), (n) + step, (n) + 2 * step, (n) + 3 * step, (n) + 4 * step, (n) + 5 * step, (n) + 6 * step, (n) + 7 * step
-    return (__m512i)(integers){RUN(first), RUN(first + distance)};
-#undef RUN
-}
-
-static void gather_quads(const uint32_t *upper, const uint32_t *lower, struct fp_column *columns, size_t step)
-{
-    for (int t = 0; t < FP_QUAD; t += 2) {
-        __m512i order = two_runs(t, FP_QUAD, 1);
-        __m512i above = _mm512_permutex2var_epi32(_mm512_load_si512(upper), order, _mm512_load_si512(upper + 16));
-        __m512i below = _mm512_permutex2var_epi32(_mm512_load_si512(lower), order, _mm512_load_si512(lower + 16));
-        _mm512_store_si512(&columns[t * step], _mm512_permutex2var_epi32(above, two_runs(0, 1, 16), below));
-        _mm512_store_si512(&columns[(t + 1) * step], _mm512_permutex2var_epi32(above, two_runs(8, 1, 16), below));
-    }
-}
-
-static void scatter_quads(uint32_t *upper, uint32_t *lower, const struct fp_column *columns, size_t step)
-{
-    const integers quads = {0, 8, 16, 24, 1, 9, 17, 25, 2, 10, 18, 26, 3, 11, 19, 27};
-    for (int half = 0; half < 2; half++) {
-        __m512i order = two_runs(half * FP_GROUP_ROWS, 1, 16), pairs[2];
-        for (size_t i = 0; i < 2; i++)
-            pairs[i] = _mm512_permutex2var_epi32(_mm512_load_si512(&columns[2 * i * step]), order,
-                                                 _mm512_load_si512(&columns[(2 * i + 1) * step]));
-        uint32_t *row = half ? lower : upper;
-        _mm512_store_si512(row, _mm512_permutex2var_epi32(pairs[0], (__m512i)quads, pairs[1]));
-        _mm512_store_si512(row + 16, _mm512_permutex2var_epi32(pairs[0], (__m512i)(quads + FP_QUAD), pairs[1]));
-    }
-}
-#else
-static void gather_quads(const uint32_t *upper, const uint32_t *lower, struct fp_column *columns, size_t step)
-{
-    FP_ALL (lane) {
-        columns[lane % FP_QUAD * step].row[lane / FP_QUAD] = upper[lane];
-        columns[lane % FP_QUAD * step].row[lane / FP_QUAD + FP_GROUP_ROWS] = lower[lane];
-    }
-}
-
-static void scatter_quads(uint32_t *upper, uint32_t *lower, const struct fp_column *columns, size_t step)
-{
-    FP_ALL (lane) {
-        upper[lane] = columns[lane % FP_QUAD * step].row[lane / FP_QUAD];
-        lower[lane] = columns[lane % FP_QUAD * step].row[lane / FP_QUAD + FP_GROUP_ROWS];
-    }
-}
-#endif
-
-static void transpose(uint32_t *row)
-{
-    uint16_t from[FP_GROUP_ROWS][FP_GROUP_ROWS], to[FP_GROUP_ROWS][FP_GROUP_ROWS];
-    memcpy(from, row, sizeof from);
-    for (unsigned i = 0; i < FP_GROUP_ROWS; i++)
-        for (unsigned j = 0; j < FP_GROUP_ROWS; j++)
-            to[i][j] = from[j][i];
-    memcpy(row, to, sizeof to);
 }
 
 const struct fp_matrix_functions FP_AT_LEVEL(matrices) = {multiply, gather_quads, scatter_quads, transpose};
