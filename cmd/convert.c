@@ -3,7 +3,7 @@
 #include "lib/input/open.h"
 #include "lib/io/output.h"
 #include "lib/io/path.h"
-#include "tracefmt/run.h"
+#include "tracefmt/pieces.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -35,15 +35,18 @@ static void protect_traces(const char *input, const char *output)
             "%s is another trace, and the output would replace it; remove it first, or give -o another name", output);
 }
 
+static void drop_piece(void *context, struct fp_run *run, size_t index, unsigned worker)
+{
+    (void)context, (void)index, (void)worker;
+    fp_run_free(run);
+}
+
 static bool check_launches(const struct fp_trace *trace, struct fp_error *err)
 {
-    for (uint32_t i = 0; i < trace->launches.count; i++) {
-        struct fp_run run;
-        if (!fp_run_load(trace, i, &run, err))
-            return false;
-        fp_run_free(&run);
-    }
-    return true;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < trace->launches.count; i++)
+        ok = fp_each_piece_of(trace, i, drop_piece, NULL, err);
+    return ok;
 }
 
 static bool copy_binary(const struct fp_trace *trace, FILE *out, struct fp_error *err)

@@ -203,6 +203,19 @@ bool fp_each_piece(const struct fp_part_table *table, const fp_block_ranges *ran
     return job.first_failure == SIZE_MAX;
 }
 
+bool fp_each_piece_of(const struct fp_trace *trace, uint32_t launch,
+                      void (*visit)(void *context, struct fp_run *run, size_t index, unsigned worker), void *context,
+                      struct fp_error *err)
+{
+    struct fp_part_table table;
+    fp_part_table_init(&table, trace, launch);
+    fp_block_ranges pieces = fp_cut_by_clusters(&table);
+    bool ok = fp_each_piece(&table, &pieces, visit, context, err);
+    free(pieces.at);
+    fp_part_table_free(&table);
+    return ok;
+}
+
 bool fp_load_stretch(const struct fp_part_table *table, size_t *next, struct fp_run *run, struct fp_error *err)
 {
     size_t first = *next;

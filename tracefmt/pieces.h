@@ -41,6 +41,10 @@ bool fp_run_load_blocks(const struct fp_trace *trace, uint32_t launch, const str
 bool fp_each_piece(const struct fp_part_table *table, const fp_block_ranges *ranges,
                    void (*visit)(void *context, struct fp_run *run, size_t index, unsigned worker), void *context,
                    struct fp_error *err);
+/* The same for a caller that makes just one pass over a launch. */
+bool fp_each_piece_of(const struct fp_trace *trace, uint32_t launch,
+                      void (*visit)(void *context, struct fp_run *run, size_t index, unsigned worker), void *context,
+                      struct fp_error *err);
 
 /* Loads the parts from *next on, at least one, and moves *next past them. All of their turns
  * precede those of the later parts. Positions count from each block's first record in the piece. */

@@ -148,18 +148,6 @@ static bool measure_whole(struct fp_meter *meters, unsigned workers, const struc
     return true;
 }
 
-static bool measure_in_pieces(struct fp_meter *meters, const struct fp_trace *trace, uint32_t launch,
-                              struct fp_error *err)
-{
-    struct fp_part_table table;
-    fp_part_table_init(&table, trace, launch);
-    fp_block_ranges pieces = fp_cut_by_clusters(&table);
-    bool ok = fp_each_piece(&table, &pieces, measure_piece, meters, err);
-    free(pieces.at);
-    fp_part_table_free(&table);
-    return ok;
-}
-
 static bool measure_on_all_threads(struct fp_meter *sum, const struct fp_trace *trace, uint32_t launch,
                                    struct fp_error *err)
 {
@@ -168,7 +156,7 @@ static bool measure_on_all_threads(struct fp_meter *sum, const struct fp_trace *
     for (unsigned i = 0; i < workers; i++)
         fp_meter_init(&meters[i], sum->options);
     bool ok = fp_fits_whole(&trace->launches.at[launch]) ? measure_whole(meters, workers, trace, launch, err)
-                                                         : measure_in_pieces(meters, trace, launch, err);
+                                                         : fp_each_piece_of(trace, launch, measure_piece, meters, err);
     for (unsigned i = 0; i < workers; i++) {
         fp_totals_take(&sum->totals, &meters[i].totals);
         fp_site_tallies_take(&sum->sites, &meters[i].sites);
