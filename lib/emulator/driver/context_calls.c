@@ -205,10 +205,17 @@ FP_CALL(cuCtxGetCurrent, (CUcontext * context))
     return FP_GIVE(context, fp_context_top());
 }
 
+/* Numba calls the _v2 of any function that has one, with the arguments of the first version. For the two below, that
+ * leaves the context to chance, so what is no context means the current one. */
+static CUcontext named_or_current(CUcontext context)
+{
+    return fp_is_handle(context, FP_HANDLE_CONTEXT) ? context : fp_context_top();
+}
+
 FP_CALL(cuCtxGetDevice_v2, (CUdevice * device, CUcontext context))
 {
     FP_ENTER();
-    FP_REQUIRE(fp_is_handle(context ? context : fp_context_top(), FP_HANDLE_CONTEXT), CUDA_ERROR_INVALID_CONTEXT);
+    FP_REQUIRE(fp_is_handle(named_or_current(context), FP_HANDLE_CONTEXT), CUDA_ERROR_INVALID_CONTEXT);
     return FP_GIVE(device, 0);
 }
 
@@ -220,7 +227,7 @@ FP_CALL(cuCtxGetDevice, (CUdevice * device))
 FP_CALL(cuCtxSynchronize_v2, (CUcontext context))
 {
     FP_ENTER();
-    FP_TRY(fp_context_usable(context, &context));
+    FP_TRY(fp_context_usable(named_or_current(context), &context));
     FP_TRY(fp_check_no_capture(context));
     fp_await_context(context);
     return fp_context_usable(context, &context);
