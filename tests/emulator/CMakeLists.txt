@@ -1,1 +1,5 @@
 fencepost_pytest(emulator_fixtures FILES test_fixtures.py)
+fencepost_pytest(emulator_driver FILES test_driver.py)
+fencepost_pytest(emulator_runtime FILES test_runtime.py)
+fencepost_pytest(check FILES test_check.py)
+fencepost_pytest(tutorial FILES test_tutorial.py)

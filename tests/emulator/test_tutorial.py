@@ -1,0 +1,34 @@
+"""docs/tutorial.md shows what its commands print. With FENCEPOST_UPDATE_DOCS=1 this writes their output into it."""
+import os
+import re
+import subprocess
+
+from helpers.command import BUILD, FENCEPOST, FIXTURES, ROOT
+
+PAGE = ROOT / "docs" / "tutorial.md"
+
+
+def test_the_output_is_what_the_commands_print(tmp_path):
+    (tmp_path / "fixtures").symlink_to(FIXTURES)
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build" / "sum").symlink_to(BUILD / "sum")
+
+    def session(block):
+        shown = "```console\n"
+        for command in re.findall(r"(?m)^\$ (.*)", block[1]):
+            outcome = subprocess.run(["sh", "-c", command], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                                     text=True, env={**os.environ, "PATH": f"{FENCEPOST.parent}:{os.environ['PATH']}"})
+            shown += f"$ {command}\n{outcome.stdout}"
+        return shown + "```"
+
+    current = re.sub(r"(?s)```console\n(.*?)```", session, PAGE.read_text())
+    assert re.findall(r"(?m)^exit (\d+)", current) == list("1000110")
+    if os.environ.get("FENCEPOST_UPDATE_DOCS"):
+        PAGE.write_text(current)
+    assert PAGE.read_text() == current, "run this test with FENCEPOST_UPDATE_DOCS=1"
+
+
+def test_the_code_is_from_the_example():
+    sources = [path.read_text() for path in (FIXTURES / "tutorial").glob("*.cu")]
+    quoted = re.findall(r"(?s)```cuda\n(.*?)```", PAGE.read_text())
+    assert len(quoted) == 3 and all(any(code in source for source in sources) for code in quoted)
