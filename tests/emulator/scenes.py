@@ -67,7 +67,8 @@ def launch(name: str, address: int, blocks: int = 1, alone: bool = False) -> int
     if alone:
         call("cuStreamCreate", byref(stream), 1)
     call("cuModuleGetFunction", byref(function), module, name.encode())
-    return int(cuda.cuLaunchKernel(function, blocks, 1, 1, 1, 1, 1, 0, stream, byref(c_void_p(ctypes.addressof(word))), None))
+    parameters = byref(c_void_p(ctypes.addressof(word)))
+    return int(cuda.cuLaunchKernel(function, blocks, 1, 1, 1, 1, 1, 0, stream, parameters, None))
 
 
 def words(address: int, count: int) -> list[int]:
@@ -93,6 +94,17 @@ def two_streams() -> Any:
     launch("wait", word, alone=True)
     launch("set", word, alone=True)
     return cuda.cuCtxSynchronize(), words(word, 2)
+
+
+def long_queue() -> Any:
+    """Far more is queued behind the waiting kernel than the driver likes to hold."""
+    start()
+    word, other = allocate("pinned"), allocate()
+    launch("wait", word)
+    for _ in range(4200):
+        launch("set", other)
+    ctypes.c_uint32.from_address(word).value = 1
+    return cuda.cuCtxSynchronize()
 
 
 def host_watches() -> Any:

@@ -7,7 +7,8 @@ import pytest
 
 from helpers.command import BUILD, FENCEPOST, FIXTURES, analyze, run
 
-RACY, FENCED, CLEAN = ([BUILD / "sum", FIXTURES / "tutorial" / f"{name}.ptx"] for name in ("sum", "sum_fenced", "sum_final"))
+RACY, FENCED, CLEAN = ([BUILD / "sum", FIXTURES / "tutorial" / f"{name}.ptx"]
+                       for name in ("sum", "sum_fenced", "sum_final"))
 
 
 @pytest.fixture
@@ -33,7 +34,8 @@ def test_json_has_standard_output_to_itself(check):
 
 
 def test_it_keeps_the_trace_and_takes_the_options_of_analyze(check, tmp_path):
-    assert check("-o", "app.fpt", "--format", "json", "--report", "known.json", *RACY, status=1).stdout == "total 8128\n"
+    outcome = check("-o", "app.fpt", "--format", "json", "--report", "known.json", *RACY, status=1)
+    assert outcome.stdout == "total 8128\n"
     assert analyze("app.fpt", cwd=tmp_path)["findings"] == json.loads((tmp_path / "known.json").read_text())["findings"]
     check("--baseline", "known.json", *RACY, status=0)
     check("--fail-on", "note", *FENCED, status=1)
@@ -44,8 +46,8 @@ def test_schedules_count_up_from_the_seed_and_read_the_same_input(tmp_path):
     (tmp_path / "input").write_text("line\n")
     command = through_shell('cat; echo "$FENCEPOST_SEED"; "$@"', FENCED)
     with open(tmp_path / "input") as source:
-        outcome = subprocess.run([FENCEPOST, "check", "--emulate", "--schedules", "3", "--seed", "7", "-o", "app.fpt", *command],
-                                 stdin=source, cwd=tmp_path, capture_output=True, text=True, check=True)
+        outcome = subprocess.run([FENCEPOST, "check", "--emulate", "--schedules", "3", "--seed", "7", "-o", "app.fpt",
+                                  *command], stdin=source, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert outcome.stdout.startswith("".join(f"line\n{seed}\ntotal 8128\n" for seed in (7, 8, 9)))
     assert "2 pieces of advice. Checked 3 of 3 launches" in outcome.stdout
     assert sorted(path.name for path in tmp_path.glob("*.fpt")) == [f"app.seed-{seed}.fpt" for seed in (7, 8, 9)]

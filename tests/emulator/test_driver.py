@@ -35,6 +35,7 @@ def test_work_that_the_program_never_waits_for_runs_at_its_exit(kernel, status):
 
 @pytest.mark.parametrize("options", [[], ["--seed", "1"]])
 @pytest.mark.parametrize("scene, expected", [(["two_streams"], "(0, [1, 1])"), (["host_watches"], "seen"),
+                                             (["long_queue"], "0"),
                                              (["other_thread", "device"], "0"), (["other_thread", "managed"], "0")])
 def test_a_kernel_that_waits_for_later_work_is_no_deadlock(scene, expected, options):
     assert printed(check(*scene, options=options, status=0)) == expected
@@ -42,8 +43,10 @@ def test_a_kernel_that_waits_for_later_work_is_no_deadlock(scene, expected, opti
 
 def test_a_seed_repeats_the_whole_run_and_another_changes_it(tmp_path):
     def once(seed):
-        outcome = run("record", "--emulate", "--seed", seed, "-o", tmp_path / "app.fpt", "--", *SCENES, "queue", status=0)
-        return outcome.stdout, run("convert", tmp_path / "app.fpt", "-o", "-").stdout
+        outcome = run("record", "--emulate", "--seed", seed, "-o", tmp_path / "app.fpt", *SCENES, "queue", status=0)
+        lines = run("convert", tmp_path / "app.fpt", "-o", "-").stdout.splitlines()
+        # The recorder writes a launch's end when it notices that, which says nothing of order.
+        return outcome.stdout, "\n".join(sorted(lines, key=lambda line: line if '"launch_end"' in line else ""))
 
     first = once(1)
     assert once(1) == first and '"emulated":true' in first[1]
@@ -77,10 +80,13 @@ def test_a_forked_child_leaves_the_device_to_its_parent():
 @pytest.mark.parametrize("how", ["run path", "whole path"])
 def test_no_path_to_another_runtime_defeats_it(program, tmp_path, how):
     (tmp_path / "other.c").write_text("int cudaGetDeviceCount(int *count) { return *count = 5; }")
-    (tmp_path / "app.c").write_text("int cudaGetDeviceCount(int *); int main() { int n; cudaGetDeviceCount(&n); return 10 + n; }")
+    (tmp_path / "app.c").write_text("int cudaGetDeviceCount(int *);"
+                                    "int main() { int n; cudaGetDeviceCount(&n); return 10 + n; }")
     other = tmp_path / "libcudart.so.12"
-    subprocess.run([program("cc"), "-shared", "-Wl,-soname,libcudart.so.12,--default-symver", "other.c", "-o", other], cwd=tmp_path, check=True)
-    subprocess.run(["cc", "app.c", other, f"-Wl,--disable-new-dtags,-rpath,{tmp_path}", "-o", "app"], cwd=tmp_path, check=True)
+    subprocess.run([program("cc"), "-shared", "-Wl,-soname,libcudart.so.12,--default-symver", "other.c",
+                    "-o", other], cwd=tmp_path, check=True)
+    subprocess.run(["cc", "app.c", other, f"-Wl,--disable-new-dtags,-rpath,{tmp_path}", "-o", "app"],
+                   cwd=tmp_path, check=True)
     script = (f"import ctypes; n = ctypes.c_int(); ctypes.CDLL('{shutil.copy(other, f'{other}.4.127')}')"
               ".cudaGetDeviceCount(ctypes.byref(n)); exit(10 + n.value)")
     command = ["./app"] if how == "run path" else [sys.executable, "-c", script]

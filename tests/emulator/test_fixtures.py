@@ -1,4 +1,4 @@
-"""Each fixture program gets the findings of its recording from an H100, under any schedule and however it is recorded."""
+"""Each fixture program gets the findings of its H100 recording, under any schedule and however it is recorded."""
 import os
 
 import pytest

@@ -14,9 +14,9 @@ from helpers.toolkit import TOOLKIT, need_toolkit, nvcc
 SOURCE = pathlib.Path(__file__).with_name("runtime_api.cu")
 SUM = FIXTURES / "tutorial" / "sum.cu"
 API = ROOT / "lib" / "emulator" / "api"
-# Those that launch nothing, or whose launch or call fails, are not clean.
-SCENES = {"properties": 3, "errors": 3, "sticky": 3, "missing": 3,
-          **dict.fromkeys("copies memory symbols streams launches dependent heap capture graphs mapping".split(), 0)}
+# Those that launch nothing, whose launch or call fails, or that map memory twice, are not clean.
+SCENES = {"properties": 3, "errors": 3, "sticky": 3, "missing": 3, "mapping": 3,
+          **dict.fromkeys("copies memory symbols streams launches dependent heap capture graphs".split(), 0)}
 
 
 @pytest.mark.parametrize("flags, options", [([], []), (["--default-stream", "per-thread"], ["--seed", "1"])])
@@ -46,7 +46,8 @@ def nvidias(name):
 
 def test_a_library_of_nvidias_is_named():
     script = f"import ctypes; ctypes.CDLL('{nvidias('libcublas.so')}').cublasCreate_v2(ctypes.byref(ctypes.c_void_p()))"
-    assert re.search(r"libcublas\S* works only with", run("check", "--emulate", "--", sys.executable, "-c", script, status=3).stdout)
+    outcome = run("check", "--emulate", "--", sys.executable, "-c", script, status=3)
+    assert re.search(r"libcublas\S* works only with", outcome.stdout)
 
 
 def exported(path):
@@ -76,9 +77,10 @@ def test_constants_are_as_the_headers_have_them(tmp_path):
     ours = "".join(path.read_text() for path in [*API.glob("*.h"), API.parent / "runtime" / "types.h"])
     pairs = re.findall(r"\b((?:CU|cuda)\w+) = (\w+),", ours)
     pairs += [(name, number) for number, name in re.findall(r'ERROR\((\d+), "(\w+)"', ours)]
-    pairs += [(f"CU_DEVICE_ATTRIBUTE_{name}", number) for name, number in re.findall(r"(?m)^ATTRIBUTE\((\w+), (\d+)", ours)]
+    pairs += [(f"CU_DEVICE_ATTRIBUTE_{name}", number)
+              for name, number in re.findall(r"(?m)^ATTRIBUTE\((\w+), (\d+)", ours)]
     (tmp_path / "same.c").write_text("#include <cuda.h>\n#include <cuda_runtime_api.h>\n" + "".join(
         f'_Static_assert({name} == {value}, "{name}");\n' for name, value in pairs))
     assert len(pairs) > 150
-    subprocess.run(["cc", "-fsyntax-only", *(f"-I{folder}" for folder in TOOLKIT["include"].split(";")), tmp_path / "same.c"],
-                   check=True)
+    subprocess.run(["cc", "-fsyntax-only", *(f"-I{folder}" for folder in TOOLKIT["include"].split(";")),
+                    tmp_path / "same.c"], check=True)

@@ -16,8 +16,8 @@ def test_the_output_is_what_the_commands_print(tmp_path):
     def session(block):
         shown = "```console\n"
         for command in re.findall(r"(?m)^\$ (.*)", block[1]):
-            outcome = subprocess.run(["sh", "-c", command], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                                     text=True, env={**os.environ, "PATH": f"{FENCEPOST.parent}:{os.environ['PATH']}"})
+            outcome = subprocess.run(["sh", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                                     cwd=tmp_path, env={**os.environ, "PATH": f"{FENCEPOST.parent}:{os.defpath}"})
             shown += f"$ {command}\n{outcome.stdout}"
         return shown + "```"
 

@@ -36,8 +36,8 @@ class Program(NamedTuple):
         """Such as race/scan.bug.ptx.zst. The tutorial's PTX lies beside its source, as plain text."""
         if self.source.parent.name == "tutorial":
             return self.source.with_suffix(".ptx")
-        marks = {"-DBUG": ".bug", "-G": ".debug"}
-        return FOLDER / self.source.parent.name / f"{self.source.stem}{''.join(map(marks.__getitem__, self.flags))}.ptx.zst"
+        marks = "".join({"-DBUG": ".bug", "-G": ".debug"}[flag] for flag in self.flags)
+        return FOLDER / self.source.parent.name / f"{self.source.stem}{marks}.ptx.zst"
 
     @property
     def stamp(self) -> str:
@@ -110,7 +110,8 @@ def build(program: Program) -> pathlib.Path:
             f'{registrations}return 0; }}();\n')
     made, partial = made_once(program.source.stem, code + str(program.flags))
     if partial:
-        subprocess.run(["c++", "-std=c++17", "-w", "-rdynamic", "-pthread", *program.flags, "-x", "c++", "-", "-x", "none",
-                        EMULATOR / "libcudart.so.13", "-ldl", "-o", partial], input=code, text=True, check=True)
+        subprocess.run(["c++", "-std=c++17", "-w", "-rdynamic", "-pthread", *program.flags, "-x", "c++", "-",
+                        "-x", "none", EMULATOR / "libcudart.so.13", "-ldl", "-o", partial],
+                       input=code, text=True, check=True)
         partial.rename(made)
     return made

@@ -24,7 +24,8 @@ class Gpu:
     def build(self, source: pathlib.Path, *options: object) -> pathlib.Path:
         """From its kept PTX, where there is some."""
         program = kept_ptx.Program(source, tuple(str(option) for option in options if option != "-lineinfo"))
-        return kept_ptx.build(program) if self.simulated and program in kept_ptx.programs() else self.compile(source, *options)
+        is_kept = self.simulated and program in kept_ptx.programs()
+        return kept_ptx.build(program) if is_kept else self.compile(source, *options)
 
     def compile(self, *arguments: object) -> pathlib.Path:
         # The emulator reads only PTX. Leaving out the machine code is quicker, but a device link needs it.

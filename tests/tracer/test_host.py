@@ -81,7 +81,7 @@ def test_replays_that_are_left_out_run_the_programs_own_kernels(record, host, si
     recording = record(host("graph", 0), "--launch-skip", skip, "--launch-count", count, TEST_TELL=1)
     assert recording.stdout == "12\n22\n32\n" and recording.verdict == 0
     assert re.findall(r"test driver: (\w+)", recording.stderr) == ["rewritten" if n // 4 in rewritten else "own"
-                                                           for n in range(20)]
+                                                                   for n in range(20)]
     assert {line["launch"] - 1 for line in recording.records()} == set(range(20)[skip:skip + count])
 
 

@@ -2,6 +2,8 @@
 
 #include "lib/support/search.h"
 
+#include <stdio.h>
+
 static FP_VEC(struct fp_allocation *) allocations; /* ascending */
 static size_t used_bytes, watchable;
 
@@ -62,8 +64,13 @@ struct fp_allocation *fp_adopt(void *start, size_t size, enum fp_allocation_kind
 
 struct fp_allocation *fp_allocate(size_t size, enum fp_allocation_kind kind, CUcontext context)
 {
-    if (kind == FP_DEVICE_MEMORY && size > fp_free_memory())
+    if (kind == FP_DEVICE_MEMORY && size > fp_free_memory()) {
+        static bool told;
+        if (!told)
+            fprintf(stderr, "fencepost: the emulated GPU has %zu MiB free, and the program asks for %zu MiB\n", fp_free_memory() >> 20, size >> 20);
+        told = true;
         return NULL;
+    }
     struct fp_block block = fp_block_new(size, kind == FP_DEVICE_MEMORY ? FP_ONLY_DEVICE : FP_ALSO_HOST);
     struct fp_allocation *allocation = block.start ? fp_adopt(block.start, size, kind, context) : NULL;
     if (allocation)

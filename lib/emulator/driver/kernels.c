@@ -120,7 +120,7 @@ CUresult fp_launch_check(const struct fp_kernel_launch *launch)
     FP_HANDLE(launch->function, FP_HANDLE_FUNCTION);
     const struct fp_kernel_attributes *attributes = fp_engine_attributes(launch->function->code);
     if (attributes->refusal) {
-        fp_report_gap("the emulator cannot run kernel %s: %s", launch->function->name, attributes->refusal);
+        fp_report_gap("kernel %s cannot run: %s", launch->function->name, attributes->refusal);
         return CUDA_ERROR_NOT_SUPPORTED;
     }
     FP_VALID(fp_shape_fits(launch->grid, launch->block) && fp_resident_blocks(launch));

@@ -90,7 +90,7 @@ FP_STREAM_CALL(cuMemFreeAsync, (CUdeviceptr address, CUstream stream), (address,
     FP_TRY(fp_free_pooled(allocation));
     /* A program that never waits would otherwise pile up what it has freed. */
     if (fp_retired_bytes() > fp_total_memory() / 8)
-        fp_await_device();
+        fp_catch_up();
     return CUDA_SUCCESS;
 }
 

@@ -222,6 +222,12 @@ static void *work_in_background(void *unused)
     return unused;
 }
 
+void fp_catch_up(void)
+{
+    while (fp_unfinished_operations() && (advance() || is_held()))
+        pause_for(is_held() ? SHORTEST_PAUSE_NS : 0);
+}
+
 void fp_work_submitted(void)
 {
     if (!is_held())
@@ -231,7 +237,7 @@ void fp_work_submitted(void)
         host.attended_ns = now_ns();
     host.stalled_ns = 0;
     if (fp_unfinished_operations() > MOST_QUEUED)
-        fp_await_device();
+        fp_catch_up();
     if (fp_unfinished_operations() && (fp_host_may_watch() || fp_has_host_calls()))
         wake(&background, work_in_background);
 }

@@ -15,7 +15,9 @@ void fp_await_last_work(void);
 /* Works for a short while, and returns whether the operation is done. */
 bool fp_poll(struct fp_operation *operation);
 
-/* For the end of a call that has submitted work. It waits if too much is queued, as NVIDIA's driver does. */
+/* Works until the device is idle or stands still. For a call that has no right to wait, it finds no deadlock. */
+void fp_catch_up(void);
+/* For the end of a call that has submitted work. It catches up if too much is queued. */
 void fp_work_submitted(void);
 
 #endif
