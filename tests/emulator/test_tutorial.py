@@ -1,6 +1,7 @@
 """docs/tutorial.md shows what its commands print. With FENCEPOST_UPDATE_DOCS=1 this writes their output into it."""
 import os
 import re
+import shutil
 import subprocess
 
 from helpers.command import BUILD, FENCEPOST, FIXTURES, ROOT
@@ -9,7 +10,7 @@ PAGE = ROOT / "docs" / "tutorial.md"
 
 
 def test_the_output_is_what_the_commands_print(tmp_path):
-    (tmp_path / "fixtures").symlink_to(FIXTURES)
+    shutil.copytree(FIXTURES / "tutorial", tmp_path / "fixtures" / "tutorial")
     (tmp_path / "build").mkdir()
     (tmp_path / "build" / "sum").symlink_to(BUILD / "sum")
 

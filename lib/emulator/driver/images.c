@@ -8,12 +8,12 @@
 
 enum { OLDEST_PTX = 50 };
 
-static bool fp_image_is_binary(const void *image)
+static bool is_binary(const void *image)
 {
     return fp_image_starts_with(image, FP_FATBIN_MAGIC) || strncmp(image, ELFMAG, SELFMAG) == 0;
 }
 
-static const void *fp_image_part(const void *image, size_t index)
+static const void *part_of(const void *image, size_t index)
 {
     return fp_image_starts_with(image, FP_WRAPPER_MAGIC) ? fp_wrapped_image(image, index) : index ? NULL : image;
 }
@@ -118,7 +118,7 @@ static CUresult explain_misfit(const struct fp_image *images, size_t count)
 
 static bool is_code(struct fp_image image)
 {
-    return fp_image_is_binary(image.bytes) || memmem(image.bytes, image.size, ".version", strlen(".version"));
+    return is_binary(image.bytes) || memmem(image.bytes, image.size, ".version", strlen(".version"));
 }
 
 CUresult fp_code_of_images(const struct fp_image *images, size_t count, struct fp_code *code)
@@ -139,7 +139,7 @@ CUresult fp_code_at(const void *image, struct fp_code *code)
 {
     FP_VALID(image);
     FP_VEC(struct fp_image) parts = {0};
-    for (const void *part; (part = fp_image_part(image, parts.count));)
+    for (const void *part; (part = part_of(image, parts.count));)
         FP_PUSH(parts) = (struct fp_image){part, fp_image_size(part)};
     CUresult result = fp_code_of_images(parts.at, parts.count, code);
     free(parts.at);

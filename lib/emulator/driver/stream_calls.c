@@ -209,7 +209,7 @@ static CUresult check_event(CUevent event)
 
 static CUresult error_behind(CUcontext context)
 {
-    return fp_is_handle(context, FP_HANDLE_CONTEXT) ? context->error : CUDA_SUCCESS;
+    return context && fp_is_handle(context, FP_HANDLE_CONTEXT) ? context->error : CUDA_SUCCESS;
 }
 
 FP_CALL(cuEventSynchronize, (CUevent event))

@@ -5,25 +5,18 @@
 
 #include <pthread.h>
 
-static _Thread_local CUresult last_error;
-
-CUresult fp_keep_error(CUresult result)
-{
-    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
-        last_error = result;
-    return result;
-}
+_Thread_local CUresult fp_last_error;
 
 FP_CALL(cudaGetLastError, (void))
 {
-    CUresult error = last_error;
-    last_error = CUDA_SUCCESS;
+    CUresult error = fp_last_error;
+    fp_last_error = CUDA_SUCCESS;
     return error;
 }
 
 FP_CALL(cudaPeekAtLastError, (void))
 {
-    return last_error;
+    return fp_last_error;
 }
 
 static const struct error {
@@ -81,7 +74,7 @@ CUresult fp_reset_device(void)
 {
     FP_TRY(cuInit(0));
     FP_TRY(cuDevicePrimaryCtxReset_v2(0));
-    last_error = CUDA_SUCCESS;
+    fp_last_error = CUDA_SUCCESS;
     fp_renew_managed_variables();
     return CUDA_SUCCESS;
 }

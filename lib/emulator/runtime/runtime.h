@@ -6,8 +6,16 @@
 #include "lib/emulator/api/driver_calls.h"
 #include "lib/emulator/runtime/types.h"
 
+extern _Thread_local CUresult fp_last_error;
+
 /* Remembers an error for cudaGetLastError, and returns it. */
-CUresult fp_keep_error(CUresult result);
+static inline CUresult fp_keep_error(CUresult result)
+{
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
+        fp_last_error = result;
+    return result;
+}
+
 /* Makes the primary context current, unless the thread has one. */
 CUresult fp_use_context(void);
 CUresult fp_reset_device(void);
