@@ -54,6 +54,28 @@ static void remove_traces(const struct check *check)
     rmdir(check->folder);
 }
 
+static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE};
+static const struct check *_Atomic being_analyzed;
+
+static void remove_traces_and_end(int number)
+{
+    if (being_analyzed)
+        remove_traces(being_analyzed);
+    raise(number);
+}
+
+/* A long analysis that the user gives up must not leave its large trace behind. */
+static void guard_traces(const struct check *check)
+{
+    being_analyzed = check;
+    for (size_t i = 0; i < FP_COUNT(ending_signals); i++) {
+        struct sigaction action;
+        if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaction(ending_signals[i],
+                      &(struct sigaction){.sa_handler = remove_traces_and_end, .sa_flags = (int)SA_RESETHAND}, NULL);
+    }
+}
+
 /* With several runs, app.fpt becomes app.seed-7.fpt, or on a GPU app.run-7.fpt. */
 static char *trace_path(const struct check *check, uint64_t number)
 {
@@ -97,8 +119,10 @@ static struct cli_run_end run_once(struct check *check, uint64_t number, char **
 
 static bool was_interrupted(int status)
 {
-    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM ||
-                                   WTERMSIG(status) == SIGHUP || WTERMSIG(status) == SIGQUIT);
+    for (size_t i = 0; i < FP_COUNT(ending_signals); i++)
+        if (WIFSIGNALED(status) && WTERMSIG(status) == ending_signals[i])
+            return true;
+    return false;
 }
 
 /* Returns false if a run could not be recorded. */
@@ -158,6 +182,8 @@ static int check_program(struct check *check, char **program)
         return CLI_UNCHECKED;
     }
     FP_PUSH(check->recording.traces) = NULL;
+    if (check->folder)
+        guard_traces(check);
     bool ok = cli_report_on_traces(&check->checking, &check->reporting, check->recording.traces.at, &status, &err);
     return cli_reporting_end(&check->reporting, ok, status, &err);
 }
@@ -180,6 +206,7 @@ static int run(int argc, char **argv)
     int status = check_program(&check, program);
     if (check.folder)
         remove_traces(&check);
+    being_analyzed = NULL;
     free(check.folder);
     free(check.failure);
     cli_recording_free(&check.recording);

@@ -1,6 +1,7 @@
 """The command that records and analyzes in one step."""
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -69,6 +70,16 @@ def test_a_program_that_fails_is_never_clean(check, ending, message):
     outcome = check("--format", "json", *through_shell(f'"$@"; {ending}', CLEAN), status=3)
     assert message in outcome.stdout and not outcome.json["summary"]["complete"]
     check(*through_shell(f'"$@"; {ending}', RACY), status=1)
+
+
+def test_a_signal_during_the_analysis_leaves_no_trace_behind(tmp_path):
+    """The report goes to a pipe that nobody reads."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    outcome = subprocess.run([FENCEPOST, "check", "--emulate", *through_shell('"$@" >&2', RACY)], stdout=writer,
+                             env={**os.environ, "TMPDIR": str(tmp_path)})
+    os.close(writer)
+    assert outcome.returncode == -signal.SIGPIPE and not list(tmp_path.iterdir())
 
 
 def test_a_run_that_checks_nothing(check):
