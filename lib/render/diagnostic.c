@@ -96,14 +96,37 @@ static void tell_line(struct fp_page *page, const struct fp_instruction *instruc
     note_at(page, fp_instruction_frame(instruction), instruction, text);
 }
 
-void fp_tell_title(struct fp_page *page, const struct fp_finding *finding)
+static void tell_title(struct fp_page *page, const struct fp_finding *finding, const char *text)
 {
     char *place = fp_show_place(page, fp_finding_frame(finding), fp_finding_instruction(finding));
     const char *level = fp_severity_names[finding->severity];
     if (finding->advice)
         level = fp_is_speculative(finding) ? "speculative advice" : "advice";
-    page->markup->title(page, place, level, finding->message, fp_kinds[finding->kind].name);
+    page->markup->title(page, place, level, text, fp_kinds[finding->kind].name);
     free(place);
+}
+
+void fp_tell_title(struct fp_page *page, const struct fp_finding *finding)
+{
+    tell_title(page, finding, finding->message);
+}
+
+void fp_tell_brief(struct fp_page *page, const struct fp_finding *finding)
+{
+    struct fp_builder text;
+    FILE *out = fp_builder_open(&text);
+    fputs(finding->message, out);
+    FP_EACH (access, finding->accesses) {
+        char *place = fp_short_access_place(access), *own = fp_short_place_name(access->instruction);
+        if (access > finding->accesses.at)
+            fprintf(out, "; with %s", place);
+        if (access->caller)
+            fprintf(out, access > finding->accesses.at ? ", in %s" : "; in %s", own);
+        free(own);
+        free(place);
+    }
+    tell_title(page, finding, fp_builder_close(&text));
+    free(text.text);
 }
 
 static char *phrase_kernels(const struct fp_page *page, const struct fp_strings *kernels)
@@ -181,7 +204,7 @@ void fp_tell_finding(struct fp_page *page, const struct fp_finding *finding)
     (finding->advice ? tell_advice : tell_race_or_fault)(page, finding);
     fp_remark(page, "fix", "%s", finding->fix);
     if (finding->resembles)
-        fp_remark(page, "counted as new", "the earlier fingerprint %s fits it, but may stand for another finding",
+        fp_remark(page, "not hidden", "the earlier fingerprint %s fits it, but may stand for another finding",
                   finding->resembles);
     tell_origin(page, &finding->identity, finding->trace);
 }

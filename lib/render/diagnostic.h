@@ -16,6 +16,8 @@ extern const struct fp_markup fp_text_markup;
 
 /* Each item has a title, and details to follow it. */
 void fp_tell_title(struct fp_page *page, const struct fp_finding *finding);
+/* For a title that stands alone in a list: it names the lines that tell the finding from its neighbours. */
+void fp_tell_brief(struct fp_page *page, const struct fp_finding *finding);
 void fp_tell_finding(struct fp_page *page, const struct fp_finding *finding);
 void fp_tell_kept_title(struct fp_page *page, const struct fp_kept *kept);
 void fp_tell_kept(struct fp_page *page, const struct fp_kept *kept);

@@ -105,7 +105,7 @@ static void tell_findings(struct fp_page *page, const fp_finding_list *findings)
     if (brief.count)
         fprintf(page->out, "%zu more, in brief; --print-limit 0 shows all in full:\n", brief.count);
     FP_EACH (finding, brief)
-        fp_tell_title(page, *finding);
+        fp_tell_brief(page, *finding);
     fputs(brief.count ? "\n" : "", page->out);
     free(brief.at);
     fp_map_free(&repeats);
@@ -154,7 +154,7 @@ static void tell_of_kept(struct fp_page *page, const struct fp_report *report)
         free(place);
     }
     bool has_trace = report->traces.count == 1 && !page->temporary_traces;
-    fprintf(out, "%s. To see why%s: fencepost explain %s %s", named > MOST_KEPT_NAMED ? ", ..." : "",
+    fprintf(out, "%s. To see why%s: fencepost explain %s %s", named > MOST_KEPT_NAMED ? " and more" : "",
             page->temporary_traces ? ", keep the trace with -o TRACE" : "",
             has_trace ? report->traces.at[0].name : "TRACE", first);
     put_line(page, fp_builder_close(&text));
@@ -210,7 +210,7 @@ void fp_render_diff(struct fp_page *page, const struct fp_diff *diff)
         fprintf(page->out, "%s%zu %s%s\n", i ? "\n" : "", findings->count, fp_change_names[in_brief[i]],
                 findings->count ? ":" : "");
         FP_EACH (finding, *findings) {
-            fp_tell_title(page, *finding);
+            fp_tell_brief(page, *finding);
             if ((*finding)->unverified_because)
                 remark(page, "because", (*finding)->unverified_because);
         }

@@ -12,7 +12,8 @@ static bool is_known(const struct fp_paired *new, enum fp_severity threshold)
 
 static void note_resemblance(const struct fp_paired *new)
 {
-    new->finding->resembles = new->resembles && !new->partner ? new->resembles->identity.fingerprint : NULL;
+    if (new->resembles && !new->partner)
+        new->finding->resembles = new->resembles->identity.fingerprint;
 }
 
 void fp_mark_baseline(struct fp_report *report, const struct fp_report *baseline, enum fp_severity threshold)

@@ -71,7 +71,7 @@ struct fp_finding {
     struct fp_strings kernels;
     /* Each is NULL where it does not apply. */
     const char *trace, *suppressed_by, *unverified_because;
-    const char *resembles; /* of a new finding: the fingerprint of an old one that may or may not be the same */
+    const char *resembles; /* a fingerprint, from a baseline or a rule, that fits it but may stand for another */
 
     struct fp_advice *advice; /* in its category, which has none of the rest */
 

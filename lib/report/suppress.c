@@ -102,6 +102,7 @@ struct rulebook {
     struct fp_interner kernels;
     struct fp_map kernel_verdicts;       /* by rule and kernel: 1 + whether it matches */
     FP_VEC(struct live_rule *) applying; /* to the finding at hand */
+    const char *ambiguous; /* one of its fingerprints that a rule names in vain, or NULL */
 };
 
 static uint64_t fingerprint_key(const char *fingerprint)
@@ -152,8 +153,12 @@ static void try_rules(struct rulebook *book, const char *fingerprint, const stru
     for (uint32_t number = fp_map_get(&book->first_by_fingerprint, fingerprint_key(fingerprint), 0); number;
          number = book->rules.at[number - 1].next) {
         struct live_rule *live = &book->rules.at[number - 1];
-        if (live->entry->fits > 1 || !rule_matches(&live->rule, finding))
+        if (!rule_matches(&live->rule, finding))
             continue;
+        if (live->entry->fits > 1) {
+            book->ambiguous = fingerprint;
+            continue;
+        }
         bool applies = !live->rule.values[FP_RULE_KERNEL], *flag = covered;
         FP_EACH (kernel, finding->kernels) {
             if (names_kernel(book, number, *kernel))
@@ -173,6 +178,7 @@ static bool find_rules(struct rulebook *book, const struct fp_finding *finding)
     size_t count = finding->kernels.count;
     bool *covered = fp_alloc(count, sizeof *covered);
     book->applying.count = 0;
+    book->ambiguous = NULL;
     try_rules(book, identity->fingerprint, finding, covered);
     if (identity->by_position && strcmp(identity->by_position, identity->fingerprint) != 0)
         try_rules(book, identity->by_position, finding, covered);
@@ -302,6 +308,7 @@ bool fp_report_suppress(struct fp_report *report, struct fp_error *err)
             hide(&book, *finding);
             FP_PUSH(report->suppressed) = *finding;
         } else {
+            (*finding)->resembles = book.ambiguous;
             report->findings.at[shown++] = *finding;
         }
     }

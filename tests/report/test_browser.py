@@ -176,14 +176,17 @@ def test_statistics_can_be_sorted_and_expanded_and_their_kernels_told_apart(brow
         assert list(map(int, texts(browser, column))) == sorted(range(1, 21), reverse=descending)
 
 
-def test_the_statistics_of_many_traces_are_not_laid_out_until_asked_for(browser, folder):
+def test_the_statistics_of_many_traces_are_not_parsed_until_asked_for(browser, folder):
     show(browser, folder, *[folder.trace(many_races(1 + i % 3)) for i in range(100)])
-    assert len(texts(browser, ".statistics summary")) == 100 and not texts(browser, ".statistics table")
+    assert len(texts(browser, ".statistics summary")) == 100
+    assert not browser.find_elements("css selector", ".statistics table")
 
 
 def test_hostile_text_stays_text(browser, folder):
     show(browser, folder, save_hostile(folder.path), "--source-root", folder.path)
     find(browser, "#fold").click()
+    find(browser, ".statistics summary").click()
+    assert eventually(lambda: texts(browser, ".statistics table"))
     assert browser.title == "failed: fencepost report"
     assert not browser.find_elements("css selector", "img, i") and len(browser.find_elements("tag name", "script")) == 1
     assert texts(browser, "#findings .marked")[0].startswith("quoted" + MARKUP)

@@ -103,7 +103,7 @@ def test_an_old_baseline_says_when_its_fingerprint_fits_a_new_race_too(folder):
     assert new_places(folder, V1 / "shared_helpers.json", trace) == ["main.cu:40"]
     in_doubt = through_helpers({"legacy": [10, 14, 18], "other": [30]})
     assert new_places(folder, V1 / "shared_helpers.json", in_doubt) == ["main.cu:14", "main.cu:18"]
-    assert "counted as new: the earlier fingerprint" in folder.text(trace, "--baseline", V1 / "shared_helpers.json")
+    assert "not hidden: the earlier fingerprint" in folder.text(trace, "--baseline", V1 / "shared_helpers.json")
 
 
 def test_a_fingerprint_rule_does_not_pass_to_an_added_store(folder):
@@ -129,6 +129,7 @@ def test_an_old_fingerprint_rule_that_fits_several_hides_none_and_says_so(folder
     assert (shown, entry["fits"]) == (lines, 2)
     outcome = run("analyze", "--suppressions", folder.write("supp", rule), *map(folder.trace, traces), status=1)
     assert f"ambiguous suppression: {rule} fits 2 findings" in outcome.stderr
+    assert races(outcome.json)[-1]["resembles"] == rule.split("=")[1]
 
 
 def test_a_baseline_cut_down_to_fingerprints_still_works(folder, saved):

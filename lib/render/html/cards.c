@@ -96,7 +96,7 @@ static void put_finding(struct deck *deck, const struct fp_finding *finding)
     const char *level = finding->advice ? "advice" : fp_severity_names[finding->severity];
     begin_card(deck, (struct card){finding->identity.fingerprint, finding->suppressed_by ? "suppressed" : level,
                                    finding->kinds | FP_TERM(finding->kind), finding->baseline});
-    fp_tell_title(page, finding);
+    fp_tell_brief(page, finding);
     begin_details(deck);
     if (finding->suppressed_by)
         remark(page, "suppressed by", finding->suppressed_by);
@@ -138,6 +138,8 @@ static void put_postmortems(struct deck *deck, const struct fp_report *report)
     FP_EACH (postmortem, report->postmortems) {
         begin_card(deck, (struct card){.id = "post-mortem", .level = "post-mortem"});
         fp_tell_postmortem_title(deck->page, postmortem);
+        if (postmortem->unfinished.count && postmortem->unfinished.at[0].cause)
+            fp_put_between(deck->page->out, "<b class=\"gist\">", postmortem->unfinished.at[0].cause, "</b>");
         begin_details(deck);
         fp_tell_postmortem(deck->page, postmortem);
         end_card(deck);

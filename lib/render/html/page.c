@@ -93,12 +93,12 @@ void fp_html_add_statistics(struct fp_html_statistics *all, const char *trace, c
 {
     struct fp_builder section;
     FILE *out = fp_builder_open(&section);
-    fp_put_between(out, "<details class=\"statistics\"><summary><code>", trace, "</code></summary>\n");
+    fp_put_between(out, "<details class=\"statistics\"><summary><code>", trace, "</code></summary><noscript>\n");
     if (statistics)
         fp_render_stats_html(out, statistics);
     else
         fp_put_between(out, "<p>There are none: ", failure, "</p>\n");
-    fputs("</details>\n", out);
+    fputs("</noscript></details>\n", out);
     FP_PUSH(all->sections) = fp_builder_close(&section);
 }
 

@@ -69,9 +69,15 @@
     layOut();
   }
 
-  // A trace's tables wait until they are first shown, so that a page of many traces opens at once.
+  // Where scripts run, a browser skips over what <noscript> holds as plain text. So a page of many traces opens at
+  // once, and a trace's statistics are parsed when they are first shown.
+  function unpack(section) {
+    const packed = section.querySelector('noscript');
+    packed.outerHTML = packed.textContent;
+    section.querySelectorAll('table').forEach(enhance);
+  }
+
   document.querySelectorAll('#traces table').forEach(enhance);
-  const sections = document.querySelectorAll('details.statistics');
-  for (const section of sections)
-    section.addEventListener('toggle', () => section.querySelectorAll('table').forEach(enhance), {once: true});
+  for (const section of document.querySelectorAll('details.statistics'))
+    section.addEventListener('toggle', () => unpack(section), {once: true});
 }
