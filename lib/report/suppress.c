@@ -102,7 +102,7 @@ struct rulebook {
     struct fp_interner kernels;
     struct fp_map kernel_verdicts;       /* by rule and kernel: 1 + whether it matches */
     FP_VEC(struct live_rule *) applying; /* to the finding at hand */
-    const char *ambiguous; /* one of its fingerprints that a rule names in vain, or NULL */
+    const char *ambiguous;               /* one of its fingerprints that a rule names in vain, or NULL */
 };
 
 static uint64_t fingerprint_key(const char *fingerprint)

@@ -55,18 +55,29 @@ void fp_code_unique_text(const struct fp_codec *codec, const char *key, const ch
         *text = fp_store_unique_text(codec->store, fp_json_text(codec->object, key));
 }
 
-void fp_code_strings(const struct fp_codec *codec, const char *key, struct fp_strings *set)
+static void code_strings(const struct fp_codec *codec, const char *key, struct fp_strings *set,
+                         const char *(*store)(struct fp_store *, const char *))
 {
     if (!codec->writer) {
         FP_JSON_EACH (item, array(codec, key))
             if (cJSON_IsString(item))
-                fp_strings_add(codec->store, set, fp_store_text(codec->store, item->valuestring));
+                fp_strings_add(codec->store, set, store(codec->store, item->valuestring));
         return;
     }
     fp_write_array(codec->writer, key);
     FP_EACH (text, *set)
         fp_write_text(codec->writer, NULL, *text);
     fp_write_end(codec->writer);
+}
+
+void fp_code_strings(const struct fp_codec *codec, const char *key, struct fp_strings *set)
+{
+    code_strings(codec, key, set, fp_store_text);
+}
+
+void fp_code_unique_strings(const struct fp_codec *codec, const char *key, struct fp_strings *set)
+{
+    code_strings(codec, key, set, fp_store_unique_text);
 }
 
 void fp_code_flag(const struct fp_codec *codec, const char *key, bool *flag)

@@ -31,6 +31,7 @@ void fp_code_optional_text(const struct fp_codec *codec, const char *key, const 
 /* As fp_code_text, for text that no other item will have. */
 void fp_code_unique_text(const struct fp_codec *codec, const char *key, const char **text);
 void fp_code_strings(const struct fp_codec *codec, const char *key, struct fp_strings *set);
+void fp_code_unique_strings(const struct fp_codec *codec, const char *key, struct fp_strings *set);
 
 void fp_code_flag(const struct fp_codec *codec, const char *key, bool *flag);
 void fp_code_count(const struct fp_codec *codec, const char *key, uint64_t *count);

@@ -58,7 +58,7 @@ static void code_advice(const struct fp_codec *codec, struct fp_finding *finding
     fp_code_number(codec, "weight", &advice->weight);
     code_use(codec, &advice->use, &finding->kernels, &finding->identity);
     code_optional_need(codec, &advice->need);
-    fp_code_strings(codec, "aliases", &finding->identity.aliases);
+    fp_code_unique_strings(codec, "aliases", &finding->identity.aliases);
 }
 
 static void code_allocation(const struct fp_codec *codec, void *item)
@@ -148,7 +148,7 @@ static void code_race_or_fault(const struct fp_codec *codec, struct fp_finding *
     fp_code_strings(codec, "kernels", &finding->kernels);
     if (fp_code_has(codec, "identity", finding->identity.by_position))
         fp_code_object(codec, "identity", &finding->identity, code_identity);
-    fp_code_strings(codec, "aliases", &finding->identity.aliases);
+    fp_code_unique_strings(codec, "aliases", &finding->identity.aliases);
     fp_code_strings(codec, "also_at", &finding->identity.also_at);
     fp_code_indexes(codec, "precedence", finding->precedence, 2);
 }
@@ -203,6 +203,6 @@ void fp_code_line_evidence(const struct fp_codec *codec, void *item)
     fp_code_strings(codec, "copies", &line->copies);
     fp_code_strings(codec, "ran", &line->ran);
     FP_CODE_TERMS(codec, "doubts", &line->doubts, fp_doubts, FP_BY_NAME, FP_DOUBT_GAP);
-    fp_code_strings(codec, "aliases", &line->identity.aliases);
+    fp_code_unique_strings(codec, "aliases", &line->identity.aliases);
     fp_code_strings(codec, "also_at", &line->identity.also_at);
 }

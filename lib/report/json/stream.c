@@ -71,12 +71,21 @@ static size_t line_number(const struct scanner *scanner)
     return 1 + scanner->lines_dropped + count_lines(scanner->text.at, scanner->at);
 }
 
+/* The bytes that can open or end something. */
+static const bool is_structure[256] = {
+    ['"'] = true, ['\\'] = true, ['{'] = true, ['}'] = true, ['['] = true, [']'] = true, [','] = true, [':'] = true};
+
 /* Enough bytes to hold the next value, if it is valid. */
 static size_t measure_value(struct scanner *scanner)
 {
     size_t size = 0, depth = 0;
     bool in_string = false;
-    for (int next; (next = peek(scanner, size)) != END;) {
+    for (int next;;) {
+        const unsigned char *text = (const unsigned char *)scanner->text.at + scanner->at;
+        for (size_t held = scanner->text.count - scanner->at; size < held && !is_structure[text[size]];)
+            size++;
+        if ((next = peek(scanner, size)) == END)
+            return size;
         size++;
         if (in_string && next == '\\')
             size += peek(scanner, size) != END;
@@ -85,9 +94,8 @@ static size_t measure_value(struct scanner *scanner)
         else if (!in_string && (next == '{' || next == '['))
             depth++;
         else if (!in_string && (next == '}' || next == ']' ? depth-- <= 1 : !depth && (next == ',' || next == ':')))
-            break;
+            return size;
     }
-    return size;
 }
 
 /* NULL if it is not valid; the scanner then stands at the fault. */
@@ -102,18 +110,46 @@ static cJSON *parse_value(struct scanner *scanner)
     return value;
 }
 
+/* An item is hundreds of small blocks that end together, and malloc would take as long over them as the parser does.
+ * The hooks of cJSON have no context, so this is global. */
+static struct {
+    char *room;
+    size_t used;
+    struct fp_arena overflow;
+} scratch;
+
+static void *take_scratch(size_t size)
+{
+    size_t rounded = (size + _Alignof(cJSON) - 1) & ~(_Alignof(cJSON) - 1);
+    if (rounded > STEP - scratch.used)
+        return fp_arena_take(&scratch.overflow, size, 1);
+    scratch.used += rounded;
+    return scratch.room + scratch.used - rounded;
+}
+
+static void keep_scratch(void *memory)
+{
+    (void)memory;
+}
+
 static bool stream_items(struct scanner *scanner, const char *array, fp_take_item *take, void *context)
 {
     if (accept(scanner, ']'))
         return true;
-    for (size_t index = 0; !index || accept(scanner, ','); index++) {
-        cJSON *item = parse_value(scanner);
-        if (!item)
-            return false;
-        take(context, array, index, item);
-        cJSON_Delete(item);
+    scratch.room = fp_alloc(STEP, 1);
+    cJSON_InitHooks(&(cJSON_Hooks){take_scratch, keep_scratch});
+    bool valid = true;
+    for (size_t index = 0; valid && (!index || accept(scanner, ',')); index++) {
+        const cJSON *item = parse_value(scanner);
+        valid = item;
+        if (valid)
+            take(context, array, index, item);
+        scratch.used = 0;
+        fp_arena_free(&scratch.overflow);
     }
-    return accept(scanner, ']');
+    fp_json_init();
+    free(scratch.room);
+    return valid && accept(scanner, ']');
 }
 
 static bool stream_member(struct scanner *scanner, cJSON *rest, fp_take_item *take, void *context)
