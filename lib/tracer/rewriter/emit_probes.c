@@ -5,9 +5,47 @@
 
 #include <inttypes.h>
 
+/* The assembler's time grows with the square of a kernel's calls. So in a kernel with very many probes, a thread holds
+ * the records that order nothing back in local memory, and makes them with one call before it branches or synchronizes.
+ * The price is that a fault loses those. */
+enum { MANY_PROBES = 768, MOST_HELD = 32, HELD_BYTES = 32 };
+
 static bool may_repeat(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {
     return rewriter->has_memo && fp_probe_may_repeat(probe);
+}
+
+static void put_held(struct fp_rewriter *rewriter)
+{
+    if (rewriter->held)
+        fprintf(
+            rewriter->out,
+            "mov.u64 %%fp_t64, __fp_held;\nadd.u64 %%fp_u64, %%fp_t64, %u;\n{\n.param .b64 __fp_0, __fp_1, __fp_2;\n"
+            "st.param.b64 [__fp_0], %%fp_t64;\nst.param.b64 [__fp_1], %%fp_u64;\nst.param.b64 [__fp_2], %%fp_context;\n"
+            "call __fp_log_held, (__fp_0, __fp_1, __fp_2);\n}\n",
+            rewriter->held * HELD_BYTES);
+    rewriter->held = 0;
+}
+
+static bool can_be_held(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
+{
+    const struct fp_ptx_site *site = &probe->site;
+    bool accesses = site->op == FP_OP_LOAD || site->op == FP_OP_STORE || site->op == FP_OP_COPY_READ ||
+                    site->op == FP_OP_COPY_WRITE;
+    return rewriter->holds_back &&
+           ((accesses && !site->scope) || (site->op == FP_OP_WARP_COLLECTIVE && !may_repeat(rewriter, probe)));
+}
+
+static void put_hold(struct fp_rewriter *rewriter, const struct fp_probe *probe)
+{
+    unsigned at = rewriter->held++ * HELD_BYTES;
+    fprintf(rewriter->out,
+            "selp.b64 %%fp_t64, 0x%" PRIx64 ", -1, %%fp_go;\nst.local.v2.b64 [__fp_held+%u], {%%fp_t64, %%fp_a};\n",
+            fp_probe_fields(probe, fp_site_number(rewriter, probe), false), at);
+    if (probe->b.kind)
+        fprintf(rewriter->out, "st.local.v2.b64 [__fp_held+%u], {%%fp_b, %%fp_c};\n", at + HELD_BYTES / 2);
+    if (rewriter->held == MOST_HELD)
+        put_held(rewriter);
 }
 
 /* Records %fp_a, %fp_b and %fp_c, in the lanes where %fp_go holds if `guarded`. */
@@ -62,7 +100,10 @@ static void put_before(struct fp_rewriter *rewriter, const struct fp_probe *prob
                 probe->lanes);
     if (may_repeat(rewriter, probe))
         fp_put_repeat(rewriter, probe);
-    put_log(rewriter, probe, false, guarded || probe->lanes || may_repeat(rewriter, probe));
+    if (can_be_held(rewriter, probe))
+        put_hold(rewriter, probe);
+    else
+        put_log(rewriter, probe, false, guarded || probe->lanes || may_repeat(rewriter, probe));
 }
 
 static struct fp_origin result_of(const struct fp_rewriter *rewriter, const struct fp_probe *probe)
@@ -132,6 +173,10 @@ static void put_prologue(struct fp_rewriter *rewriter)
           ".reg .b64 %fp_context, %fp_a, %fp_b, %fp_c, %fp_t64, %fp_u64;\nld.param.b64 %fp_context, [__fp_context];\n",
           rewriter->out);
     fp_put_memo(rewriter);
+    rewriter->holds_back =
+        rewriter->plan->body.function->kind == FP_SYMBOL_KERNEL && rewriter->plan->probes.count > MANY_PROBES;
+    if (rewriter->holds_back)
+        fprintf(rewriter->out, ".local .align 16 .b8 __fp_held[%d];\n", MOST_HELD * HELD_BYTES);
 }
 
 /* The first thread of the first block gives the launch's start time. */
@@ -143,6 +188,18 @@ static void put_start(struct fp_rewriter *rewriter, const struct fp_probe *probe
         fprintf(rewriter->out, "mov.u32 %%fp_t32, %%%s;\nsetp.eq.and.u32 %%fp_go, %%fp_t32, 0, %%fp_go;\n", indexes[i]);
     put_before(rewriter, probe, true);
     fputs("bar.warp.sync 0xffffffff;\n", rewriter->out);
+}
+
+/* Nothing may come between a call and the setting of its arguments, so holding ends where those are declared. */
+static bool ends_holding(const struct fp_rewriter *rewriter, const struct fp_statement *statement,
+                         const struct fp_probe *first, const struct fp_probe *end)
+{
+    const struct fp_token *word = fp_first_token(&rewriter->plan->body, statement->tokens);
+    bool ends =
+        statement->kind == FP_LABEL || fp_statement_is(statement, FP_JUMPS | FP_STOPS) || fp_token_is(word, ".param");
+    for (const struct fp_probe *probe = first; probe < end; probe++)
+        ends |= !can_be_held(rewriter, probe);
+    return ends;
 }
 
 void fp_put_body(struct fp_rewriter *rewriter)
@@ -158,6 +215,8 @@ void fp_put_body(struct fp_rewriter *rewriter)
         size_t first = next;
         while (next < plan->probes.count && plan->probes.at[next].beside == i)
             next++;
+        if (ends_holding(rewriter, statement, &plan->probes.at[first], plan->probes.at + next))
+            put_held(rewriter);
         if (next == first)
             fp_put_statement(rewriter, statement, NULL);
         else if (fp_probe_may_poll(plan, &plan->probes.at[first], fp_flags_of(rewriter, &plan->probes.at[first])))
@@ -165,6 +224,7 @@ void fp_put_body(struct fp_rewriter *rewriter)
         else
             put_probed(rewriter, statement, &plan->probes.at[first], plan->probes.at + next);
     }
+    put_held(rewriter);
     if (is_kernel) {
         put_before(rewriter, &plan->probes.at[plan->probes.count - 1], false);
         fputs("ret;\n", rewriter->out);

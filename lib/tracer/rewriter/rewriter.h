@@ -18,12 +18,14 @@ struct fp_rewriter {
     uint32_t variable_count;
     FP_VEC(struct fp_keyed) calls; /* from a function to one that it names, by their symbols' indexes */
     bool refused;
-    unsigned slots_taken;      /* of the memo */
+    unsigned slots_taken; /* of the memo */
 
     /* Of the function at hand. */
     const struct fp_plan *plan;
     uint32_t first_site;
     bool has_memo;
+    bool holds_back; /* see emit_probes.c */
+    unsigned held;
 };
 
 /* The first refusal is kept. */

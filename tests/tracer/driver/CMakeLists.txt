@@ -16,3 +16,8 @@ add_library(old_runtime SHARED old_runtime.c)
 target_link_libraries(old_runtime PRIVATE emulator_runtime test_driver)
 target_link_options(old_runtime PRIVATE LINKER:--default-symver)
 fencepost_test_library(old_runtime libcudart.so.13 cuLibraryLoadData cuLibraryGetKernel)
+
+add_library(newer_user SHARED newer_user.c)
+target_link_libraries(newer_user PRIVATE test_driver)
+target_link_options(newer_user PRIVATE LINKER:-z,now,-z,relro)
+fencepost_test_library(newer_user libnewer.so)

@@ -132,6 +132,20 @@ INSTEAD_OF(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags))
     return second_primary ? CUDA_SUCCESS : fp_cuCtxEnablePeerAccess(peer, flags);
 }
 
+/* A variant from the future. It fails unless its arguments count up from 0. */
+FP_EXPORTED CUresult cuCtxSynchronize_v99(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
+                                          uint64_t g, uint64_t h, uint64_t i)
+{
+    return memcmp((uint64_t[]){a, b, c, d, e, f, g, h, i}, (uint64_t[]){0, 1, 2, 3, 4, 5, 6, 7, 8}, 9 * sizeof a) != 0;
+}
+
+INSTEAD_OF(cuGetProcAddress_v2, (const char *name, void **found, int version, uint64_t flags, unsigned *status))
+{
+    enum { FUTURE = 99000 };
+    return version == FUTURE ? FP_GIVE(found, (void *)cuCtxSynchronize_v99)
+                             : fp_cuGetProcAddress_v2(name, found, version, flags, status);
+}
+
 /* For old_runtime.c: a way to load a module that the tracer does not know. */
 FP_EXPORTED CUresult testLoadUnseen(CUmodule *module, const void *image);
 
