@@ -67,8 +67,10 @@ void fp_render_inventory(struct fp_page *page, const struct fp_trace *trace, con
               FP_OF(trace->file_bytes, "byte"));
     fp_remark(page, "sites", "%zu, %" PRIu64 " of them without line information", trace->sites.count,
               totals.sites_without_lines);
-    if (header->emulated)
+    if (header->emulated && header->seed)
         fp_remark(page, "emulated", "on the processor, with seed %" PRIu64, header->seed);
+    else if (header->emulated)
+        fp_remark(page, "emulated", "on the processor");
     if (header->unordered)
         fp_remark(page, "unordered", "%s", fp_doubts[FP_DOUBT_UNORDERED].meaning);
     print_launches(page->out, trace);

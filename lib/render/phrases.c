@@ -197,5 +197,7 @@ char *fp_phrase_emulation(const struct fp_report *report)
                          count == 1 ? "was" : "were");
     if (!one_seed)
         return fp_format("The %zu runs were emulated, not on a GPU, with several seeds.", count);
+    if (!first->seed)
+        return fp_copy_string("The run was emulated, not on a GPU.");
     return fp_format("The run was emulated, not on a GPU, with seed %" PRIu64 ".", first->seed);
 }

@@ -164,8 +164,10 @@ static void tell_of_kept(struct fp_page *page, const struct fp_report *report)
 static void tell_verdict(struct fp_page *page, const struct fp_report *report)
 {
     char *findings = fp_phrase_findings(report), *coverage = fp_phrase_coverage(report);
-    char *text = fp_format("%s %s", findings, coverage);
-    title(page, NULL, fp_verdict_names[fp_report_summary(report).verdict], text, NULL);
+    struct fp_summary summary = fp_report_summary(report);
+    bool all_known = summary.in_baseline && summary.in_baseline == report->findings.count;
+    char *text = fp_format("%s%s %s", all_known ? "nothing new. " : "", findings, coverage);
+    title(page, NULL, fp_verdict_names[summary.verdict], text, NULL);
     free(text);
     free(coverage);
     free(findings);

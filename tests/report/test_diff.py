@@ -1,9 +1,11 @@
 """diff, --baseline, merge, and reading saved reports."""
 import json
+import os
+import subprocess
 
 import pytest
 
-from helpers.command import FIXTURES, run
+from helpers.command import FENCEPOST, FIXTURES, SANITIZED, run
 from helpers.labels import advice, lines, races
 from helpers.traces import DATA, Trace
 from reports import VALIDATOR, add_race, fingerprints, handover, racy, recording, report_of, sizes
@@ -158,6 +160,18 @@ def test_reports_too_large_to_read_in_one_piece(folder):
     assert sizes(run("diff", path, path, status=0).json) == {"unchanged": 1000}
     merged = races(run("merge", path, path, status=1).json)
     assert [lines(race) for race in merged] == [[2 * i + 1, 2 * i + 2] for i in range(1000)]
+
+
+@pytest.mark.skipif(SANITIZED or not os.path.exists("/usr/bin/time"), reason="needs GNU time, and no sanitizer")
+def test_a_finding_takes_under_three_kilobytes_to_write_or_to_read(folder):
+    trace, path = Trace(), folder.path / "large.json"
+    trace.launch(grid=2)
+    for line in range(1, 161):
+        trace.store(line, DATA)
+        trace.load(1000 + line, DATA, block=1)
+    for arguments in (["analyze", folder.trace(trace), "-o", path], ["merge", path, "-o", os.devnull]):
+        measured = subprocess.run(["/usr/bin/time", "-f", "%M", FENCEPOST, *arguments], capture_output=True)
+        assert measured.returncode == 1 and int(measured.stderr.split()[-1]) < 3 * 160 * 160
 
 
 def test_the_frozen_report_still_opens_and_its_fingerprints_still_hold(folder):

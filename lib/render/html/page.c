@@ -81,7 +81,7 @@ static void put_traces(FILE *out, const struct fp_report *report)
         fp_put_between(out, "<tr><td class=\"stats-text\">", trace->name, "<td class=\"stats-text\">");
         fp_put_html(out, trace->device ? trace->device : "");
         if (trace->emulated)
-            fprintf(out, " (emulated, seed %" PRIu64 ")", trace->seed);
+            fprintf(out, trace->seed ? " (emulated, seed %" PRIu64 ")" : " (emulated)", trace->seed);
         fprintf(out, "<td>%" PRIu64 "<td>%" PRIu64 "<td>%" PRIu64 "\n", trace->launches, trace->checked,
                 trace->records);
     }
