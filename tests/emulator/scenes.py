@@ -164,6 +164,20 @@ def arch(target: str) -> Any:
     return loaded, list(values)
 
 
+def compiled(library: str) -> Any:
+    """It runs a cubin from NVRTC, and asks for no line information."""
+    nvrtc, program, cubin = ctypes.CDLL(library), c_void_p(), ctypes.create_string_buffer(1 << 20)
+    source = b'extern "C" __global__ void set(int *word) { *word = 7; }'
+    start()
+    assert not nvrtc.nvrtcCreateProgram(byref(program), source, b"set.cu", 0, None, None)
+    assert not nvrtc.nvrtcCompileProgram(program, 1, byref(ctypes.c_char_p(b"-arch=sm_90")))
+    assert not nvrtc.nvrtcGetCUBIN(program, cubin)
+    call("cuModuleLoadData", byref(module), cubin)
+    word = allocate()
+    launch("set", word)
+    return words(word, 1)
+
+
 def forked() -> Any:
     start()
     launch("set", allocate())

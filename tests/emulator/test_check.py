@@ -1,6 +1,7 @@
 """The command that records and analyzes in one step."""
 import json
 import os
+import shutil
 import signal
 import subprocess
 
@@ -104,3 +105,12 @@ def test_bad_usage_runs_nothing(tmp_path, arguments, message):
     (tmp_path / "app").chmod(0o755)
     assert message in run("check", *arguments, "./app", cwd=tmp_path, status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["app"]
+
+
+def test_the_installed_command_finds_its_emulator_under_any_prefix(program, tmp_path):
+    """The dynamic linker's lists have no way to quote a space or a colon."""
+    prefix = tmp_path / "a b:c"
+    subprocess.run([program("cmake"), "--install", BUILD / "lib", "--prefix", prefix], capture_output=True, check=True)
+    (prefix / "bin").mkdir()
+    outcome = subprocess.run([shutil.copy(FENCEPOST, prefix / "bin"), "check", "--emulate", *RACY], capture_output=True)
+    assert outcome.returncode == 1 and b"total 8128" in outcome.stdout, outcome.stderr

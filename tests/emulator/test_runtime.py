@@ -1,5 +1,6 @@
 """The runtime under nvcc's programs, and both libraries against NVIDIA's headers and files. These need the toolkit."""
 import ctypes
+import os
 import pathlib
 import re
 import subprocess
@@ -48,6 +49,13 @@ def test_a_library_of_nvidias_is_named():
     script = f"import ctypes; ctypes.CDLL('{nvidias('libcublas.so')}').cublasCreate_v2(ctypes.byref(ctypes.c_void_p()))"
     outcome = run("check", "--emulate", "--", sys.executable, "-c", script, status=3)
     assert re.search(r"libcublas\S* works only with", outcome.stdout)
+
+
+def test_nvrtc_is_no_library_that_cannot_run():
+    scene = [sys.executable, SOURCE.with_name("scenes.py"), "compiled", nvidias("libnvrtc.so")]
+    outcome = run("check", "--emulate", "--", *scene, status=0,
+                  env={**os.environ, "LD_LIBRARY_PATH": TOOLKIT["libraries"]})
+    assert outcome.stdout.startswith("[7]\n")
 
 
 def exported(path):

@@ -92,15 +92,17 @@ static const char *file_holding(const void *address)
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-static bool is_nvidias(const char *file)
+/* The compilers only ask for the driver's cache, and work without it. */
+static const char *const compilers[] = {"libnvrtc", "libnvJitLink", "libnvvm", "libnvfatbin", NULL};
+static const char *const libraries[] = {"libcublas",   "libcudart", "libcudnn",  "libcudss",    "libcufft",
+                                        "libcufile",   "libcupti",  "libcurand", "libcusolver", "libcusparse",
+                                        "libcutensor", "libnccl",   "libnpp",    "libnv",       NULL};
+
+static bool is_among(const char *file, const char *const *prefixes)
 {
-    static const char *const prefixes[] = {"libcublas",   "libcudart", "libcudnn",  "libcudss",    "libcufft",
-                                           "libcufile",   "libcupti",  "libcurand", "libcusolver", "libcusparse",
-                                           "libcutensor", "libnccl",   "libnpp",    "libnv"};
-    for (size_t i = 0; i < FP_COUNT(prefixes); i++)
-        if (strncmp(file, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
+    while (*prefixes && strncmp(file, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
 }
 
 /* NVIDIA's runtime and libraries reach private parts of its driver through this, and work with no other driver. */
@@ -108,9 +110,10 @@ FP_CALL(cuGetExportTable, (const void **table, FP_UNUSED const CUuuid *id))
 {
     const char *file = file_holding(__builtin_return_address(0));
     FP_OFFER(table, NULL);
+    FP_REQUIRE(!is_among(file, compilers), CUDA_ERROR_NOT_SUPPORTED);
     cuInit(0);
     FP_LOCK();
-    if (is_nvidias(file))
+    if (is_among(file, libraries))
         fp_report_gap("%s works only with NVIDIA's driver, so it cannot run on the emulator", file);
     else
         fp_report_gap(
