@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,13 +36,6 @@ static void take_option(struct check *check, int key, const char *value)
         check->kept = value;
     else if (!cli_recording_option(&check->recording, key, value) && !cli_checking_option(&check->checking, key, value))
         cli_reporting_option(&check->reporting, key == REPORT ? 'o' : key, value);
-}
-
-static bool make_folder(struct check *check, struct fp_error *err)
-{
-    const char *base = getenv("TMPDIR");
-    check->folder = fp_format("%s/fencepost-XXXXXX", base && *base ? base : "/tmp");
-    return mkdtemp(check->folder) || fp_fail(err, "cannot make a folder for the trace, %s: %m", check->folder);
 }
 
 static void remove_traces(const struct check *check)
@@ -100,29 +92,14 @@ static char *describe_failure(int status, const struct fp_emulator_choice *emula
                                : fp_format("the program exited with status %d%s", WEXITSTATUS(status), seed);
 }
 
-/* The next run must inherit what the first did. */
 static struct cli_run_end run_once(struct check *check, uint64_t number, char **program)
 {
-    sigset_t mask;
-    struct sigaction on_child;
-    sigprocmask(SIG_SETMASK, NULL, &mask);
-    sigaction(SIGCHLD, NULL, &on_child);
     char *path = trace_path(check, number);
     struct cli_run_end end = cli_record_program(&check->recording, path, program);
     free(path);
-    sigaction(SIGCHLD, &on_child, NULL);
-    sigprocmask(SIG_SETMASK, &mask, NULL);
     if (end.status && !end.failed && !check->failure)
         check->failure = describe_failure(end.status, &check->recording.emulator);
     return end;
-}
-
-static bool was_interrupted(int status)
-{
-    for (size_t i = 0; i < FP_COUNT(ending_signals); i++)
-        if (WIFSIGNALED(status) && WTERMSIG(status) == ending_signals[i])
-            return true;
-    return false;
 }
 
 /* Returns false if a run could not be recorded. */
@@ -140,7 +117,7 @@ static bool run_all(struct check *check, char **program)
         struct cli_run_end end = run_once(check, first + run, program);
         if (end.failed)
             return false;
-        if (was_interrupted(end.status) || !check->recording.traces.count)
+        if (cli_was_interrupted(end.status) || !check->recording.traces.count)
             break;
     }
     return true;
@@ -167,7 +144,7 @@ static int check_program(struct check *check, char **program)
     int status = CLI_FAILED;
     check->reporting.one_program = true;
     check->reporting.temporary_traces = !check->kept;
-    if (!cli_reporting_start(&check->reporting, &err) || (!check->kept && !make_folder(check, &err)))
+    if (!cli_reporting_start(&check->reporting, &err) || (!check->kept && !(check->folder = cli_trace_folder(&err))))
         return cli_reporting_end(&check->reporting, false, status, &err);
     if (!run_program(check, program)) {
         fp_fail(&err, "there is no report, as the run could not be recorded");
@@ -203,6 +180,7 @@ static int run(int argc, char **argv)
         cli_usage_error("the report would replace the trace");
     /* The report tells all that the recording's summary would, but for where the trace is. */
     check.recording.no_summary = !check.kept;
+    check.recording.runs_again = true;
     int status = check_program(&check, program);
     if (check.folder)
         remove_traces(&check);

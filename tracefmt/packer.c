@@ -1,5 +1,6 @@
 #include "tracefmt/packer.h"
 
+#include "lib/support/assert.h"
 #include "tracefmt/layout.h"
 #include "tracefmt/operand_codec.h"
 #include "tracefmt/rules.h"
@@ -213,6 +214,7 @@ static void encode_steps(struct fp_packer *packer, const struct open_block *bloc
             to = write_extras(to, block->extras.at + (record.place >> SHAPE_BITS), shape, turns);
     }
     fp_written(&packer->pattern, to);
+    FP_ASSERT(packer->pattern.count <= packer->pattern.capacity);
 }
 
 static void end_segment(struct fp_packer *packer, struct open_block *block, bool ends_phase)
@@ -343,6 +345,7 @@ static __attribute__((noinline)) void hold_extras(struct fp_packer *packer, stru
         shape |= values->result.present ? FP_SHAPE_RESULT : 0;
         sizes.values = (uint16_t)(fp_write_values(to, values, record->mask) - to);
     }
+    FP_ASSERT(extras->count < 1U << (32 - SHAPE_BITS));
     held->place = shape | (uint32_t)extras->count << SHAPE_BITS;
     if (shape & HAS_EXTRAS) {
         memcpy(start, &sizes, sizeof sizes);

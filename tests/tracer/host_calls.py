@@ -74,6 +74,31 @@ def waiting(known: str) -> None:
     print(words(word, 2))
 
 
+def launch_event(attribute: str) -> None:
+    """A launch that records an event, which a launch on another stream waits for."""
+    word, event, second = c_uint64(allocate()), new("cuEventCreate", 2), new("cuStreamCreate", 1)
+    attributes = (c_uint64 * 9)(int(attribute), event.value)
+    config = (c_uint64 * 7)(1 << 32 | 1, 1 << 32 | 1, 1 << 32 | 1, 0, 0, ctypes.addressof(attributes), 1)
+    function, parameters = new("cuModuleGetFunction", module, b"set"), byref(c_void_p(ctypes.addressof(word)))
+    call("cuLaunchKernelEx", config, function, parameters, None)
+    call("cuStreamWaitEvent", second, event, 0)
+    call("cuCtxSynchronize")
+
+
+def graph_edges(*edges: str) -> None:
+    """Three kernel nodes. An edge is its two nodes, its port and its type, as digits."""
+    word, graph = c_uint64(allocate()), new("cuGraphCreate", 0)
+    parameters = c_void_p(ctypes.addressof(word))
+    node = (c_uint64 * 9)(new("cuModuleGetFunction", module, b"set").value, 1 << 32 | 1, 1 << 32 | 1, 1 << 32 | 1, 0,
+                          ctypes.addressof(parameters))
+    nodes = [new("cuGraphAddKernelNode_v2", graph, None, c_size_t(), node) for _ in range(3)]
+    for first, second, port, kind in (map(int, edge) for edge in edges):
+        call("cuGraphAddDependencies_v2", graph, byref(nodes[first]), byref(nodes[second]),
+             (ctypes.c_uint8 * 8)(port, 0, kind), c_size_t(1))
+    call("cuGraphLaunch", new("cuGraphInstantiateWithFlags", graph, c_uint64()), None)
+    call("cuCtxSynchronize")
+
+
 def kernel(path: str, threads: str, blocks: str) -> None:
     """The kernel k gets 64 KB. They start with the map of the rest: 40 rows of 24 words, 128 bytes apart, from 1024."""
     call("cuModuleLoadData", byref(module), pathlib.Path(path).read_bytes())

@@ -47,6 +47,32 @@ def test_a_handle_that_comes_back_is_another_event(scene):
     assert len({event["event"] for event in scene("events").events("event_record")}) == 20
 
 
+def work(recording):
+    """The launches and the events that are recorded, in order."""
+    lines = [line for line in recording.lines if line.get("type") in ("launch", "event_record")]
+    return " ".join(("dependent" if line.get("dependent") else "launch") if line["type"] == "launch" else
+                    "trigger" if line.get("programmatic") else "event" for line in lines)
+
+
+@pytest.mark.parametrize("attribute, expected", [(7, "launch trigger"), (12, "event launch")],
+                         ids=["programmatic", "launch completion"])
+def test_an_event_of_a_launch_does_not_wait_for_its_end(scene, attribute, expected):
+    recording = scene("launch_event", attribute)
+    assert work(recording) == expected and recording.verdict == 0
+
+
+@pytest.mark.parametrize("edges, expected", [
+    (["0111", "1211"], "launch dependent dependent"), (["0100", "0211"], "launch trigger launch launch"),
+    (["0100", "1220"], "launch event launch")])
+def test_a_graphs_edges_keep_their_ports(scene, edges, expected):
+    assert expected in work(scene("graph_edges", *edges))
+
+
+def test_the_tracer_is_preloaded_before_any_other_wrapper_of_dlsym(record):
+    recording = record(["sh", "-c", 'echo "$LD_PRELOAD"'], LD_PRELOAD="libc.so.6", ASAN_OPTIONS="verify_asan_link_order=0")
+    assert recording.stdout.endswith("libfencepost-tracer.so:libc.so.6\n")
+
+
 @pytest.mark.parametrize("calls", ["calls", "only finds"])
 @pytest.mark.parametrize("how", ["dlsym", "cuGetProcAddress", TEST_DRIVER.with_name("newer_user") / "libnewer.so"],
                          ids=["dlsym", "cuGetProcAddress", "linked"])

@@ -1,5 +1,6 @@
 #include "lib/tracer/recorder/drain.h"
 
+#include "lib/support/assert.h"
 #include "lib/support/parallel.h"
 #include "lib/tracer/direct.h"
 #include "lib/tracer/recorder/expand/expand.h"
@@ -93,6 +94,7 @@ static void open_slots(struct fp_drain *drain, uint64_t limit)
 
 struct fp_drain *fp_drain_new(struct fp_recording *recording, uint32_t number, uint64_t slots, bool direct, int *fd)
 {
+    FP_ASSERT(slots >= 4 * FP_PAGE_SLOTS && !(slots & (slots - 1)));
     struct fp_ring *ring = fp_shared_memory(fp_ring_bytes(slots), fd);
     if (!ring)
         return NULL;
@@ -359,6 +361,7 @@ void fp_drain_pack(struct fp_drain *drain)
     uint64_t stop = drain->page_count ? drain->pages[drain->page_count - 1].stop : drain->tail;
     if (stop == drain->tail)
         return;
+    FP_ASSERT(stop > drain->tail);
     confirm_launches(drain);
     for (size_t i = 0; i < drain->page_count; i++)
         pass_notables(drain, &drain->pages[i]);

@@ -1,6 +1,7 @@
 /* Keeps the launches that have not ended, and writes them to the trace. */
 #include "lib/tracer/recorder/recording.h"
 
+#include "lib/support/assert.h"
 static uint32_t write_launch(struct fp_recording *recording, struct fp_launch launch)
 {
     launch.id = recording->launch_count + 1;
@@ -23,6 +24,7 @@ void fp_launch_confirm(struct fp_recording *recording, struct fp_open_launch *la
     if (launch->index != FP_NO_LAUNCH)
         return;
     const struct fp_launch *described = &launch->notice.launch;
+    FP_ASSERT(recording->tentative_count);
     recording->tentative_count--;
     if (launch->notice.timed)
         note_untraced(recording, described);
@@ -114,7 +116,9 @@ void fp_launch_add(struct fp_recording *recording, const struct fp_launch_notice
 
 struct fp_open_launch *fp_launch_take(struct fp_recording *recording, uint32_t ticket)
 {
-    struct fp_open_launch **slot = slot_of(recording, ticket), *first = *slot;
+    struct fp_open_launch **slot = slot_of(recording, ticket);
+    FP_ASSERT(slot && recording->open_count);
+    struct fp_open_launch *first = *slot;
     *slot = first->next;
     if (*slot) {
         (*slot)->last = first->last;
@@ -130,6 +134,7 @@ void fp_launch_stop_running(struct fp_recording *recording, struct fp_open_launc
 {
     recording->polling_ended += launch->polls;
     launch->polls = false;
+    FP_ASSERT(recording->polling_ended <= recording->polling_begun);
 }
 
 void fp_launch_cancel(struct fp_recording *recording, uint32_t ticket)

@@ -1,14 +1,16 @@
 /* Writes the sites of the launched kernels to the trace. */
 #include "lib/tracer/recorder/recording.h"
 
+#include "lib/support/assert.h"
 static uint32_t add_frames(struct fp_recording *recording, const struct fp_site_table *table, uint32_t number,
                            struct fp_frame *stack, uint32_t depth)
 {
     for (; number && depth < FP_MAX_FRAMES; number = table->frames.at[number - 1].caller) {
         const struct fp_ptx_frame *frame = &table->frames.at[number - 1];
         const char *file = table->strings.at + frame->file;
-        stack[depth++] = (struct fp_frame){
-            .file = file, .line = frame->line, .text_hash = fp_source_line_hash(&recording->sources, file, frame->line)};
+        stack[depth++] = (struct fp_frame){.file = file,
+                                           .line = frame->line,
+                                           .text_hash = fp_source_line_hash(&recording->sources, file, frame->line)};
     }
     return depth;
 }
@@ -24,12 +26,12 @@ static uint32_t write_site(struct fp_recording *recording, const struct fp_site_
                            .scope = from->scope,
                            .rmw = from->rmw,
                            .modifiers = from->modifiers,
-.used_bytes = from->used_bytes,
+                           .used_bytes = from->used_bytes,
                            .size = from->size,
                            .pending = from->pending,
                            .counts = from->counts,
-.stores_constant = from->stores_constant,
-.constant = from->constant,
+                           .stores_constant = from->stores_constant,
+                           .constant = from->constant,
                            .polls = from->polls || polls,
                            .opcode = table->strings.at + from->opcode,
                            .function = table->strings.at + from->function,
@@ -44,6 +46,7 @@ static uint32_t write_site(struct fp_recording *recording, const struct fp_site_
 static void define_site(struct fp_recording *recording, const struct fp_site_table *table, uint32_t *indexes,
                         size_t number)
 {
+    FP_ASSERT(number + table->sites.at[number].companions < table->sites.count);
     if (!indexes[number] && table->sites.at[number].form < FP_FORM_START)
         indexes[number] = write_site(recording, table, &table->sites.at[number], NULL, false);
 }

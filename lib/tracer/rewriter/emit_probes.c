@@ -1,4 +1,5 @@
 /* Puts calls of the probe around a function's instructions. */
+#include "lib/support/assert.h"
 #include "lib/tracer/rewriter/rewriter.h"
 #include "lib/tracer/ring.h"
 #include "tracefmt/record.h"
@@ -38,6 +39,7 @@ static bool can_be_held(const struct fp_rewriter *rewriter, const struct fp_prob
 
 static void put_hold(struct fp_rewriter *rewriter, const struct fp_probe *probe)
 {
+    FP_ASSERT(rewriter->held < MOST_HELD && probe->timing == FP_BEFORE);
     unsigned at = rewriter->held++ * HELD_BYTES;
     fprintf(rewriter->out,
             "selp.b64 %%fp_t64, 0x%" PRIx64 ", -1, %%fp_go;\nst.local.v2.b64 [__fp_held+%u], {%%fp_t64, %%fp_a};\n",
@@ -51,6 +53,7 @@ static void put_hold(struct fp_rewriter *rewriter, const struct fp_probe *probe)
 /* Records %fp_a, %fp_b and %fp_c, in the lanes where %fp_go holds if `guarded`. */
 static void put_log(struct fp_rewriter *rewriter, const struct fp_probe *probe, bool after, bool guarded)
 {
+    put_held(rewriter);
     fprintf(rewriter->out, "and.b64 %%fp_t64, %%fp_context, 0x%" PRIx64 ";\n",
             fp_probe_context_mask(rewriter->plan, probe, fp_flags_of(rewriter, probe)));
     fprintf(rewriter->out,

@@ -1,5 +1,6 @@
 #include "lib/tracer/recorder/expand/expansion.h"
 
+#include "lib/support/assert.h"
 static uint64_t item_or_zero(const struct fp_operand *operand, uint32_t mask, unsigned lane)
 {
     return operand->present ? fp_operand_at(operand, mask, lane) : 0;
@@ -23,6 +24,7 @@ uint32_t fp_own_rank(const struct fp_expansion *expansion)
 void fp_lanes_start(struct fp_lanes *lanes, struct fp_expansion *expansion, unsigned companion, enum fp_space space,
                     unsigned values)
 {
+    FP_ASSERT(companion <= expansion->site->companions && values <= 2);
     lanes->expansion = expansion;
     lanes->site = expansion->record.site + companion;
     lanes->space = space;
