@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,7 +47,6 @@ static void remove_traces(const struct check *check)
     rmdir(check->folder);
 }
 
-static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE};
 static const struct check *_Atomic being_analyzed;
 
 static void remove_traces_and_end(int number)
@@ -60,10 +60,10 @@ static void remove_traces_and_end(int number)
 static void guard_traces(const struct check *check)
 {
     being_analyzed = check;
-    for (size_t i = 0; i < FP_COUNT(ending_signals); i++) {
+    for (size_t i = 0; i < FP_COUNT(cli_ending_signals); i++) {
         struct sigaction action;
-        if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-            sigaction(ending_signals[i],
+        if (sigaction(cli_ending_signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaction(cli_ending_signals[i],
                       &(struct sigaction){.sa_handler = remove_traces_and_end, .sa_flags = (int)SA_RESETHAND}, NULL);
     }
 }

@@ -242,10 +242,14 @@ static void list_written(int written, struct cli_recording *recording)
     fclose(list);
 }
 
+const int cli_ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE};
+
 bool cli_was_interrupted(int status)
 {
-    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM ||
-                                   WTERMSIG(status) == SIGHUP || WTERMSIG(status) == SIGQUIT);
+    for (size_t i = 0; i < FP_COUNT(cli_ending_signals); i++)
+        if (WIFSIGNALED(status) && WTERMSIG(status) == cli_ending_signals[i])
+            return true;
+    return false;
 }
 
 char *cli_trace_folder(struct fp_error *err)

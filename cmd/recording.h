@@ -30,7 +30,8 @@ struct cli_run_end {
     bool failed; /* a trace could not be written, or the program could not be run. The user has been told. */
 };
 
-/* Whether the user ended the program, by its status. */
+/* The signals by which a user ends a command, and whether one of them ended the program. */
+extern const int cli_ending_signals[5];
 bool cli_was_interrupted(int status);
 /* Makes a temporary folder. The caller frees its path. NULL on failure. */
 char *cli_trace_folder(struct fp_error *err);
