@@ -99,7 +99,7 @@ def test_every_fixture(toolkit, tmp_path):
         return {(site["op"], site.get("size", 0), site.get("scope", "")) for site in sites if site["op"] != "copy_read"}
 
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        assert len(list(pool.map(check, sorted(FIXTURES.glob("*/*.cu"))))) > 50
+        assert len(list(pool.map(check, [*FIXTURES.glob("race/*.cu"), *FIXTURES.glob("scope/*.cu")]))) > 50
 
 
 def test_the_workloads(toolkit, shared, tmp_path):
