@@ -92,7 +92,8 @@ enum fp_op { FP_OP_TABLE(FP_OP_ENUMERATOR) FP_OPS };
     ROW(GENERIC,    "generic")    /* a bulk_write that is not in the async proxy: st.async, red.async */ \
     ROW(CONSTANT,   "constant")   /* a load from a __constant__ variable */ \
     ROW(COLLECTIVE, "collective") /* the warp accesses the bytes together, and which lane has which is unknown */ \
-    ROW(UNUSED,     "unused")     /* an atomic that acquires, and whose result the program does not use */
+    ROW(UNUSED,     "unused")     /* an atomic that acquires, and whose result the program does not use */ \
+    ROW(COLUMNS,    "columns")    /* the store in which tcgen05.alloc gives the address of its columns */
 // clang-format on
 
 #define FP_MODIFIER_NUMBER(modifier, name) FP_MOD_BIT_##modifier,

@@ -79,8 +79,9 @@ void fence(struct author *author, struct team team)
 /* As libcu++ does it: a fence.sc on the access's own line. It replaces the last move. */
 static struct move *make_seq_cst(struct author *author, struct move access)
 {
-    author->plan->moves.at[author->plan->moves.count - 1] =
-        (struct move){.team = access.team, .site = {access.site.id, FP_OP_FENCE, FP_ORDER_SC, access.site.scope}};
+    author->plan->moves.at[author->plan->moves.count - 1] = (struct move){
+        .team = access.team,
+        .site = {.id = access.site.id, .op = FP_OP_FENCE, .order = FP_ORDER_SC, .scope = access.site.scope}};
     access.site.order =
         access.site.op == FP_OP_LOAD || access.site.op == FP_OP_ATOMIC ? FP_ORDER_ACQUIRE : FP_ORDER_RELAXED;
     return repeat(author, access, access.team);

@@ -50,7 +50,8 @@ def test_a_sequence_lock_may_read_what_is_being_written():
 
 
 @pytest.mark.parametrize("writer, reader, scope", [
-    (["odd", "fence", "data", "even", "fence", "odd"], READER, "gpu"), (["odd", "data", "fence", "even"], READER, "gpu"),
+    (["odd", "fence", "data", "even", "fence", "odd"], READER, "gpu"),
+    (["odd", "data", "fence", "even"], READER, "gpu"),
     (WRITER, ["count", "fence", "data", "count"], "gpu"), (WRITER, ["count", "fence", "data", "fence"], "gpu"),
     (WRITER, READER, "cta")])
 def test_but_not_with_a_fence_missing_misplaced_or_too_narrow(writer, reader, scope):

@@ -1,7 +1,7 @@
 """Proxy fences for reads and tensor maps, reductions, st.async, and copies of one instruction."""
 import pytest
 
-from helpers.traces import ALL, DATA
+from helpers.traces import ALL, DATA, Trace
 from verdicts import cluster_sync, launched, races
 
 TILE, FULL, EMPTY, PEER = 0x400, 0x100, 0x108, 1 << 24
@@ -91,9 +91,20 @@ def test_an_arrival_of_block_scope_hands_back_what_was_read_but_not_what_was_wri
 
 
 @pytest.mark.parametrize("first, second, found", [
-    (["collective"], [], []), (["collective"], ["collective"], []), ([], ["collective"], ["warning missing-syncwarp 1 2"])])
+    (["collective"], [], []), (["collective"], ["collective"], []),
+    ([], ["collective"], ["warning missing-syncwarp 1 2"])])
 def test_lanes_cannot_be_told_apart_in_an_access_that_the_warp_makes_together(first, second, found):
     t = launched()
     t.store(1, TILE, space="shared", mask=ALL, stride=4, modifiers=first)
     t.load(2, TILE + 124, space="shared", mask=ALL, stride=-4, modifiers=second)
     assert races(t) == found
+
+
+@pytest.mark.parametrize("modifiers, severity", [(["collective", "columns"], "note"), (["collective"], "error")])
+def test_the_result_of_a_tensor_memory_allocation_may_be_reused(modifiers, severity):
+    t = Trace(version=2)
+    t.launch()
+    t.store(1, 0, space="shared", modifiers=modifiers)
+    t.barrier(2)
+    t.record("bulk_read", 3, 0, "shared", value=16, warp=1)
+    assert races(t) == [f"{severity} missing-proxy-fence 1 3"]

@@ -59,7 +59,8 @@ def test_the_pipeline_orders_two_threads_products_if_they_were_started_in_order(
 
 
 @pytest.mark.parametrize("op, wait, clean", [
-    ("tmem_read", ["reads"], True), ("tmem_read", [], False), ("tmem_write", [], True), ("tmem_write", ["reads"], False)])
+    ("tmem_read", ["reads"], True), ("tmem_read", [], False),
+    ("tmem_write", [], True), ("tmem_write", ["reads"], False)])
 def test_loads_and_stores_each_have_their_own_wait(op, wait, clean):
     t = started()
     use(t, op, 1)

@@ -16,10 +16,10 @@ def launched(**launch: Any) -> Trace:
 
 def cluster_sync(trace: Trace, line: int, order: str = "release") -> None:
     """Of two blocks of two warps."""
-    for op, fields in ("cluster_arrive", {"order": order}), ("cluster_wait", {}):
+    for op, its_order in ("cluster_arrive", order), ("cluster_wait", None):
         for block in 0, 1:
             for warp in 0, 1:
-                trace.record(op, line, block=block, warp=warp, mask=ALL, **fields)
+                trace.record(op, line, block=block, warp=warp, mask=ALL, **({"order": its_order} if its_order else {}))
 
 
 def races(trace: Trace) -> list[str]:
@@ -28,3 +28,10 @@ def races(trace: Trace) -> list[str]:
 
 def advice(trace: Trace, *options: str, whole: bool = True) -> dict[int, Any]:
     return labels.advice(analyze(*options, "-", stdin=trace.text(whole).encode()))
+
+
+def faults(trace: Trace) -> list[str]:
+    """Each as "severity kind line"."""
+    found = analyze("-", stdin=trace.text().encode())["findings"]
+    return sorted(f"{fault['severity']} {fault['kind']} {fault['site']['line']}"
+                  for fault in found if fault["category"] == "fault")

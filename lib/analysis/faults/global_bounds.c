@@ -58,7 +58,7 @@ static struct fp_fault describe(const struct bounds *bounds, struct fp_location 
 static void check_step(struct bounds *bounds, const struct fp_segment *segment, const struct fp_step *step)
 {
     struct fp_range bytes[32];
-    struct fp_location first[FP_UNKNOWN_MEMORY + 1];
+    struct fp_location first[FP_UNKNOWN_MEMORY + 1] = {0};
     uint32_t lanes[FP_UNKNOWN_MEMORY + 1] = {0};
     fp_used_bytes(segment, step, &bounds->check.loaded->sites[step->site], bytes);
     FP_EACH_LANE (lane, step->mask) {

@@ -103,7 +103,7 @@ static struct fp_location locate_in(const struct fp_memory_map *memory, const st
 static bool is_better(struct fp_location a, struct fp_location b)
 {
     return a.standing != b.standing ? a.standing < b.standing
-                                    : a.mapping && a.mapping->allocated > b.mapping->allocated;
+                                    : a.mapping && b.mapping && a.mapping->allocated > b.mapping->allocated;
 }
 
 struct fp_location fp_locate(const struct fp_memory_map *memory, uint32_t launch, uint64_t address)

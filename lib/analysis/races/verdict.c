@@ -93,6 +93,9 @@ static struct fp_search proxy_search(const struct fp_replay *replay, const struc
     /* Libraries feed wgmma from cp.async with no fence. */
     if (replay->block_set->sites[group->site].traits & FP_ASYNC)
         return none;
+    /* Triton reads the result of tcgen05.alloc and then reuses its bytes for a tile. */
+    if (replay->block_set->sites[group->site].modifiers & FP_MOD_COLUMNS)
+        return (struct fp_search){FP_PROXY_SHARED, FP_NOTE};
     if (group->writes)
         return (struct fp_search){shared ? FP_PROXY_SHARED : FP_PROXY_GLOBAL, FP_ERROR};
     /* A global read cannot be overtaken in the same way: what a copy stores was made from it first. */

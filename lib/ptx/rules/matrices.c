@@ -167,7 +167,7 @@ bool fp_plan_tmem_alloc(struct fp_planner *planner)
     probe->lanes = 1;
     probe->site.size = sizeof(uint32_t);
     probe->site.order = FP_ORDER_WEAK;
-    probe->site.modifiers |= FP_MOD_COLLECTIVE;
+    probe->site.modifiers |= FP_MOD_COLLECTIVE | FP_MOD_COLUMNS;
     return true;
 }
 
