@@ -38,6 +38,21 @@ char *fp_short_access_place(const struct fp_execution *access)
                           : fp_short_place_name(access->instruction);
 }
 
+char *fp_short_place_and_caller(const struct fp_instruction *instruction)
+{
+    const struct fp_site *site = &instruction->site;
+    char *place = fp_short_place_name(instruction);
+    for (uint32_t i = 0, passed = 0; i < site->depth; i++) {
+        if (!fp_frame_counts(site, &site->stack[i]) || !passed++)
+            continue;
+        char *longer =
+            fp_format("%s (called from %s:%" PRIu32 ")", place, fp_base_name(site->stack[i].file), site->stack[i].line);
+        free(place);
+        return longer;
+    }
+    return place;
+}
+
 int fp_compare_places(const struct fp_instruction *a, const struct fp_instruction *b)
 {
     FP_ORDER_BY(FP_COMPARE(!a->file, !b->file));

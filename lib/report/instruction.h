@@ -64,6 +64,8 @@ char *fp_short_place_name(const struct fp_instruction *instruction);
 struct fp_frame fp_access_frame(const struct fp_execution *access);
 /* As fp_short_place_name, for that frame. */
 char *fp_short_access_place(const struct fp_execution *access);
+/* As fp_short_place_name, and with the line that calls it, if there is one. */
+char *fp_short_place_and_caller(const struct fp_instruction *instruction);
 /* By file and line; then those that have none. */
 int fp_compare_places(const struct fp_instruction *a, const struct fp_instruction *b);
 const char *fp_base_name(const char *path);

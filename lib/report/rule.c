@@ -1,9 +1,9 @@
 #include "lib/report/rule.h"
 
-#include "lib/report/terms.h"
-
 #include <ctype.h>
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
 
 #define SPACES " \t"
@@ -81,4 +81,63 @@ void fp_rule_free(struct fp_rule *rule)
 {
     for (size_t key = 0; key < FP_RULE_KEYS; key++)
         free(rule->values[key]);
+}
+
+/* The glob may leave out any leading folders. */
+static bool file_matches(const char *glob, const char *path)
+{
+    glob += strncmp(glob, "./", 2) == 0 ? 2 : 0;
+    for (const char *tail = path; *tail; tail++)
+        if ((tail == path || tail[-1] == '/') && fnmatch(glob, tail, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool line_matches(const struct fp_rule *rule, uint64_t line)
+{
+    if (rule->first_line)
+        return rule->first_line <= line && line <= rule->last_line;
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, line);
+    return line && fnmatch(rule->values[FP_RULE_LINE], digits, 0) == 0;
+}
+
+static bool frame_matches(const struct fp_rule *rule, struct fp_frame frame)
+{
+    return (!rule->values[FP_RULE_LINE] || line_matches(rule, frame.line)) &&
+           (!rule->values[FP_RULE_FILE] || (frame.file && file_matches(rule->values[FP_RULE_FILE], frame.file)));
+}
+
+/* A rule may name the instruction's own line or the caller at which it is shown. One that gives both a file and a line
+ * may name any caller. */
+static bool access_matches(const struct fp_rule *rule, const struct fp_execution *access)
+{
+    const struct fp_site *site = &access->instruction->site;
+    bool matches =
+        frame_matches(rule, fp_instruction_frame(access->instruction)) || frame_matches(rule, fp_access_frame(access));
+    for (uint32_t i = 0; rule->values[FP_RULE_FILE] && rule->values[FP_RULE_LINE] && i < site->depth; i++)
+        matches = matches || (fp_frame_counts(site, &site->stack[i]) && frame_matches(rule, site->stack[i]));
+    return matches;
+}
+
+/* Release 0.1 named a race that is both between blocks and within one after the narrower of the two. */
+static unsigned kind_in_v1(const struct fp_finding *finding)
+{
+    if (finding->kind != FP_KIND_UNSYNCHRONIZED)
+        return finding->kind;
+    if (finding->kinds & FP_TERM(FP_KIND_MISSING_BARRIER))
+        return FP_KIND_MISSING_BARRIER;
+    return finding->kinds & FP_TERM(FP_KIND_MISSING_SYNCWARP) ? FP_KIND_MISSING_SYNCWARP : finding->kind;
+}
+
+bool fp_rule_matches(const struct fp_rule *rule, const struct fp_finding *finding)
+{
+    const char *kind = rule->values[FP_RULE_KIND];
+    if (kind && fnmatch(kind, fp_kinds[finding->kind].name, FNM_CASEFOLD) != 0 &&
+        fnmatch(kind, fp_kinds[kind_in_v1(finding)].name, FNM_CASEFOLD) != 0)
+        return false;
+    bool matches = finding->advice && frame_matches(rule, fp_finding_frame(finding));
+    FP_EACH (access, finding->accesses)
+        matches = matches || access_matches(rule, access);
+    return matches;
 }

@@ -69,7 +69,7 @@ def many_races(count):
 
 
 def test_the_first_screen_has_the_verdict_what_is_new_and_an_index(browser, folder):
-    show(browser, folder, folder.trace(many_races(36)), "--baseline", folder.saved(many_races(34), "--category", "race"))
+    show(browser, folder, folder.trace(many_races(36)), "--baseline", folder.saved(many_races(34)))
     assert texts(browser, "#verdict") == ["failed"] and not texts(browser, ".timeline")
     assert texts(browser, "#news a") == [f"{len(texts(browser, '.new'))} new"]
     assert all(on_screen(browser, card) for card in browser.find_elements("css selector", ".card")[:8])

@@ -54,7 +54,8 @@ def two_barriers():
     (overrun(2), "misaligned", f"4-byte write at {DATA + 2:#x} is not aligned to 4 bytes"),
     (freed(), "use-after-free", "4-byte read of a 4,000-byte allocation comes after its free"),
     (wrong_mask(), "mask-omits-caller", "a lane runs a warp barrier whose mask, 0x000000ff, leaves it out"),
-    (two_barriers(), "divergent-barrier", "warps of a block meet at a block barrier through two different instructions")])
+    (two_barriers(), "divergent-barrier",
+     "warps of a block meet at a block barrier through two different instructions")])
 def test_a_fault_reads_the_same_in_every_format_and_after_saving(folder, trace, kind, message):
     path = folder.trace(trace)
     fault, = folder.analyze(path)["findings"]

@@ -7,6 +7,7 @@ import pytest
 from edits import SAVED_BY_V1, known, stores, through_helpers
 from helpers.command import run
 from helpers.labels import races
+from helpers.traces import DATA, Trace
 from reports import report_of
 
 V1 = pathlib.Path(__file__).parent / "v1"
@@ -90,6 +91,26 @@ def test_a_race_through_helpers_is_told_apart_placed_and_suppressed_at_its_calle
     assert [access["line"] for access in fresh["accesses"]] == [5, 6] and "main.cu:20" in fresh["fix"]
     assert "\nmain.cu:20: error" in folder.text(both)
     assert shown_lines(folder, "file=main.cu line=11", both)[0] == [20]
+
+
+def stack(*lines):
+    return [{"file": "k.cu", "line": line} for line in lines]
+
+
+@pytest.mark.parametrize("write, read, elsewhere, expected", [
+    ([5, 20, 40], [6, 22, 40], [5, 20, 44], [20, 22]),
+    ([5, 40], [5, 40], [5, 44], [40, 40]),
+    ([5, 9, 40], [5, 9, 40], [5, 9, 44], [40, 40]),
+    ([5, 9, 20, 40], [5, 9, 20, 40], [5, 9, 20, 44], [5, 5]),
+    ([5, 40], [5, 40], [7, 44], [5, 5])])
+def test_a_race_is_placed_where_its_paths_part_or_else_outside_small_helpers(folder, write, read, elsewhere, expected):
+    trace = Trace()
+    trace.launch()
+    trace.store(0, DATA, stack=stack(*write))
+    trace.load(0, DATA, warp=1, stack=stack(*read))
+    trace.store(0, DATA + 8, stack=stack(*elsewhere))
+    race, = races(folder.analyze(trace))
+    assert [access.get("caller", access)["line"] for access in race["accesses"]] == expected
 
 
 def test_helpers_that_are_not_inlined_are_told_apart_by_kernel(folder):

@@ -76,8 +76,8 @@ def test_a_second_filter_that_matches_nothing(folder, filters):
 
 
 def test_a_filter_need_match_in_only_one_trace(folder):
-    other = racy("beta")
-    assert not reasons(report_of("analyze", folder.trace(clean()), folder.trace(other), "--kernel=alpha", "--kernel=b*"))
+    traces = folder.trace(clean()), folder.trace(racy("beta"))
+    assert not reasons(report_of("analyze", *traces, "--kernel=alpha", "--kernel=b*"))
 
 
 def test_a_report_stays_incomplete_when_its_reasons_are_taken_out(folder):

@@ -30,10 +30,12 @@ static uint32_t extend_path(struct tree *tree, uint32_t caller, const struct fp_
         (struct fp_call_path){caller, depth, .frame = frame, .site = site, .file = file, .function = UINT64_MAX};
     *number = (uint32_t)paths->all.count;
     uint32_t *first = fp_map_slot(&tree->first_on_line, line, 0);
-    if (*first)
-        paths->all.at[*first - 1].shared = paths->all.at[*number - 1].shared = true;
-    else
-        *first = *number;
+    *first = *first ? *first : *number;
+    struct fp_call_path *all = paths->all.at, *first_path = &all[*first - 1];
+    all[*number - 1].first_on_line = *first - 1;
+    first_path->many_callers |= caller == FP_NO_CALLER || first_path->caller == FP_NO_CALLER
+                                    ? caller != first_path->caller
+                                    : all[caller].first_on_line != all[first_path->caller].first_on_line;
     return *number - 1;
 }
 
@@ -144,21 +146,34 @@ static const struct fp_call_path *caller_at(const struct fp_call_paths *paths, c
     return path;
 }
 
+/* The frame of `ours` in the innermost function that both paths are in, or NULL if one path holds the other. */
+static const struct fp_call_path *where_paths_part(const struct fp_call_paths *paths, const struct fp_call_path *ours,
+                                                   const struct fp_call_path *theirs)
+{
+    ours = caller_at(paths, ours, theirs->depth);
+    theirs = caller_at(paths, theirs, ours->depth);
+    for (; ours->caller != theirs->caller; theirs = &paths->all.at[theirs->caller])
+        ours = &paths->all.at[ours->caller];
+    return ours == theirs ? NULL : ours;
+}
+
+/* A large function may be called from several lines too, but a line deep inside it says more than its caller does. */
+static const struct fp_call_path *outside_helpers(const struct fp_call_paths *paths, const struct fp_call_path *place)
+{
+    enum { DEEPEST_HELPER = 2 };
+    for (const struct fp_call_path *at = place; at->depth && place->depth - at->depth < DEEPEST_HELPER;) {
+        bool in_helper = paths->all.at[at->first_on_line].many_callers;
+        at = &paths->all.at[at->caller];
+        place = in_helper ? at : place;
+    }
+    return place;
+}
+
 uint32_t fp_frames_to_caller(const struct fp_call_paths *paths, const struct fp_call_path *path,
                              const struct fp_call_path *other)
 {
-    const struct fp_call_path *place = path;
-    while (place->shared && place->depth)
-        place = &paths->all.at[place->caller];
-    if (other) {
-        uint32_t depth = FP_MIN(path->depth, other->depth);
-        const struct fp_call_path *ours = caller_at(paths, path, depth), *theirs = caller_at(paths, other, depth);
-        for (; ours->caller != theirs->caller; theirs = &paths->all.at[theirs->caller])
-            ours = &paths->all.at[ours->caller];
-        if (ours != theirs && ours->depth < place->depth)
-            place = ours;
-    }
-    return path->depth - place->depth;
+    const struct fp_call_path *place = other ? where_paths_part(paths, path, other) : NULL;
+    return path->depth - (place ? place : outside_helpers(paths, path))->depth;
 }
 
 void fp_call_paths_free(struct fp_call_paths *paths)

@@ -6,9 +6,10 @@
 #include "lib/report/draft/anchors.h"
 
 struct fp_call_path {
-    uint32_t caller; /* the path that leads to its function, or FP_NO_CALLER */
-    uint32_t depth;  /* how many callers it has */
-    bool shared;     /* other paths end on the same line */
+    uint32_t caller;        /* the path that leads to its function, or FP_NO_CALLER */
+    uint32_t depth;         /* how many callers it has */
+    uint32_t first_on_line; /* the first path that ends on the same line */
+    bool many_callers;      /* set on that first path: the line's function is called from several lines */
 
     /* Hashes by which it is known in other builds. Each covers its function's name, its callers, and for each line...
      */
@@ -30,8 +31,9 @@ struct fp_call_paths {
 };
 
 const struct fp_call_path *fp_call_path_of(struct fp_call_paths *paths, uint32_t site);
-/* How many frames out from the site's own line a finding is best placed: where the site is no longer in a helper that
- * others call too, and not below the function in which its path parts from that of `other`, which may be NULL. */
+/* How many frames out from the site's own line a finding is best placed. That is in the function where its path parts
+ * from `other`, since an order between the two goes there. If they do not part, or `other` is NULL, it is the first
+ * line that is not in a small helper with several callers. */
 uint32_t fp_frames_to_caller(const struct fp_call_paths *paths, const struct fp_call_path *path,
                              const struct fp_call_path *other);
 void fp_call_paths_free(struct fp_call_paths *paths);

@@ -93,6 +93,18 @@ struct fp_execution fp_draft_execution(struct fp_drafting *drafting, const struc
     return execution;
 }
 
+const struct fp_frame *fp_draft_caller(struct fp_drafting *drafting, uint32_t index, uint32_t other)
+{
+    struct fp_call_paths *paths = &drafting->paths;
+    uint32_t steps = fp_frames_to_caller(paths, fp_call_path_of(paths, index),
+                                         other == FP_HOST_COPY ? NULL : fp_call_path_of(paths, other));
+    const struct fp_site *site = &fp_draft_instruction(drafting, index)->site;
+    for (uint32_t i = 0, passed = 0; steps && i < site->depth; i++)
+        if (fp_frame_counts(site, &site->stack[i]) && passed++ == steps)
+            return &site->stack[i];
+    return NULL;
+}
+
 const char *fp_draft_kernel(struct fp_drafting *drafting, uint32_t kernel)
 {
     if (!drafting->kernels)

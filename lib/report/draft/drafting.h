@@ -28,6 +28,9 @@ void fp_drafting_end(struct fp_drafting *drafting);
 /* What these return lives in the draft's store. `site` may be FP_HOST_COPY. */
 const struct fp_instruction *fp_draft_instruction(struct fp_drafting *drafting, uint32_t site);
 struct fp_execution fp_draft_execution(struct fp_drafting *drafting, const struct fp_access *access);
+/* The `caller` for an execution of `site`: see struct fp_execution. `other` is the site of the same launch that it is
+ * shown with, or FP_HOST_COPY. */
+const struct fp_frame *fp_draft_caller(struct fp_drafting *drafting, uint32_t site, uint32_t other);
 /* `kernel` is an index in the trace's `kernels`. */
 const char *fp_draft_kernel(struct fp_drafting *drafting, uint32_t kernel);
 const char *fp_draft_kernel_of(struct fp_drafting *drafting, uint32_t launch);

@@ -64,21 +64,6 @@ static void add_blame(struct fp_drafting *drafting, struct fp_finding *finding, 
     }
 }
 
-/* NULL if the access is best shown at its own line. `other` may be NULL. */
-static const struct fp_frame *find_caller(struct fp_drafting *drafting, const struct fp_access *access,
-                                          const struct fp_access *other)
-{
-    bool together = other && other->site != FP_HOST_COPY && other->launch == access->launch;
-    const struct fp_call_path *path = fp_call_path_of(&drafting->paths, access->site);
-    uint32_t steps =
-        fp_frames_to_caller(&drafting->paths, path, together ? fp_call_path_of(&drafting->paths, other->site) : NULL);
-    const struct fp_site *site = &fp_draft_instruction(drafting, access->site)->site;
-    for (uint32_t i = 0, passed = 0; steps && i < site->depth; i++)
-        if (fp_frame_counts(site, &site->stack[i]) && passed++ == steps)
-            return &site->stack[i];
-    return NULL;
-}
-
 static void add_accesses(struct fp_drafting *drafting, struct fp_open_finding *open, const struct fp_sides *sides)
 {
     struct fp_execution *executions = FP_LIST_NEW(drafting->store, open->finding->accesses, sides->count);
@@ -87,7 +72,8 @@ static void add_accesses(struct fp_drafting *drafting, struct fp_open_finding *o
         executions[i] = fp_draft_execution(drafting, access);
         if (access->site != FP_HOST_COPY) {
             executions[i].kernel = fp_draft_kernel_of(drafting, access->launch);
-            executions[i].caller = find_caller(drafting, access, other);
+            executions[i].caller = fp_draft_caller(
+                drafting, access->site, other && other->launch == access->launch ? other->site : FP_HOST_COPY);
         }
         open->sides[i] = (struct fp_context){.access = *access,
                                              .execution = &executions[i],

@@ -132,7 +132,7 @@ void fp_explain_mbarrier_wait(struct fp_store *store, const struct fp_postmortem
     if (!postmortem->mbarriers.count)
         return;
     const struct fp_open_mbarriers *open = postmortem->mbarriers.at;
-    char *wait = fp_short_place_name(group->instruction), *init = fp_short_place_name(open->init);
+    char *wait = fp_short_place_and_caller(group->instruction), *init = fp_short_place_and_caller(open->init);
     struct fp_builder cause;
     FILE *out = fp_builder_open(&cause);
     fprintf(out,

@@ -107,7 +107,8 @@ static void put_holder(FILE *out, struct fp_drafting *drafting, const struct fp_
     struct fp_stopped_block *stopped = fp_alloc(1, sizeof *stopped);
     fp_find_stopped_threads(drafting, run, last->block, stopped);
     const struct fp_stopped_lane *lane = &stopped->lanes[last->access.thread];
-    char *taken = fp_short_access_place(holder), *now = fp_short_place_name(fp_draft_instruction(drafting, lane->site));
+    char *taken = fp_short_place_and_caller(holder->instruction),
+         *now = fp_short_place_and_caller(fp_draft_instruction(drafting, lane->site));
     fputs(" is held by ", out);
     put_thread(out, holder);
     if (lane->exited)
@@ -139,7 +140,7 @@ void fp_explain_spin(struct fp_drafting *drafting, const struct fp_run *run, con
     if (taken) {
         put_holder(out, drafting, run, &last, group->writer);
     } else if (last.block) {
-        char *place = fp_short_access_place(group->writer);
+        char *place = fp_short_place_and_caller(group->writer->instruction);
         fprintf(out, " stays at %" PRIu64 ": it was last written at %s, by ", spinner->seen, place);
         put_thread(out, group->writer);
         free(place);

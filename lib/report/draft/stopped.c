@@ -21,9 +21,15 @@ struct search {
     struct fp_drafting *drafting;
     struct fp_stopped_lane *lanes;
     struct history histories[FP_MAX_BLOCK_THREADS];
-    struct fp_map wait_after; /* from a warp and a line to 1 + the mbarrier wait that has followed that line */
+    struct fp_map wait_after; /* from a call path and a warp to 1 + the mbarrier wait that has followed it */
     bool has_mbarrier;
 };
+
+/* An unrolled loop has several sites for one path. */
+static uint64_t call_path(const struct search *search, uint32_t site)
+{
+    return (uintptr_t)fp_call_path_of(&search->drafting->paths, site);
+}
 
 static void follow_read(struct fp_stopped_lane *lane, struct history *history, const struct fp_warp_cursor *cursor,
                         const struct fp_record *record, unsigned index)
@@ -61,8 +67,7 @@ static void follow_step(struct search *search, const struct fp_warp_cursor *curs
         struct fp_stopped_lane *lane = &search->lanes[cursor->warp * 32 + index];
         struct history *history = &search->histories[cursor->warp * 32 + index];
         if (site->op == FP_OP_MBARRIER_WAIT && lane->started) {
-            *fp_map_slot(&search->wait_after, fp_names_line(&search->drafting->names, lane->site), cursor->warp) =
-                record.site + 1;
+            *fp_map_slot(&search->wait_after, call_path(search, lane->site), cursor->warp) = record.site + 1;
             lane->address = fp_operand_at(&record.address, record.mask, index);
         }
         lane->started = true;
@@ -84,7 +89,7 @@ static void follow_step(struct search *search, const struct fp_warp_cursor *curs
 static uint32_t wait_after(struct search *search, unsigned warp, uint32_t last)
 {
     const struct fp_trace *trace = search->drafting->trace;
-    uint32_t found = fp_map_get(&search->wait_after, fp_names_line(&search->drafting->names, last), warp);
+    uint32_t found = fp_map_get(&search->wait_after, call_path(search, last), warp);
     for (uint32_t next = last + 1; !found && next < FP_MIN(trace->sites.count, last + 1 + SITES_SEARCHED); next++) {
         const struct fp_site *site = &trace->sites.at[next];
         if (strcmp(site->function, trace->sites.at[last].function) != 0 || site->op == FP_OP_BARRIER)
