@@ -78,7 +78,8 @@ struct fp_finding {
     uint64_t count;
     bool partly_counted; /* `count` is a lower bound */
     fp_term_set kinds;
-    /* One example. Two accesses are in the order of their files and lines; a fault may have just one. */
+    /* One example. A race's two accesses are in the order of their files and lines. A fault's own is first, and may be
+     * alone. */
     FP_LIST(struct fp_execution) accesses;
     struct fp_target target;
     uint32_t earlier;       /* the index of the access that ran first, as far as the trace tells */

@@ -87,6 +87,8 @@ const char *fp_access_noun(const struct fp_execution *access)
         return access->instruction->host == FP_HOST_FREES ? "free" : access->writes ? "write" : "read";
     if (site->op == FP_OP_MBARRIER_INIT || site->op == FP_OP_MBARRIER_INVAL)
         return site->op == FP_OP_MBARRIER_INIT ? "mbarrier initialization" : "mbarrier invalidation";
+    if (site->op == FP_OP_HEAP_FREE)
+        return "free";
     if (!(site->traits & FP_ACCESS))
         return site->traits & FP_ON_MBARRIER ? "mbarrier operation" : "barrier";
     if (fp_is_asynchronous(access))

@@ -61,17 +61,6 @@ cJSON *fp_json_add_address(cJSON *object, const char *key, uint64_t address)
     return fp_json_add_format(object, key, "0x%" PRIx64, address);
 }
 
-cJSON *fp_json_set(cJSON *object, const char *key, cJSON *value)
-{
-    cJSON *old = fp_json_get(object, key);
-    if (!old)
-        return fp_json_add(object, key, value);
-    value->string = (char *)key;
-    value->type |= cJSON_StringIsConst;
-    cJSON_ReplaceItemViaPointer(object, old, value);
-    return value;
-}
-
 void fp_json_remove(cJSON *object, const char *key)
 {
     cJSON *member = fp_json_get(object, key);

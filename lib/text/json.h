@@ -19,8 +19,6 @@ cJSON *fp_json_add_format(cJSON *object, const char *key, const char *format, ..
     __attribute__((format(printf, 3, 4)));
 cJSON *fp_json_add_count(cJSON *object, const char *key, uint64_t count);
 cJSON *fp_json_add_address(cJSON *object, const char *key, uint64_t address);
-/* As fp_json_add, in the place of the member with that key if there is one. */
-cJSON *fp_json_set(cJSON *object, const char *key, cJSON *value);
 /* Does nothing if there is no such member. */
 void fp_json_remove(cJSON *object, const char *key);
 /* Returns `value`. */

@@ -151,7 +151,7 @@ def test_the_end_of_a_block_from_malloc(offset, wrong):
 def test_a_block_from_malloc_lives_until_its_free(freed):
     t = with_heap()
     if freed:
-        t.record("heap_free", 4, value=HEAP)
+        t.record("heap_free", 2, value=HEAP)
     t.launch()
     t.load(3, HEAP)
     assert faults(t) == ["error use-after-free 3"] * freed

@@ -37,10 +37,14 @@ static int compare_sides(const struct fp_instruction *a, const struct fp_instruc
     }
 }
 
-static struct fp_sides order_sides(struct fp_drafting *drafting, const struct fp_access *accesses, size_t count)
+/* The access that is at fault stays first. In a race, and between two barriers, neither is. */
+static struct fp_sides order_sides(struct fp_drafting *drafting, unsigned kind, const struct fp_access *accesses,
+                                   size_t count)
 {
-    bool swap = count == 2 && compare_sides(fp_draft_instruction(drafting, accesses[0].site),
-                                            fp_draft_instruction(drafting, accesses[1].site)) > 0;
+    bool alike = kind < FP_KINDS || kind == FP_KIND_FIRST_FAULT + FP_FAULT_DIVERGENT_BARRIER;
+    bool swap = alike && count == 2 &&
+                compare_sides(fp_draft_instruction(drafting, accesses[0].site),
+                              fp_draft_instruction(drafting, accesses[1].site)) > 0;
     return (struct fp_sides){{&accesses[swap], &accesses[!swap]}, count};
 }
 
@@ -88,7 +92,7 @@ static struct fp_open_finding *count_in_finding(struct opening *opening, const s
                                                 const struct fp_access *accesses, size_t count)
 {
     struct fp_drafting *drafting = opening->drafting;
-    struct fp_sides sides = order_sides(drafting, accesses, count);
+    struct fp_sides sides = order_sides(drafting, example->kind, accesses, count);
     struct fp_finding_key key = fp_finding_key(drafting, example->kind, &sides);
     uint32_t number = fp_intern(&opening->keys, &key, sizeof key);
     if (number == opening->open->count) {
