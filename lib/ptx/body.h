@@ -18,7 +18,7 @@ struct fp_statement {
     struct fp_span guard;  /* after the @: a predicate, perhaps with a ! before it. Empty if there is none. */
     uint32_t first_operand, operand_count;
     uint32_t scope, place;
-    bool polls;
+    bool polls, in_loop; /* see polls.h */
     struct fp_ptx_opcode opcode;
 };
 
@@ -37,7 +37,7 @@ struct fp_local {
     uint32_t bytes, alignment; /* of a variable */
     uint32_t statement;        /* of a label; otherwise the last instruction that has it first among its operands */
     uint32_t mentions;         /* in instructions */
-    uint32_t writes; /* of those, in a first operand that is no address */
+    uint32_t writes;           /* of those, in a first operand that is no address */
 };
 
 struct fp_scope_entry {

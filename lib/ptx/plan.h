@@ -36,6 +36,7 @@ struct fp_probe {
     enum fp_timing timing;
     struct fp_origin a, b, c;
     struct fp_origin blocks; /* the upper half of C */
+    bool may_recur;          /* a polling loop may run it at each turn: one of its function's, or of a caller's */
     unsigned lanes;          /* if not 0, only so many take part */
 };
 

@@ -268,6 +268,8 @@ void fp_find_polls(struct fp_body *body)
         collect_loop(&flow, flow.preorder.at[i]);
         slice_loop(&flow, flow.preorder.at[i] + 1);
     }
+    for (size_t i = 0; i < body->statements.count; i++)
+        body->statements.at[i].in_loop = flow.blocks.at[flow.block_of[i]].innermost || !flow.work_left;
     mark_peeled_copies(body);
     void *owned[] = {flow.blocks.at,  flow.links.at, flow.preorder.at, flow.members.at,
                      flow.pending.at, flow.block_of, flow.writers,     flow.sliced};

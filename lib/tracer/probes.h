@@ -48,7 +48,8 @@ static inline bool fp_plan_may_spin(const struct fp_plan *plan)
 static inline bool fp_probe_may_repeat(const struct fp_probe *probe)
 {
     enum fp_op op = probe->site.op;
-    return op == FP_OP_FENCE || op == FP_OP_PROXY_FENCE || op == FP_OP_WARP_SYNC || op == FP_OP_WARP_COLLECTIVE;
+    return probe->may_recur &&
+           (op == FP_OP_FENCE || op == FP_OP_PROXY_FENCE || op == FP_OP_WARP_SYNC || op == FP_OP_WARP_COLLECTIVE);
 }
 
 /* The bits of its function's context that go into a probe's records: the lower half of what they leave is the ticket,

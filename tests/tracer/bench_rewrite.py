@@ -13,7 +13,7 @@ import resource
 import statistics
 import subprocess
 import tempfile
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 POLLS = 1
 
@@ -67,11 +67,13 @@ def main() -> None:
         rows = [row for source in options.files for row in measure(source, options, folder)]
     print(f"| Of {len(rows)} kernels | Own | Rewritten |\n|---|---|---|")
     sides = [[own for _, own, _ in rows], [rewritten for _, _, rewritten in rows]]
-    for title, values in [("That spill", [sum(one.spills > 0 for one in side) for side in sides]),
-                          ("Registers, median", [statistics.median(one.registers for one in side) for side in sides]),
-                          ("Seconds, median", [statistics.median(one.seconds for one in side) for side in sides]),
-                          ("Seconds, most", [max(one.seconds for one in side) for side in sides])]:
-        print(f"| {title} | {values[0]:.3g} | {values[1]:.3g} |")
+    figures: dict[str, Callable[[list[Assembled]], float]] = {
+        "That spill": lambda side: sum(one.spills > 0 for one in side),
+        "Registers, median": lambda side: statistics.median(one.registers for one in side),
+        "Seconds, median": lambda side: statistics.median(one.seconds for one in side),
+        "Seconds, most": lambda side: max(one.seconds for one in side)}
+    for title, figure in figures.items():
+        print(f"| {title} | {figure(sides[0]):.3g} | {figure(sides[1]):.3g} |")
     for name, own, rewritten in rows:
         if rewritten.seconds > 5 * own.seconds + 1 or rewritten.spills > own.spills:
             print(f"{name}: {own} -> {rewritten}")

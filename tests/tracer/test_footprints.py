@@ -30,8 +30,8 @@ def touched(request, record, simulated, tmp_path):
             .entry k(.param .u64 memory) {attributes} {{
                 .reg .b64 g, a, b; .reg .b32 s, t, v<8>; .reg .b16 h; .reg .pred p; .shared .align 1024 .b8 tile[8192];
                 ld.param.u64 g, [memory]; mov.u32 s, tile; mov.u32 t, %tid.x; {body} }}""")
-        recording = record([sys.executable, "-S", "-B", HERE / "host_calls.py", "kernel", tmp_path / "k.ptx", threads, blocks],
-                           *request.param, FENCEPOST_ARCH="sm_100")
+        command = [sys.executable, "-S", "-B", HERE / "host_calls.py", "kernel", tmp_path / "k.ptx", threads, blocks]
+        recording = record(command, *request.param, FENCEPOST_ARCH="sm_100")
         assert recording.traced == ["k"] and not recording.events("gap"), recording.stderr
         assert not recording.records(op="unsupported") and "error" not in recording.events("launch_end")[0]
         memory = next(int(alloc["address"], 16) for alloc in recording.events("alloc") if alloc["size"] == 1 << 16)
@@ -42,7 +42,8 @@ def touched(request, record, simulated, tmp_path):
                 for lane, at in per_lane(line, space).items():
                     at -= memory if space == "global" else TMEM if at & TMEM else 1024
                     ranged = site["op"].startswith(("bulk", "mma_", "tmem")) and "value" in line
-                    found[site["op"], space] |= rows(at, per_lane(line, "value")[lane] if ranged else site.get("size", 1))
+                    size = per_lane(line, "value")[lane] if ranged else site.get("size", 1)
+                    found[site["op"], space] |= rows(at, size)
         found["recording"] = recording
         return found
     return run
@@ -100,14 +101,15 @@ def test_a_warp_reaches_its_own_quarter_of_tensor_memory(touched):
 
 
 def test_the_heaps_blocks_are_known(touched):
-    recording = touched("""{ .param .b64 n; st.param.b64 [n], 24; .param .b64 r; call (r), malloc, (n); ld.param.b64 a, [r]; }
-        { .param .b64 q; st.param.b64 [q], a; call free, (q); }""")["recording"]
+    recording = touched("""{ .param .b64 n; st.param.b64 [n], 24; .param .b64 r; call (r), malloc, (n);
+        ld.param.b64 a, [r]; } { .param .b64 q; st.param.b64 [q], a; call free, (q); }""")["recording"]
     (allocated,), (freed,) = recording.records(op="heap_alloc"), recording.records(op="heap_free")
     assert allocated["value"] == freed["value"] and int(allocated["value"], 16) and int(allocated["value2"], 16) == 24
 
 
 def test_a_kernel_with_very_many_probes_keeps_each_threads_order(touched):
-    turns = [f"@p st.shared.u32 [v0+{4 * n}], t;" + ("bar.sync 0;" if n % 100 == 99 else f"L{n}:" if n % 70 == 0 else "")
+    turns = [f"@p st.shared.u32 [v0+{4 * n}], t;"
+             + ("bar.sync 0;" if n % 100 == 99 else f"L{n}:" if n % 70 == 0 else "")
              for n in range(800)]
     recording = touched("setp.ne.u32 p, t, 1; mad.lo.u32 v0, t, 2048, s;" + "".join(turns), threads=3)["recording"]
     seen = [line.get("shared") and per_lane(line, "shared") for line in recording.records()]

@@ -229,7 +229,8 @@ def test_parameters_near_their_limit(toolkit, tmp_path, size, fits):
 
 
 def unknown_calls(names):
-    return subprocess.check_output([BUILD / "tests" / "tracer" / "call_kinds"], input=" ".join(names), text=True).split()
+    program = BUILD / "tests" / "tracer" / "call_kinds"
+    return subprocess.check_output([program], input=" ".join(names), text=True).split()
 
 
 def test_newer_calls_are_unknown():

@@ -13,6 +13,8 @@ struct fp_probe *fp_planner_add(struct fp_planner *planner, enum fp_op op, enum 
     struct fp_probe *probe = &FP_PUSH(planner->plan->probes);
     *probe = (struct fp_probe){
         .statement = index, .beside = index, .site = {.op = op, .form = form, .modifiers = modifiers}};
+    probe->may_recur =
+        planner->body->function->kind != FP_SYMBOL_KERNEL || (planner->statement && planner->statement->in_loop);
     return probe;
 }
 

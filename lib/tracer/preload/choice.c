@@ -57,10 +57,12 @@ static void copy_attributes(CUfunction from, CUfunction to)
     }
 }
 
-static unsigned blocks_per_multiprocessor(CUfunction function, const struct fp_launch_request *request, unsigned threads)
+static unsigned blocks_per_multiprocessor(CUfunction function, const struct fp_launch_request *request,
+                                          unsigned threads)
 {
     int blocks = 0;
-    FP_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, (int)threads, request->config->sharedMemBytes);
+    FP_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, (int)threads,
+          request->config->sharedMemBytes);
     return (unsigned)blocks;
 }
 
@@ -75,8 +77,8 @@ static bool is_cooperative(const struct fp_launch_request *request)
 
 /* How many of its blocks a multiprocessor must hold. Where they may wait for one another, and could all run at once,
  * that is as many as before: it is not known how many multiprocessors the launch gets. */
-static unsigned blocks_needed(const struct fp_launch_request *request, CUfunction original, const struct fp_traced *traced,
-                              const struct fp_launch *launch)
+static unsigned blocks_needed(const struct fp_launch_request *request, CUfunction original,
+                              const struct fp_traced *traced, const struct fp_launch *launch)
 {
     if (!(traced->traits & FP_KERNEL_POLLS) && !is_cooperative(request))
         return 1;
@@ -99,7 +101,8 @@ static void load_siblings(struct fp_kernel *kernel)
         CUfunction original = sibling == kernel || !fp_is_wanted(sibling) ? NULL : fp_function_of(sibling), loaded;
         struct fp_traced *traced = original ? fp_traced_of(sibling, original) : NULL;
         if (traced && !traced->failure && !traced->compiled)
-            fp_traced_function(traced, sibling->name, fp_register_limit(LARGEST_BLOCK, traced->traits & FP_KERNEL_POLLS ? 2 : 1), &loaded);
+            fp_traced_function(traced, sibling->name,
+                               fp_register_limit(LARGEST_BLOCK, traced->traits & FP_KERNEL_POLLS ? 2 : 1), &loaded);
     }
 }
 
@@ -110,7 +113,8 @@ static const char *find_function(const struct fp_launch_request *request, CUfunc
     unsigned threads = (unsigned)fp_volume(launch->block), blocks = blocks_needed(request, original, traced, launch);
     if (traced->traits & FP_KERNEL_POLLS && !fp_is_direct())
         load_siblings(choice->kernel);
-    const char *failure = fp_traced_function(traced, choice->kernel->name, fp_register_limit(threads, blocks), &choice->function);
+    const char *failure =
+        fp_traced_function(traced, choice->kernel->name, fp_register_limit(threads, blocks), &choice->function);
     if (failure)
         return failure;
     copy_attributes(original, choice->function);
@@ -120,7 +124,8 @@ static const char *find_function(const struct fp_launch_request *request, CUfunc
 }
 
 /* From sm_90 on, the system's share of shared memory comes first. A GPU may pad between static and dynamic memory. */
-static void describe_shared(const struct fp_launch_request *request, const struct fp_traced *traced, struct fp_choice *choice)
+static void describe_shared(const struct fp_launch_request *request, const struct fp_traced *traced,
+                            struct fp_choice *choice)
 {
     enum { RESERVED_BYTES = 1024 };
     struct fp_launch *launch = &choice->notice.launch;
@@ -158,8 +163,8 @@ static void **copy_parameters(const struct fp_launch_request *request, const str
     pointers[count] = memcpy(pointers + count + 1, &ticket, sizeof ticket);
     char *values = (char *)pointers[count] + sizeof ticket;
     for (uint32_t i = 0; i < count; i++)
-        pointers[i] =
-            memcpy(values + layout[i].first, buffer ? buffer + layout[i].first : request->parameters[i], layout[i].count);
+        pointers[i] = memcpy(values + layout[i].first, buffer ? buffer + layout[i].first : request->parameters[i],
+                             layout[i].count);
     return pointers;
 }
 
@@ -205,7 +210,8 @@ void fp_choose(const struct fp_launch_request *request, bool traces, struct fp_c
     describe(request->config, original, &choice->notice);
     choice->notice.launch.excluded = !traces;
     if (traces)
-        choice->why_not = original ? make_ready(request, original, choice) : "the driver does not say which kernel it is";
+        choice->why_not =
+            original ? make_ready(request, original, choice) : "the driver does not say which kernel it is";
 }
 
 void fp_choose_original(struct fp_choice *choice)

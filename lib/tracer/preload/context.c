@@ -71,8 +71,9 @@ static char *share_ring(struct fp_gpu_context *context)
     CUresult registered = FP_CU(cuMemHostRegister_v2, host, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
     CUresult result = registered ? FP_CU(cuMemHostAlloc, &host, bytes, CU_MEMHOSTALLOC_DEVICEMAP) : CUDA_SUCCESS;
     if (result)
-        return fp_text("the driver can neither register the ring (%s) nor allocate one (%s)%s", fp_error_name(registered),
-                       fp_error_name(result), result == CUDA_ERROR_OUT_OF_MEMORY ? "; try a smaller --ring-size" : "");
+        return fp_text("the driver can neither register the ring (%s) nor allocate one (%s)%s",
+                       fp_error_name(registered), fp_error_name(result),
+                       result == CUDA_ERROR_OUT_OF_MEMORY ? "; try a smaller --ring-size" : "");
     if (registered && !(context->relay = fp_relay_start(host, context->ring, context->slots)))
         return fp_text("no thread could be started to copy the ring");
     CUdeviceptr address = 0;

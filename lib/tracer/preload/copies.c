@@ -9,8 +9,8 @@ enum place_kind { PAGEABLE, PINNED_OR_MANAGED, ON_DEVICE };
 /* The type that the program names says little: the runtime passes on whatever it was told. */
 static enum place_kind resolve(const struct fp_copy_place *place, struct fp_copy_end *end)
 {
-    *end = (struct fp_copy_end){place->type == CU_MEMORYTYPE_HOST ? (uintptr_t)place->host : place->device, place->pitch,
-                                place->rows};
+    *end = (struct fp_copy_end){place->type == CU_MEMORYTYPE_HOST ? (uintptr_t)place->host : place->device,
+                                place->pitch, place->rows};
     unsigned type = place->type;
     if (type == CU_MEMORYTYPE_ARRAY) {
         struct fp_texture layout = fp_array_layout(place->array);
@@ -41,9 +41,12 @@ struct fp_copy_call fp_copy_1d(struct fp_copy_place dst, struct fp_copy_place sr
     return describe(dst, src, size, 1, 1);
 }
 
-#define END_OF(p, end, z, rows)                                                                              \
-    (struct fp_copy_place){(p)->end##MemoryType, (p)->end##Host, (p)->end##Device, (p)->end##Array, (p)->end##XInBytes, \
-                           (p)->end##Y, z, (p)->end##Pitch, rows}
+#define END_OF(p, end, z, rows)                                                                                      \
+    (struct fp_copy_place)                                                                                           \
+    {                                                                                                                \
+        (p)->end##MemoryType, (p)->end##Host, (p)->end##Device, (p)->end##Array, (p)->end##XInBytes, (p)->end##Y, z, \
+            (p)->end##Pitch, rows                                                                                    \
+    }
 
 struct fp_copy_call fp_copy_2d(const CUDA_MEMCPY2D *p)
 {
@@ -52,8 +55,8 @@ struct fp_copy_call fp_copy_2d(const CUDA_MEMCPY2D *p)
 
 struct fp_copy_call fp_copy_3d(const CUDA_MEMCPY3D *p)
 {
-    return describe(END_OF(p, dst, p->dstZ, p->dstHeight), END_OF(p, src, p->srcZ, p->srcHeight), p->WidthInBytes, p->Height,
-                    p->Depth);
+    return describe(END_OF(p, dst, p->dstZ, p->dstHeight), END_OF(p, src, p->srcZ, p->srcHeight), p->WidthInBytes,
+                    p->Height, p->Depth);
 }
 
 struct fp_copy_call fp_fill(CUdeviceptr dst, size_t pitch, size_t width, size_t height)

@@ -19,10 +19,10 @@ struct fp_node {
     CUgraphNode handle;
     int type; /* the driver's, or FP_NODE_UNKNOWN */
     size_t first_edge, edge_count;
-    uint64_t stream; /* FP_NO_STREAM for the one that the graph is launched on */
-    bool continued;  /* a later node has taken over its stream */
+    uint64_t stream;  /* FP_NO_STREAM for the one that the graph is launched on */
+    bool continued;   /* a later node has taken over its stream */
     unsigned signals; /* a bit for each port at which a node on another stream waits */
-    bool dependent; /* on the launch before it in its stream */
+    bool dependent;   /* on the launch before it in its stream */
     bool disabled;
     bool left_out; /* of the replay at hand */
     struct fp_choice choice;

@@ -14,7 +14,7 @@ struct listing {
     struct fp_node_name *names;
     struct listed_node {
         size_t leaving, reaching, waiting;
-        size_t last; /* the plan's node with which it ends */
+        size_t last;  /* the plan's node with which it ends */
         bool awaited; /* to its end, by another node */
     } * nodes;
     struct listed_edge {
@@ -128,7 +128,9 @@ static void add_listed(struct fp_graph_plan *plan, struct listing *l, size_t ind
     if (listed->reaching == NO_EDGE)
         add_edge(plan, start, FP_PORT_END);
     for (size_t edge = listed->reaching; edge != NO_EDGE; edge = l->edges[edge].next_reaching) {
-        enum fp_port port = l->data[edge].type ? FP_PORT_TRIGGER : l->data[edge].from_port ? FP_PORT_START : FP_PORT_END;
+        enum fp_port port = l->data[edge].type        ? FP_PORT_TRIGGER
+                            : l->data[edge].from_port ? FP_PORT_START
+                                                      : FP_PORT_END;
         add_edge(plan, l->nodes[l->edges[edge].from].last, port);
         l->nodes[l->edges[edge].from].awaited |= port == FP_PORT_END;
     }

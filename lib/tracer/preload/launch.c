@@ -97,7 +97,8 @@ CUresult fp_launch(const struct fp_launch_call *call)
     if (!call->request.config)
         return call->extended(NULL, call->request.function, call->request.parameters, call->request.extra);
     struct fp_kernel *kernel = fp_kernel_of(call->request.function);
-    uint64_t stream = call->request.function ? fp_stream_of(call->request.config->hStream, call->per_thread) : FP_NO_STREAM;
+    uint64_t stream =
+        call->request.function ? fp_stream_of(call->request.config->hStream, call->per_thread) : FP_NO_STREAM;
     if (stream == FP_NO_STREAM)
         return submit(call);
     bool entered = fp_enter(kernel && kernel->handle ? fp_stream_context(call->request.config->hStream) : NULL);

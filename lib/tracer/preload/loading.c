@@ -17,7 +17,8 @@ const char *fp_await_safe_loading(void)
     /* Once this has been answered, the page counts all earlier launches. */
     fp_ask_nothing();
     uint64_t ended = session->polling_ended, progress = session->progress;
-    for (unsigned ms = 0, quiet_ms = 0; session->polling_ended < session->polling_begun && !session->stopped; ms++, quiet_ms++) {
+    for (unsigned ms = 0, quiet_ms = 0; session->polling_ended < session->polling_begun && !session->stopped;
+         ms++, quiet_ms++) {
         if (session->polling_ended == gave_up_at || quiet_ms == MOST_QUIET_MS || ms == MOST_MS) {
             gave_up_at = ended;
             return "a running kernel may be waiting for it, and then loading its rewritten form would hang; load it "
@@ -69,7 +70,8 @@ char *fp_load_rewritten(char *text, const char *name, unsigned registers, CUmodu
                   : NULL;
 }
 
-char *fp_set_control(const struct fp_gpu_context *context, CUmodule module, const struct fp_control *control, size_t size)
+char *fp_set_control(const struct fp_gpu_context *context, CUmodule module, const struct fp_control *control,
+                     size_t size)
 {
     CUdeviceptr address;
     size_t room;

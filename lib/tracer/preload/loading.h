@@ -9,6 +9,7 @@ const char *fp_await_safe_loading(void);
 
 /* Each returns NULL, or the failure for fp_text_free. The first changes the text. */
 char *fp_load_rewritten(char *text, const char *name, unsigned registers, CUmodule *module, CUfunction *function);
-char *fp_set_control(const struct fp_gpu_context *context, CUmodule module, const struct fp_control *control, size_t size);
+char *fp_set_control(const struct fp_gpu_context *context, CUmodule module, const struct fp_control *control,
+                     size_t size);
 
 #endif

@@ -28,7 +28,8 @@ void fp_note_mapping(CUdeviceptr address, size_t size, size_t offset, unsigned l
     fp_unlock();
     fp_note_alloc(address, size, FP_MEMORY_DEVICE, NULL);
     if (aliases)
-        fp_note_gap("some memory is mapped at two addresses, and accesses through one are not compared with the other's");
+        fp_note_gap(
+            "some memory is mapped at two addresses, and accesses through one are not compared with the other's");
 }
 
 void fp_note_unmapping(CUdeviceptr address, size_t size)

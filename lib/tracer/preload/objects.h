@@ -20,6 +20,7 @@ void fp_note_im2col_map(struct fp_map_arguments arguments, const int *lower, con
                         uint32_t pixels);
 
 /* `sampling` is NULL for a surface. A view may change the texels' format. */
-void fp_note_texture(uint64_t handle, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling, bool has_view);
+void fp_note_texture(uint64_t handle, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling,
+                     bool has_view);
 
 #endif

@@ -49,7 +49,8 @@ static void run_callback(CUstream stream, CUresult status, void *copy)
 struct fp_callback fp_wrap_callback(CUstream stream, bool per_thread, struct fp_callback wanted)
 {
     uint64_t id = fp_stream_of(stream, per_thread);
-    struct fp_callback *copy = id != FP_NO_STREAM && (wanted.function || wanted.with_status) ? malloc(sizeof *copy) : NULL;
+    struct fp_callback *copy =
+        id != FP_NO_STREAM && (wanted.function || wanted.with_status) ? malloc(sizeof *copy) : NULL;
     if (!copy)
         return wanted;
     *copy = wanted;

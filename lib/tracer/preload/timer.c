@@ -16,5 +16,6 @@ const struct fp_traced *fp_timer(void)
 
 CUresult fp_timer_tick(const struct fp_traced *timer, uint32_t ticket, CUstream stream)
 {
-    return FP_CU(cuLaunchKernel, timer->compiled->function, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&(uint64_t){ticket}}, NULL);
+    return FP_CU(cuLaunchKernel, timer->compiled->function, 1, 1, 1, 1, 1, 1, 0, stream,
+                 (void *[]){&(uint64_t){ticket}}, NULL);
 }

@@ -15,11 +15,14 @@ typedef uintptr_t word;
 #define WORDS(type) FIVE(type, a), FIVE(type, b), FIVE(type, c), FIVE(type, d)
 typedef CUresult any_function(WORDS(word));
 
+// clang-format off
 #define EIGHT(EACH, n) EACH(n##0) EACH(n##1) EACH(n##2) EACH(n##3) EACH(n##4) EACH(n##5) EACH(n##6) EACH(n##7)
 /* In octal. */
 #define EACH_WRAPPER(EACH) \
-    EIGHT(EACH, 00) EIGHT(EACH, 01) EIGHT(EACH, 02) EIGHT(EACH, 03) EIGHT(EACH, 04) EIGHT(EACH, 05) EIGHT(EACH, 06) EIGHT(EACH, 07) \
-    EIGHT(EACH, 010) EIGHT(EACH, 011) EIGHT(EACH, 012) EIGHT(EACH, 013) EIGHT(EACH, 014) EIGHT(EACH, 015) EIGHT(EACH, 016) EIGHT(EACH, 017)
+    EIGHT(EACH, 00) EIGHT(EACH, 01) EIGHT(EACH, 02) EIGHT(EACH, 03) EIGHT(EACH, 04) EIGHT(EACH, 05) \
+    EIGHT(EACH, 06) EIGHT(EACH, 07) EIGHT(EACH, 010) EIGHT(EACH, 011) EIGHT(EACH, 012) EIGHT(EACH, 013) \
+    EIGHT(EACH, 014) EIGHT(EACH, 015) EIGHT(EACH, 016) EIGHT(EACH, 017)
+// clang-format on
 enum { WRAPPERS = 128 };
 
 static struct watched {
@@ -34,10 +37,10 @@ static CUresult note_call(const struct watched *call, CUresult result)
     return result;
 }
 
-#define DEFINE_WRAPPER(n)                                              \
-    static CUresult wrapper_##n(WORDS(word))                           \
-    {                                                                  \
-        return note_call(&watched[n], watched[n].function(WORDS()));   \
+#define DEFINE_WRAPPER(n)                                            \
+    static CUresult wrapper_##n(WORDS(word))                         \
+    {                                                                \
+        return note_call(&watched[n], watched[n].function(WORDS())); \
     }
 EACH_WRAPPER(DEFINE_WRAPPER)
 

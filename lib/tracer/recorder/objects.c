@@ -31,7 +31,8 @@ void fp_objects_add_map(struct fp_objects *objects, const struct fp_encoded_map 
         *FP_ITEM_FOR(objects->maps, &objects->map_numbers, key_of(encoded->words), 0, {0}) = encoded->map;
 }
 
-bool fp_objects_map(const struct fp_objects *objects, const uint64_t words[FP_TENSOR_MAP_WORDS], struct fp_tensor_map *map)
+bool fp_objects_map(const struct fp_objects *objects, const uint64_t words[FP_TENSOR_MAP_WORDS],
+                    struct fp_tensor_map *map)
 {
     uint32_t number = objects->maps.count ? fp_map_get(&objects->map_numbers, key_of(words), 0) : 0;
     if (!number)

@@ -20,7 +20,8 @@ struct fp_objects {
 
 void fp_objects_add_map(struct fp_objects *objects, const struct fp_encoded_map *encoded);
 /* Returns false if it is not known what the words say. */
-bool fp_objects_map(const struct fp_objects *objects, const uint64_t words[FP_TENSOR_MAP_WORDS], struct fp_tensor_map *map);
+bool fp_objects_map(const struct fp_objects *objects, const uint64_t words[FP_TENSOR_MAP_WORDS],
+                    struct fp_tensor_map *map);
 
 /* `launches` counts those that came before it. */
 void fp_objects_add_texture(struct fp_objects *objects, const struct fp_texture *texture, uint32_t launches);

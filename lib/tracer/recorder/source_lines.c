@@ -12,7 +12,8 @@ static struct fp_hashed_file hash_file(const char *path)
 {
     struct fp_hashed_file hashed = {0};
     struct stat status;
-    bool is_source = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size && status.st_size <= MAX_FILE_BYTES;
+    bool is_source =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size && status.st_size <= MAX_FILE_BYTES;
     FILE *file = is_source ? fopen(path, "re") : NULL;
     if (!file)
         return hashed;

@@ -103,8 +103,7 @@ bool fp_put_stand_in(struct fp_rewriter *rewriter, const struct fp_probe *probe)
     unsigned bits = probe->b.bits;
     bool releases = site->order >= FP_ORDER_RELEASE;
     bool adds = site->rmw == FP_RMW_ADD || site->rmw == FP_RMW_OR;
-    if ((bits != 32 && bits != 64) || site->size * 8 != bits ||
-        statement->opcode.flags & FP_HAS_FLOAT ||
+    if ((bits != 32 && bits != 64) || site->size * 8 != bits || statement->opcode.flags & FP_HAS_FLOAT ||
         !(site->rmw == FP_RMW_CAS || (!releases && (adds || site->rmw == FP_RMW_EXCH))))
         return false;
     FILE *out = rewriter->out;
@@ -114,10 +113,10 @@ bool fp_put_stand_in(struct fp_rewriter *rewriter, const struct fp_probe *probe)
             : site->rmw == FP_RMW_CAS ? "ne.and.u64 %fp_aside, %fp_c, %fp_last"
                                       : "eq.and.u64 %fp_aside, %fp_b, %fp_last");
     bool acquires = site->order == FP_ORDER_ACQUIRE || site->order == FP_ORDER_ACQ_REL;
-    const char *space = probe->a.space == FP_SPACE_GLOBAL                     ? ".global"
-                        : site->modifiers & FP_MOD_CLUSTER ? ".shared::cluster"
-                        : probe->a.space == FP_SPACE_SHARED                   ? ".shared"
-                                                                              : "";
+    const char *space = probe->a.space == FP_SPACE_GLOBAL   ? ".global"
+                        : site->modifiers & FP_MOD_CLUSTER  ? ".shared::cluster"
+                        : probe->a.space == FP_SPACE_SHARED ? ".shared"
+                                                            : "";
     fprintf(out, "@!%%fp_aside bra __fp_loud%u;\nld.%s.%s%s.u%u %%fp_t%u, [%%fp_a];\n", label,
             acquires ? "acquire" : "relaxed", fp_scope_names[site->scope], space, bits, bits);
     fprintf(out, "cvt.u64.u%u %%fp_u64, %%fp_t%u;\nsetp.ne.u64 %%fp_aside, %%fp_u64, %%fp_last;\n", bits, bits);

@@ -33,8 +33,7 @@ static bool can_be_held(const struct fp_rewriter *rewriter, const struct fp_prob
     const struct fp_ptx_site *site = &probe->site;
     bool accesses = site->op == FP_OP_LOAD || site->op == FP_OP_STORE || site->op == FP_OP_COPY_READ ||
                     site->op == FP_OP_COPY_WRITE;
-    return rewriter->holds_back &&
-           ((accesses && !site->scope) || (site->op == FP_OP_WARP_COLLECTIVE && !may_repeat(rewriter, probe)));
+    return rewriter->holds_back && accesses && !site->scope;
 }
 
 static void put_hold(struct fp_rewriter *rewriter, const struct fp_probe *probe)

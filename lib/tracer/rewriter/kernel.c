@@ -100,7 +100,8 @@ static void put_piece(FILE *out, struct fp_builder *piece)
 /* With the ticket. */
 static uint32_t parameter_bytes(const struct fp_prepared *prepared)
 {
-    const struct fp_portion *last = prepared->parameters.count ? &prepared->parameters.at[prepared->parameters.count - 1] : NULL;
+    const struct fp_portion *last =
+        prepared->parameters.count ? &prepared->parameters.at[prepared->parameters.count - 1] : NULL;
     return (last ? (last->first + last->count + 7) / 8 * 8 : 0) + (uint32_t)sizeof(uint64_t);
 }
 

@@ -50,7 +50,8 @@ static void add_alike(struct fp_lanes *lanes, uint32_t mask, uint64_t address, u
         fp_lanes_add(lanes, lane, address, bytes, mbarrier);
 }
 
-/* Adds a range at one end of the copy that these lanes each make, for each block that it goes to. `c` is that operand. */
+/* Adds a range at one end of the copy that these lanes each make, for each block that it goes to. `c` is that operand.
+ */
 static void add_range(struct fp_lanes *lanes, uint32_t mask, bool writes, uint64_t address, uint64_t bytes, uint64_t c)
 {
     const struct fp_expansion *expansion = lanes->expansion;
@@ -81,7 +82,8 @@ void fp_expand_bulk(struct fp_expansion *expansion)
         struct fp_lane_operands operands = fp_operands_of(expansion, lane);
         /* Without a state space the mbarrier's address is generic. It is in the destination's block. */
         if (!(expansion->site->modifiers & FP_MOD_SHARED) && lanes.values > 1)
-            operands.c = (operands.c & ~(uint64_t)UINT32_MAX) | fp_in_block(operands.c, (uint32_t)operands.a >> FP_RANK_SHIFT);
+            operands.c =
+                (operands.c & ~(uint64_t)UINT32_MAX) | fp_in_block(operands.c, (uint32_t)operands.a >> FP_RANK_SHIFT);
         add_range(&lanes, 1U << lane, expansion->site->op == FP_OP_BULK_WRITE, operands.a, operands.b, operands.c);
     }
     fp_lanes_end(&lanes);
@@ -173,8 +175,10 @@ static void expand_tensor_copy(struct fp_expansion *expansion, uint32_t mask, co
     struct fp_tensor_map map;
     struct fp_tensor_box box;
     struct fp_tensor_copy copy = {.mode = shape->mode};
-    if (!fp_objects_map(&expansion->expander->recording->objects, words, &map) || !fp_tensor_box(&map, copy.mode, &box)) {
-        expansion->expander->loss = "a tensor copy has a map that cannot be read, is interleaved, or has rows shorter than its swizzle";
+    if (!fp_objects_map(&expansion->expander->recording->objects, words, &map) ||
+        !fp_tensor_box(&map, copy.mode, &box)) {
+        expansion->expander->loss =
+            "a tensor copy has a map that cannot be read, is interleaved, or has rows shorter than its swizzle";
         return;
     }
     words += FP_TENSOR_MAP_WORDS;
@@ -186,7 +190,8 @@ static void expand_tensor_copy(struct fp_expansion *expansion, uint32_t mask, co
     for (unsigned writes = 0; writes < 2; writes++) {
         struct tensor_end end = {.mask = mask, .writes = writes, .c = operands.c};
         bool is_shared = writes == shape->loads;
-        fp_lanes_start(&end.lanes, expansion, writes, is_shared ? FP_SPACE_SHARED : FP_SPACE_GLOBAL, values_of(expansion));
+        fp_lanes_start(&end.lanes, expansion, writes, is_shared ? FP_SPACE_SHARED : FP_SPACE_GLOBAL,
+                       values_of(expansion));
         if (is_shared)
             add_box(&end, (uint32_t)operands.a, &box, map.swizzle);
         else
