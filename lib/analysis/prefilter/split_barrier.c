@@ -27,7 +27,7 @@ static bool take_half(struct search *search, const struct fp_segment *segment, c
     uint64_t sequence = segment->turns[step->values].sequence;
     if (step->mask != search->loaded->lanes[step->warp] || half != (done % 2 ? FP_WAITS : FP_ARRIVES))
         return false;
-    if (done / 2 == search->rounds.count)
+    while (done / 2 >= search->rounds.count)
         FP_PUSH(search->rounds) = (struct round){.first_wait = UINT64_MAX};
     struct round *round = &search->rounds.at[done / 2];
     struct fp_values values;
