@@ -54,25 +54,25 @@ static bool take_line(void *context, const struct fp_line *line, void *item, str
     (void)item;
     struct list *list = context;
     size_t length = (size_t)(line->end - line->text);
-    const char *comma = memchr(line->text, ',', length);
+    const char *fields = line->text + FP_MIN(strcspn(line->text, ",\n") + 1, length);
     struct command command = {.line = line->number};
     struct fp_event *event = &command.event;
     if (memchr(line->text, '\r', length) || memchr(line->text, 0, length))
         return fp_fail(err, "a list must be UTF-8 text whose lines end with LF or CRLF");
-    if (is_command(line, "MemcpyHtoD") && !memchr(line->text, '/', comma ? (size_t)(comma - line->text) : length)) {
+    if (is_command(line, "MemcpyHtoD") && !memchr(line->text, '/', (size_t)(fields - line->text))) {
         event->type = FP_EVENT_COPY;
-        if (!parse_range(comma ? comma + 1 : line->end, line->end, &event->copy.dst, &event->copy.size, err))
+        if (!parse_range(fields, line->end, &event->copy.dst, &event->copy.size, err))
             return false;
     } else if (is_command(line, "cudaMalloc,")) {
         event->type = FP_EVENT_ALLOC;
-        if (!parse_range(comma + 1, line->end, &event->alloc.address, &event->alloc.size, err))
+        if (!parse_range(fields, line->end, &event->alloc.address, &event->alloc.size, err))
             return false;
     } else if (*line->text == '#') {
         return true;
     } else {
         char *file = fp_arena_copy(&list->names, line->text, length + 1);
         file[length] = '\0';
-        if (comma && is_unknown_command(file))
+        if (strchr(file, ',') && is_unknown_command(file))
             return true;
         command.file = file;
     }

@@ -35,12 +35,7 @@ static bool count_unsupported(const struct fp_trace *trace, uint32_t launch, str
                               struct fp_error *err)
 {
     struct count count = {trace, launch, PTHREAD_MUTEX_INITIALIZER, .unsupported = &result->unsupported};
-    struct fp_part_table table;
-    fp_part_table_init(&table, trace, launch);
-    fp_block_ranges ranges = fp_cut_by_clusters(&table);
-    bool ok = fp_each_piece(&table, &ranges, count_piece, &count, err);
-    free(ranges.at);
-    fp_part_table_free(&table);
+    bool ok = fp_each_piece_of(trace, launch, count_piece, &count, err);
     fp_map_free(&count.numbers);
     return ok;
 }
