@@ -7,6 +7,9 @@
 
 /* An access has a record before and after it. If its lanes are split over several, those take less room than this. */
 enum { MOST_RECORDS_OF_AN_ACCESS = 8 };
+/* A loop that looks for work may change memory at each turn, and so never seem idle. It must not get far more time than
+ * the block that has the work. */
+enum { TURNS_FOR_A_STRONG_READ = 128 };
 enum { SPINS_BEFORE_YIELDING = 256, ACCESSES_BETWEEN_SWITCHES = 3 };
 
 void fp_lock_device(struct fp_exec *exec)
@@ -108,8 +111,10 @@ const struct fp_uop *fp_end_strong(struct fp_exec *exec, const struct fp_uop *uo
         note_poll(exec, uop, mask);
     else
         fp_forget_polls(exec->warp, mask, FP_NEW_ACCESS);
-    if (uop->list_count && !(uop->mode & FP_STRONG_SHARED))
+    if (uop->list_count && !(uop->mode & FP_STRONG_SHARED)) {
         exec->polled_writers = FP_MAX(exec->polled_writers, exec->global.writers);
+        exec->turns_left -= TURNS_FOR_A_STRONG_READ;
+    }
     fp_unlock_device(exec);
     bool switches = fp_is_random(exec->engine) && !fp_random_below(exec->engine, ACCESSES_BETWEEN_SWITCHES);
     return switches ? fp_yield(exec, uop) : uop + 1;
