@@ -4,11 +4,17 @@
 #include <fenv.h>
 #include <math.h>
 
-enum { MOST_RESULTS = 8 };
+enum { MOST_RESULTS = 8, MOST_K = 16 };
 
-static double double_at(const struct fp_exec *exec, const fp_ref *fragment, size_t index, unsigned lane)
+/* Each row of A, or of B as vector/matrices.h has it, gets all its elements along K. */
+static void read_doubles(const struct fp_exec *exec, const fp_ref *fragment, unsigned halves, unsigned k,
+                         double rows[][MOST_K])
 {
-    return fp_as_double(fp_wide_at(exec, fragment + 2 * index, lane));
+    for (size_t i = 0; i < halves * k / FP_QUAD; i++) {
+        const uint32_t *low = fp_row_at(exec, fragment[2 * i]), *high = fp_row_at(exec, fragment[2 * i + 1]);
+        for (size_t lane = 0, top = i % halves * FP_GROUP_ROWS, left = i / halves * FP_QUAD; lane < FP_LANES; lane++)
+            rows[top + lane / FP_QUAD][left + lane % FP_QUAD] = fp_as_double(low[lane] | (uint64_t)high[lane] << 32);
+    }
 }
 
 /* `mode` is the rounding. */
@@ -16,20 +22,22 @@ const struct fp_uop *fp_multiply_doubles(struct fp_exec *exec, const struct fp_u
 {
     static const int roundings[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     const struct fp_warp_product *form = uop->detail;
-    const fp_ref *a = uop->list + form->starts[FP_FRAGMENT_A], *b = uop->list + form->starts[FP_FRAGMENT_B];
     unsigned halves = form->extents.m / FP_GROUP_ROWS;
-    double sums[MOST_RESULTS][FP_LANES];
-    fesetround(roundings[uop->mode]);
-    for (unsigned i = 0; i < 2 * halves; i++)
+    double a[FP_TILE_ROWS][MOST_K], b[FP_GROUP_ROWS][MOST_K], sums[MOST_RESULTS][FP_LANES];
+    read_doubles(exec, uop->list + form->starts[FP_FRAGMENT_A], halves, form->extents.k, a);
+    read_doubles(exec, uop->list + form->starts[FP_FRAGMENT_B], 1, form->extents.k, b);
+    if (uop->mode)
+        fesetround(roundings[uop->mode]);
+    for (size_t i = 0; i < 2 * (size_t)halves; i++)
         FP_EACH_LANE (lane, mask) {
-            unsigned row = lane / FP_QUAD, column = lane % FP_QUAD * 2 + i % 2;
-            double sum = double_at(exec, uop->list + form->starts[FP_FRAGMENT_C], i, lane);
+            const double *row = a[i / 2 * FP_GROUP_ROWS + lane / FP_QUAD], *column = b[lane % FP_QUAD * 2 + i % 2];
+            double sum = fp_as_double(fp_wide_at(exec, uop->list + form->starts[FP_FRAGMENT_C] + 2 * i, lane));
             for (unsigned k = 0; k < form->extents.k; k++)
-                sum = fma(double_at(exec, a, k / FP_QUAD * halves + i / 2, row * FP_QUAD + k % FP_QUAD),
-                          double_at(exec, b, k / FP_QUAD, column * FP_QUAD + k % FP_QUAD), sum);
+                sum = fma(row[k], column[k], sum);
             sums[i][lane] = sum;
         }
-    fesetround(FE_TONEAREST);
+    if (uop->mode)
+        fesetround(FE_TONEAREST);
     for (size_t i = 0; i < 2 * (size_t)halves; i++)
         FP_EACH_LANE (lane, mask)
             fp_set_wide(exec, uop->list + 2 * i, lane, fp_double_bits(sums[i][lane]));

@@ -34,7 +34,8 @@ static uint32_t channel_value(const struct fp_engine_texture *texture, uint32_t 
 }
 
 /* `corner` has a bit for each axis: which of its two neighbours. A texel that lacks its last channel has a 1 there. */
-static bool read_texel(const struct fetch *fetch, unsigned corner, uint32_t channels[FP_CHANNELS])
+static inline __attribute__((always_inline)) bool read_texel(const struct fetch *fetch, unsigned corner,
+                                                             uint32_t channels[FP_CHANNELS])
 {
     const struct fp_engine_texture *texture = fetch->texture;
     uint32_t index[FP_AXES], size = texture->layout.texel_bytes;
@@ -45,8 +46,10 @@ static bool read_texel(const struct fetch *fetch, unsigned corner, uint32_t chan
         memcpy(channels, texture->border, sizeof texture->border);
         return true;
     }
-    const char *texel =
-        fp_locate(fetch->exec, fetch->uop, fetch->lane, (struct fp_access){FP_IN_GLOBAL, FP_READING, size, 1}, address);
+    const char *texel = fp_window_holds(&fetch->exec->global, address, size)
+                            ? (const char *)(uintptr_t)address
+                            : fp_locate(fetch->exec, fetch->uop, fetch->lane,
+                                        (struct fp_access){FP_IN_GLOBAL, FP_READING, size, 1}, address);
     if (!texel)
         return false;
     channels[1] = channels[2] = 0;
@@ -109,41 +112,53 @@ static uint32_t project(uint32_t coordinates[FP_AXES])
     return face;
 }
 
-static void pick(struct fetch *fetch, const struct fetch_kind *kind)
+static void pick(struct fetch *fetch, const struct fetch_kind *kind, const uint32_t *const *rows)
 {
-    struct fp_texture layout = fetch->texture->layout;
-    uint32_t coordinates[FP_AXES], layer = fp_row_at(fetch->exec, fetch->uop->refs[FP_OBJECT_LAYER])[fetch->lane];
+    const struct fp_texture *layout = &fetch->texture->layout;
+    struct fp_texture face;
+    uint32_t layer = rows[0][fetch->lane], coordinates[FP_AXES];
     for (unsigned axis = 0; axis < FP_AXES; axis++)
-        coordinates[axis] = fp_row_at(fetch->exec, fetch->uop->refs[FP_OBJECT_COORDINATES + axis])[fetch->lane];
+        coordinates[axis] = rows[1 + axis][fetch->lane];
     if (kind->geometry.is_cube) {
-        layer = fp_bring_inside(layer, FP_MAX(layout.extent[2] / FACES, 1), FP_ADDRESS_CLAMP) * FACES +
+        layer = fp_bring_inside(layer, FP_MAX(layout->extent[2] / FACES, 1), FP_ADDRESS_CLAMP) * FACES +
                 project(coordinates);
-        layout.normalized = true;
-        layout.modes[0] = layout.modes[1] = FP_ADDRESS_CLAMP;
+        face = *layout;
+        face.normalized = true;
+        face.modes[0] = face.modes[1] = FP_ADDRESS_CLAMP;
+        layout = &face;
     }
-    fetch->picked[1] = (struct fp_picked){0};
-    fetch->picked[2] = (struct fp_picked){.index = {fp_bring_inside(layer, layout.extent[2], FP_ADDRESS_CLAMP)}};
+    fetch->picked[2] = (struct fp_picked){.index = {fp_bring_inside(layer, layout->extent[2], FP_ADDRESS_CLAMP)}};
     for (unsigned axis = 0; axis < kind->geometry.dimensions - kind->geometry.is_cube; axis++)
         fetch->picked[axis] =
-            fp_pick_texels(&layout, axis, coordinates[axis], kind->float_coordinates, kind->gathered_channel >= 0);
+            fp_pick_texels(layout, axis, coordinates[axis], kind->float_coordinates, kind->gathered_channel >= 0);
 }
 
 static const struct fp_uop *fetch_texels(struct fp_exec *exec, const struct fp_uop *uop, uint32_t mask)
 {
-    const struct fetch_kind *kind = uop->detail;
+    const struct fetch_kind kind = *(const struct fetch_kind *)uop->detail;
+    const uint32_t *inputs[FP_OBJECT_REFS];
+    uint32_t *outputs[FP_CHANNELS];
+    for (unsigned i = 0; i < FP_OBJECT_REFS; i++)
+        inputs[i] = fp_row_at(exec, uop->refs[i]);
+    for (unsigned i = 0; i < FP_CHANNELS; i++)
+        outputs[i] = fp_row_at(exec, uop->list[i]);
+    struct fetch fetch = {.exec = exec, .uop = uop};
+    uint64_t handle = 0;
     FP_EACH_LANE (lane, mask) {
-        struct fetch fetch = {exec, uop, lane, .texture = fp_object_of(exec, uop, lane, false)};
-        uint32_t results[FP_CHANNELS];
-        if (!fetch.texture)
+        uint64_t own = inputs[FP_OBJECT_HANDLE][lane] | (uint64_t)inputs[FP_OBJECT_HANDLE + 1][lane] << 32;
+        if ((!fetch.texture || own != handle) && !(fetch.texture = fp_object_of(exec, uop, lane, false)))
             return NULL;
-        pick(&fetch, kind);
+        handle = own;
+        fetch.lane = lane;
+        pick(&fetch, &kind, inputs + FP_OBJECT_LAYER);
+        uint32_t results[FP_CHANNELS];
         bool blends = fetch.picked[0].weight || fetch.picked[1].weight || fetch.picked[2].weight;
-        if (!(kind->gathered_channel >= 0 ? gather(&fetch, kind->gathered_channel, results)
-              : blends                    ? blend(&fetch, results)
-                                          : read_texel(&fetch, 0, results)))
+        if (!(kind.gathered_channel >= 0 ? gather(&fetch, kind.gathered_channel, results)
+              : blends                   ? blend(&fetch, results)
+                                         : read_texel(&fetch, 0, results)))
             return NULL;
         for (unsigned i = 0; i < FP_CHANNELS; i++)
-            fp_row_at(exec, uop->list[i])[lane] = results[i];
+            outputs[i][lane] = results[i];
     }
     return uop + 1;
 }
