@@ -24,7 +24,8 @@ def wait(mbarrier: str, phase: int) -> str:
 
 # Each is correct, and no longer so without the part in the middle.
 KERNELS = {
-    "store": (START, "@p2", f"cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [in, {{0, 0}}], [tile]; {copies.STORED}"),
+    "store": (START, "@p2",
+              f"cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [in, {{0, 0}}], [tile]; {copies.STORED}"),
     "wgmma": (f"""{START} {REFILL} {wait('arrived', 0)} wgmma.fence.sync.aligned;
         wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {{r1, r2, r3, r4}}, d3, d3, 0, 1, 1, 0, 0;
         wgmma.commit_group.sync.aligned;""", "wgmma.wait_group.sync.aligned 0;",
@@ -55,6 +56,7 @@ def test_only_the_kernel_that_lacks_a_part_has_a_race(name, threads, finding, wh
 
 if __name__ == "__main__":
     device.reset()
-    _, tensor_map = copies.encode("cuTensorMapEncodeTiled", device.upload(bytes(256)), [16, 8], [32], struct.pack("<2I", 16, 8))
+    _, tensor_map = copies.encode("cuTensorMapEncodeTiled", device.upload(bytes(256)), [16, 8], [32],
+                                  struct.pack("<2I", 16, 8))
     surface = device.made_by("cudaCreateSurfaceObject", textures.resource(textures.make_array([0] * 64, (64, 0, 0))))
     sys.exit(bool(device.launch(sys.argv[1], tensor_map, surface, int(sys.argv[2]))))

@@ -49,7 +49,8 @@ def test_stores_through_generic_addresses(form, count):
 @pytest.mark.parametrize("level", VECTOR_LEVELS)
 def test_a_register_is_transposed_in_place(level):
     body = "mov.b32 x0, a0; movmatrix.sync.aligned.m8n8.trans.b16 x0, x0;"
-    assert results_of(run_with(body, {"a": registers("m8n8.b16", 1)}, 1, level=level), 1) == registers("m8n8.trans.b16", 1)
+    outcome = run_with(body, {"a": registers("m8n8.b16", 1)}, 1, level=level)
+    assert results_of(outcome, 1) == registers("m8n8.trans.b16", 1)
 
 
 @pytest.mark.parametrize("offset, status", [(8, MISALIGNED), (1 << 17, ILLEGAL_ADDRESS)])

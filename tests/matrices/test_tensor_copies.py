@@ -53,7 +53,8 @@ def as_in_shared(box: bytes, span: int) -> bytes:
     return bytes(box.ljust(4096, b"\0")[swizzled(i, span)] for i in range(4096))
 
 
-BOXES = [([100], [], [64], [48], 16), ([70, 20], [144], [64, 16], [16, 9], 128), ([70, 20], [160], [32, 9], [-8, -2], 64),
+BOXES = [([100], [], [64], [48], 16), ([70, 20], [144], [64, 16], [16, 9], 128),
+         ([70, 20], [160], [32, 9], [-8, -2], 64),
          ([24, 5, 4], [48, 256], [16, 4, 3], [16, 2, -1], 32), ([70, 20], [144], [24, 4], [96, 0], 16),
          ([8, 3, 3, 3, 3], [16, 64, 256, 1024], [8, 2, 2, 2, 2], [0, 1, 2, 0, 1], 16)]
 
@@ -88,28 +89,32 @@ def test_a_store_leaves_out_what_lies_outside(dims, strides, box, at, span):
                                                            (U32, "I", "xor", 5), (U32, "I", "max", 5)])
 def test_reductions(kind, code, operation, wanted):
     body = START + make_map("out", kind, [7], [], [8]) + FILL_TILE
-    body += f"cp.reduce.async.bulk.tensor.1d.global.shared::cta.{operation}.bulk_group [d1, {{0}}], [tile];" * 3 + STORED
-    assert run(kernel(body), struct.pack(f"<8{code}", *[5] * 8), block=1).words(8, code) == [wanted] * 7 + [0]
+    body += f"cp.reduce.async.bulk.tensor.1d.global.shared::cta.{operation}.bulk_group [d1, {{0}}], [tile];" * 3
+    assert run(kernel(body + STORED), struct.pack(f"<8{code}", *[5] * 8), block=1).words(8, code) == [wanted] * 7 + [0]
 
 
 @pytest.mark.parametrize("kind, dims, box, more, copy, wanted, size", [
-    (U8, [16, 9], [16, 6], {"step": 2}, f"2d.{LOAD} [tile], [d1, {{0, 1}}]", [DATA[64 * y:][:16] for y in (1, 3, 5)], 48),
+    (U8, [16, 9], [16, 6], {"step": 2}, f"2d.{LOAD} [tile], [d1, {{0, 1}}]",
+     [DATA[64 * y:][:16] for y in (1, 3, 5)], 48),
     (U8, [16, 9], [16, 1], {}, f"2d.tile::gather4.{LOAD} [tile], [d1, {{0, 7, 2, 9, 2}}]",
      [DATA[448:464], DATA[128:144], bytes(16), DATA[128:144]], 64),
-    (PADDED_U6, [128], [128], {}, f"1d.{LOAD} [tile], [d1, {{0}}]", [DATA[12 * i:][:12] + bytes(4) for i in range(8)], 96)])
+    (PADDED_U6, [128], [128], {}, f"1d.{LOAD} [tile], [d1, {{0}}]",
+     [DATA[12 * i:][:12] + bytes(4) for i in range(8)], 96)])
 def test_other_ways_to_pick_bytes(kind, dims, box, more, copy, wanted, size):
     body = START + make_map("in", kind, dims, [64], box, **more) + load(f"cp.async.bulk.tensor.{copy}, [arrived]", size)
     assert bytes(run(kernel(body), DATA, block=1).words(256, "B")) == b"".join(wanted).ljust(256, b"\0")
 
 
 def test_a_load_of_tf32_rounds():
-    body = START + make_map("in", TF32, [4], [], [4]) + load(f"cp.async.bulk.tensor.1d.{LOAD} [tile], [d1, {{0}}], [arrived]", 16)
+    body = START + make_map("in", TF32, [4], [], [4])
+    body += load(f"cp.async.bulk.tensor.1d.{LOAD} [tile], [d1, {{0}}], [arrived]", 16)
     assert run(kernel(body), struct.pack("<2I", 0x3f800fff, 0x3f801001), block=1).words(2) == [0x3f800000, 0x3f802000]
 
 
 @pytest.mark.parametrize("seed", [None, 1])
 def test_a_multicast_to_pairs_tells_the_first_block_of_each(seed):
-    body = START + make_map("in", U8, [64], [], [64]) + f"""setp.eq.u32 p2, g, 0; and.b32 r1, g, 1; setp.eq.u32 p3, r1, 0;
+    body = START + make_map("in", U8, [64], [], [64]) + f"""setp.eq.u32 p2, g, 0;
+        and.b32 r1, g, 1; setp.eq.u32 p3, r1, 0;
         selp.u32 r2, 128, 64, p2; @p3 mbarrier.arrive.expect_tx.shared.b64 _, [arrived], r2; {SYNC}
         @p2 cp.async.bulk.tensor.1d.{LOAD}.multicast::cluster.cta_group::2 [tile], [d1, {{0}}], [arrived], 0xb;
         @!p3 bra done; {WAIT} done: {SYNC} {SHOW}"""
@@ -127,7 +132,8 @@ def test_a_load_finishes_late_only_under_a_seed():
     ({}, 1 << 36, "2d [tile], [d1, {0, 0}]", ILLEGAL_ADDRESS), ({}, 64, "2d [tile+16], [d1, {0, 0}]", MISALIGNED),
     ({}, 64, "2d [tile+4224], [d1, {0, 0}]", ILLEGAL_ADDRESS), ({}, 64, "1d [tile], [d1, {0}]", ILLEGAL_INSTRUCTION),
     ({"interleave_layout": 1}, 64, "2d [tile], [d1, {0, 0}]", REFUSED),
-    ({"swizzle_mode": 3}, 64, "2d [tile], [d1, {0, 0}]", REFUSED), ({}, 64, "2d.im2col::w [tile], [d1, {0, 0}]", REFUSED)])
+    ({"swizzle_mode": 3}, 64, "2d [tile], [d1, {0, 0}]", REFUSED),
+    ({}, 64, "2d.im2col::w [tile], [d1, {0, 0}]", REFUSED)])
 def test_a_bad_or_unknown_copy_fails_the_launch(more, stride, copy, status):
     body = START + make_map("in", U8, [64, 8], [stride], [64, 8], **more)
     assert run(kernel(f"{body} cp.async.bulk.tensor.{LOAD}.{copy}, [arrived];"), block=1).status == status
@@ -157,7 +163,8 @@ def test_the_driver_makes_a_map_and_replaces_its_address(fresh_device):
 
 
 @pytest.mark.parametrize("address, dims, stride, box, swizzle", [
-    (8, [64, 8], 64, [16, 8], 0), (0, [0, 8], 64, [16, 8], 0), (0, [64, 8], 72, [16, 8], 0), (0, [64, 8], 64, [8, 8], 0),
+    (8, [64, 8], 64, [16, 8], 0), (0, [0, 8], 64, [16, 8], 0), (0, [64, 8], 72, [16, 8], 0),
+    (0, [64, 8], 64, [8, 8], 0),
     (0, [64, 8], 64, [16, 257], 0), (0, [64, 8], 64, [64, 8], 1), (0, [64, 8], 1 << 40, [16, 8], 0)])
 def test_the_driver_rejects_what_the_manual_rules_out(fresh_device, address, dims, stride, box, swizzle):
     error, _ = encode("cuTensorMapEncodeTiled", address, dims, [stride], struct.pack("<2I", *box), swizzle=swizzle)
@@ -166,8 +173,8 @@ def test_the_driver_rejects_what_the_manual_rules_out(fresh_device, address, dim
 
 def test_im2col_follows_a_filter_over_padded_images(fresh_device):
     corner = (ctypes.c_int * 2)(-1, -1)
-    error, where = encode("cuTensorMapEncodeIm2col", device.upload(DATA), [16, 5, 3, 2], [16, 80, 240], corner, corner, 16,
-                          14, steps=[1, 2, 1, 1])
+    error, where = encode("cuTensorMapEncodeIm2col", device.upload(DATA), [16, 5, 3, 2], [16, 80, 240], corner,
+                          corner, 16, 14, steps=[1, 2, 1, 1])
     assert error == 0
     pixels = [(n, y + 2, x + 1) for n in range(2) for y in range(-1, 2) for x in range(-1, 4, 2)][1:15]
     wanted = b"".join(DATA[240 * n + 80 * y + 16 * x:][:16] if y < 3 else bytes(16) for n, y, x in pixels)

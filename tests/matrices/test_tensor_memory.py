@@ -19,7 +19,7 @@ NUMBERS = {"f16": 0, "bf16": 1, "tf32": 2, "u8": 0, "s8": 1, "e4m3": 0, "e5m2": 
 
 def issue(instruction: str, inputs: dict[str, Registers], count: int, shared: list[bytearray], seed: int | None = 1,
           waits: bool = True) -> Registers:
-    """Puts each input in its columns, with a lane for each thread. Then one thread issues, and all read from column 0."""
+    """Puts each input in its columns, a lane for each thread. Then one thread issues, and all read from column 0."""
     body = START + "".join(f"tcgen05.st.sync.aligned.32x32b.x1.b32 [r9+{COLUMNS[name] + i}], {{{name}{i}}};"
                            for name, registers in inputs.items() for i in range(len(registers[0])))
     body += f"""tcgen05.wait::st.sync.aligned; tcgen05.fence::before_thread_sync; {SYNC} @p2 {instruction};
@@ -36,7 +36,8 @@ def in_cells(kind: str, row: list[float]) -> bytes:
     if kind not in ("e2m3", "e3m2", "e2m1"):
         return row_bytes(kind, row)
     _, exponent, mantissa, shift = SMALL_FLOATS[kind]
-    return b"".join(pack([CODES[kind][x] >> shift for x in row[i:i + 16]], 1 + exponent + mantissa).to_bytes(16, "little")
+    codes = [CODES[kind][x] >> shift for x in row]
+    return b"".join(pack(codes[i:i + 16], 1 + exponent + mantissa).to_bytes(16, "little")
                     for i in range(0, len(row), 16))
 
 
@@ -44,11 +45,13 @@ def check(kind: str, types: str, m: int = 128, blocks: int = 1, *, ws: bool = Fa
           transposed: bool = False, is_sparse: bool = False, scales: int = 0) -> None:
     rng, n, rows, (total, a_kind, b_kind) = random.Random(m), 64, m // blocks, types.split(".")
     stored, shared = 256 // bits_of(a_kind), [bytearray(SHARED_BYTES // 2) for _ in range(blocks)]
-    a, b, c = (random_matrix(rng, *form) for form in [(a_kind, m, stored), (b_kind, n, stored << is_sparse), (total, m, n)])
+    a, b, c = (random_matrix(rng, *form)
+               for form in [(a_kind, m, stored), (b_kind, n, stored << is_sparse), (total, m, n)])
     half = rows == 64 and not ws and (blocks == 1 or is_sparse)
     width = n if half else n * rows // 128
     # For each lane of each block: its row, and its first column of D.
-    lanes = [(block * rows + (lane // 32 * 16 + lane % 16 if half else lane % rows), 0 if half else lane // rows * width)
+    lanes = [(block * rows + (lane // 32 * 16 + lane % 16 if half else lane % rows),
+              0 if half else lane // rows * width)
              for block in range(blocks) for lane in range(128)]
 
     def in_lanes(matrix: Matrix) -> Registers:
@@ -56,7 +59,8 @@ def check(kind: str, types: str, m: int = 128, blocks: int = 1, *, ws: bool = Fa
                 for i, (row, first) in enumerate(lanes)]
     inputs = {"c": in_lanes(c), "a": [words_of(row_bytes(a_kind, a[row])) for row, _ in lanes]}
     for block, image in enumerate(shared):
-        descriptors = [store_matrix(image, start, [in_cells(name, row) for row in part], 64, transposed * bits_of(name) // 8)
+        descriptors = [store_matrix(image, start, [in_cells(name, row) for row in part], 64,
+                                    transposed * bits_of(name) // 8)
                        for start, name, part in [(0, a_kind, a[block * rows:][:rows]),
                                                  (16384, b_kind, b[block * n // blocks:][:n // blocks])]]
     operands = ["[0]", "[256]" if a_in_tensor else descriptors[0], descriptors[1]]
@@ -89,7 +93,8 @@ def test_types(kind, types, form):
     check(kind, types, **form)
 
 
-@pytest.mark.parametrize("m, blocks, ws", [(64, 1, False), (128, 2, False), (256, 2, False), (64, 1, True), (32, 1, True)])
+@pytest.mark.parametrize("m, blocks, ws",
+                         [(64, 1, False), (128, 2, False), (256, 2, False), (64, 1, True), (32, 1, True)])
 @pytest.mark.parametrize("is_sparse", [False, True])
 def test_layouts_of_the_result(m, blocks, ws, is_sparse):
     check("f16", "f32.f16.f16", m, blocks, ws=ws, is_sparse=is_sparse, a_in_tensor=not ws and not is_sparse)
@@ -113,7 +118,8 @@ PLAIN = f"tcgen05.mma.cta_group::1.kind::f16 [0], {TILE >> 4}, {TILE >> 4}, {1 <
 EIGHTS = {"c": [[encode("f32", 8)] * 8] * 128}
 
 
-@pytest.mark.parametrize("rest, wanted, kept", [("0", 16, []), ("1, 2", 18, []), ("{1, 0, 0x10000, 0}, 1", 24, [0, 80])])
+@pytest.mark.parametrize("rest, wanted, kept",
+                         [("0", 16, []), ("1, 2", 18, []), ("{1, 0, 0x10000, 0}, 1", 24, [0, 80])])
 def test_what_becomes_of_c(rest, wanted, kept):
     assert issue(f"{PLAIN}, {rest}", EIGHTS, 8, ONES) == [[encode("f32", 8 if lane in kept else wanted)] * 8
                                                           for lane in range(128)]
@@ -171,7 +177,8 @@ def test_columns_are_allocated_apart_and_used_again():
     (allocate(48), ILLEGAL_INSTRUCTION), (allocate(512) + allocate(32), DEADLOCKED),
     ("tcgen05.dealloc.cta_group::1.sync.aligned.b32 0, 32;", ILLEGAL_INSTRUCTION),
     ("tcgen05.ld.sync.aligned.32x32b.x2.b32 {r1, r2}, [511];", ILLEGAL_ADDRESS),
-    (PLAIN.replace("[0]", "[508]") + ", 0;", ILLEGAL_ADDRESS), ("tcgen05.cp.cta_group::2.128x128b [0], 0;", ILLEGAL_INSTRUCTION),
+    (PLAIN.replace("[0]", "[508]") + ", 0;", ILLEGAL_ADDRESS),
+    ("tcgen05.cp.cta_group::2.128x128b [0], 0;", ILLEGAL_INSTRUCTION),
     (PLAIN.replace("f16", "tf32") + ", 0;", REFUSED), (PLAIN.replace("f16", "f16.ashift") + ", 0;", REFUSED),
     ("tcgen05.shift.cta_group::1.down [0];", REFUSED)])
 def test_misuse_fails_the_launch(body, status):

@@ -24,7 +24,8 @@ def channels(code: str = "f", count: int = 1) -> bytes:
     return struct.pack("<5i", *[8 * struct.calcsize(code)] * count, *[0] * (4 - count), kind)
 
 
-def make_array(values: Sequence[float], shape: tuple[int, int, int], code: str = "f", count: int = 1, flags: int = 0) -> int:
+def make_array(values: Sequence[float], shape: tuple[int, int, int], code: str = "f", count: int = 1,
+               flags: int = 0) -> int:
     array = made_by("cudaMalloc3DArray", channels(code, count), Extent(*shape), flags)
     data = ctypes.create_string_buffer(struct.pack(f"<{len(values)}{code}", *values))
     width, height, depth = (max(n, 1) for n in shape)
@@ -150,7 +151,8 @@ def test_surfaces_count_bytes_and_treat_the_outside_as_told():
 
 
 @pytest.mark.parametrize("body, error", [
-    ("suld.b.2d.b32.trap r1, [in, {8, 0}];", device.ILLEGAL_ADDRESS), ("suld.b.1d.b32.zero r1, [in, {2}];", device.MISALIGNED),
+    ("suld.b.2d.b32.trap r1, [in, {8, 0}];", device.ILLEGAL_ADDRESS),
+    ("suld.b.1d.b32.zero r1, [in, {2}];", device.MISALIGNED),
     ("suld.b.1d.b32.zero r1, [out, {0}];", device.ILLEGAL_ADDRESS),
     ("tex.1d.v4.f32.s32 {r0, r1, r2, r3}, [in, {0}];", device.ILLEGAL_ADDRESS),
     ("tex.1d.v4.f32.s32 {r0, r1, r2, r3}, [in, {0}], {1};", device.NOT_SUPPORTED)])

@@ -93,7 +93,8 @@ def test_sparse(k, kind, selector):
 
 def test_what_a_sparse_matrix_lacks_meets_no_infinity():
     inputs = fragments(["", "f16", "f16", "f32"], [[1] * 8] * 16, [[1, 1, math.inf, math.nan] * 4] * 8, [[0] * 8] * 16)
-    mma("mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", inputs, [[encode("f32", 8)] * 4] * 32, ", 0x44444444, 0")
+    mma("mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", inputs, [[encode("f32", 8)] * 4] * 32,
+        ", 0x44444444, 0")
 
 
 @pytest.mark.parametrize("form, kind, k, blocks, scale, byte", [

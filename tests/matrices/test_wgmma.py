@@ -2,8 +2,8 @@
 import random
 
 import pytest
-from operands import (SHARED_BYTES, TILE, bits_of, factor_fragment, metadata, product, random_matrix, results_of, row_bytes,
-                      run_with, spread, store_matrix, sum_fragment, vector)
+from operands import (SHARED_BYTES, TILE, bits_of, factor_fragment, metadata, product, random_matrix, results_of,
+                      row_bytes, run_with, spread, store_matrix, sum_fragment, vector)
 from running import ILLEGAL_ADDRESS, VECTOR_LEVELS
 
 WAIT = "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"

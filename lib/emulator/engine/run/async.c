@@ -11,13 +11,18 @@ struct fp_async_operation {
     _Alignas(16) char data[];
 };
 
+/* One thread may hand the tensor cores on to another with no more than a fence, so those have one queue for all. */
+static bool share_queue(const struct fp_async_operation *a, const struct fp_async_operation *b)
+{
+    return a->work.group == b->work.group && (a->warp == b->warp || a->work.group == FP_TENSOR_CORE_GROUP);
+}
+
 static void finish_due(struct fp_exec *exec, struct fp_cluster *cluster)
 {
     struct fp_async_operation **operations = cluster->in_flight.at;
     for (size_t i = cluster->in_flight.count; i--;)
         for (size_t earlier = 0; operations[i]->due && operations[i]->work.in_order && earlier < i; earlier++)
-            operations[earlier]->due |= operations[earlier]->warp == operations[i]->warp &&
-                                        operations[earlier]->work.group == operations[i]->work.group;
+            operations[earlier]->due |= share_queue(operations[earlier], operations[i]);
     size_t kept = 0;
     for (size_t i = 0; i < cluster->in_flight.count; i++) {
         if (!operations[i]->due) {

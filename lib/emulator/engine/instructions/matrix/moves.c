@@ -26,7 +26,7 @@ union cells {
 /* The lanes that name a row. */
 static uint32_t naming_lanes(const struct fp_uop *uop, uint32_t mask)
 {
-    return mask & FP_ALL_LANES >> (FP_LANES - uop->list_count * FP_GROUP_ROWS);
+    return mask & (uint32_t)((1ULL << uop->list_count * FP_GROUP_ROWS) - 1);
 }
 
 static inline bool move_cells(struct fp_exec *exec, const struct fp_uop *uop, uint32_t lanes, union cells *cells,

@@ -87,7 +87,7 @@ fp_ref *fp_read_fragment(struct fp_decoder *decoder, unsigned operand, enum fp_e
     bool wide = element == FP_ELEMENT_F64;
     fp_read_vector(decoder, fp_take_operand(decoder, operand), register_type(element), count >> wide, values);
     for (unsigned i = 0; i < count; i++)
-        rows[i] = i & wide ? values[i >> wide].high : values[i >> wide].low;
+        rows[i] = wide && i % 2 ? values[i >> wide].high : values[i >> wide].low;
     return rows + count;
 }
 
@@ -104,7 +104,7 @@ void fp_write_fragment(struct fp_decoder *decoder, enum fp_element element, unsi
     struct fp_value values[FP_MOST_FRAGMENT_ROWS] = {0};
     bool wide = element == FP_ELEMENT_F64;
     for (unsigned i = 0; i < count; i++)
-        *(i & wide ? &values[i >> wide].high : &values[i >> wide].low) =
+        *(wide && i % 2 ? &values[i >> wide].high : &values[i >> wide].low) =
             fp_last_uop(decoder)->list[i] & ~(fp_ref)FP_WRITTEN;
     fp_write_vector(decoder, fp_take_operand(decoder, 0), register_type(element), count >> wide, values);
 }

@@ -80,7 +80,7 @@ static void read_transposed(struct fp_shared_rows matrix, uint32_t *words)
 {
     uint32_t element = matrix.layout.transposed_bytes, cell_rows = FP_CELL_BYTES / element;
     uint32_t offsets[MOST_ROW_BYTES], bytes = matrix.words * sizeof *words;
-    union lines lines;
+    union lines lines = {0};
     for (uint32_t k = 0; k < bytes; k += element)
         offsets[k] = fp_matrix_offset(&matrix.layout, 0, k);
     for (uint32_t first = 0; first < matrix.rows.count; first += FP_TILE_ROWS) {
@@ -113,6 +113,7 @@ void fp_read_shared_tiles(const struct fp_shared_rows *matrix, struct fp_tile *t
         struct fp_tile *tile = &tiles[first / FP_TILE_ROWS];
         for (size_t word = 0; word < matrix->words; word++)
             for (size_t row = 0; row < FP_GROUP_ROWS; row++)
+                /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): all these words were just read. */
                 tile->words[word].row[first % FP_TILE_ROWS + row] =
                     words[first * matrix->words + row * row_step + word * word_step];
         tile->frozen_rows = 0;

@@ -1,4 +1,4 @@
-/* tcgen05.cp and tcgen05.commit. They and tcgen05.mma finish in the order in which a warp issued them. */
+/* tcgen05.cp and tcgen05.commit. They and tcgen05.mma finish in the order in which they were issued. */
 #include "lib/emulator/engine/instructions/matrix/tensor_memory.h"
 #include "lib/emulator/engine/instructions/mbarrier.h"
 #include "lib/emulator/engine/run/async.h"
