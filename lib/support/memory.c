@@ -126,7 +126,7 @@ void *fp_resize(void *old, size_t count, size_t size)
     if (!memory && !spilled)
         return resize_large(old, bytes);
     memory = memory ? memory : resize_large(NULL, bytes);
-    if (held)
+    if (old)
         memcpy(memory, old, held);
     free(old);
     return memory;
