@@ -25,8 +25,10 @@ def copy(to: str, source: str, how: str) -> None:
     new("cuMemAlloc_v2", c_size_t(1))
     if source == "fill":
         call("cuMemsetD8_v2", ends[0], 1, SIZE)
+    elif how == "sync":
+        call("cuMemcpy", *ends, SIZE)
     else:
-        call(*(("cuMemcpy", *ends, SIZE) if how == "sync" else ("cuMemcpyAsync", *ends, SIZE, None)))
+        call("cuMemcpyAsync", *ends, SIZE, None)
 
 
 def frees() -> None:

@@ -15,7 +15,8 @@ bool fp_is_managed(CUdeviceptr address)
 void fp_note_alloc(CUdeviceptr address, size_t size, enum fp_memory memory, const char *name)
 {
     if (address && size)
-        fp_say_event((struct fp_event){FP_EVENT_ALLOC, .alloc = {address, size, memory, NULL}}, name);
+        fp_say_event((struct fp_event){FP_EVENT_ALLOC, .alloc = {.address = address, .size = size, .memory = memory}},
+                     name);
 }
 
 void fp_note_imported(CUdeviceptr address)

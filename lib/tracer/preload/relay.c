@@ -113,5 +113,6 @@ struct fp_relay *fp_relay_start(struct fp_ring *from, struct fp_ring *to, uint64
     fp_clear_slots(from->words, slots + FP_PAGE_SLOTS);
     from->limit = slots;
     *relay = (struct fp_relay){from, to, slots, .older = newest};
-    return newest = relay;
+    newest = relay;
+    return relay;
 }

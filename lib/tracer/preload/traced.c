@@ -78,7 +78,6 @@ static char *read_variables(struct fp_traced *traced, const struct fp_module *mo
         return fp_text(session ? "there was no memory left" : "the recording has stopped");
     *traced->control =
         (struct fp_control){context->counters, context->ring_address, context->slots - 1, session->sample_limit};
-    traced->text = (char *)(traced->parameters + traced->parameter_count);
     for (uint32_t i = 0; i < count; i++, traced->text += strlen(traced->text) + 1)
         if (!find_variable(module, traced->text, &traced->control->variables[i]) && !fp_is_direct())
             return fp_text("the driver does not say where its variable %s is", traced->text);
@@ -122,11 +121,12 @@ static char *take_answer(struct fp_traced *traced, const struct fp_kernel *kerne
 {
     const struct fp_reply *reply = &answer->reply;
     traced->parameters = (void *)answer->bytes;
-    if (!reply->number)
+    if (!reply->number || !answer->bytes)
         return fp_text("%s", answer->bytes ? answer->bytes : "the recording has stopped");
     traced->number = reply->number;
     traced->traits = reply->traits;
     traced->parameter_count = reply->parameter_count;
+    traced->text = (char *)(traced->parameters + traced->parameter_count);
     correct_offsets(traced, original);
     const char *obstacle =
         traced->traits & FP_KERNEL_UNWANTED ? "it is in none of the source files" : fp_open_ring(traced->context);
@@ -188,23 +188,20 @@ static const struct fp_compiled *find_compiled(const struct fp_traced *traced, u
 
 static void compile(struct fp_traced *traced, const char *name, unsigned registers)
 {
-    struct fp_compiled *compiled = calloc(1, sizeof *compiled);
+    struct fp_compiled made = {.older = traced->compiled};
     unsigned mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     swap_capture_mode(&mode);
-    char *failure = !compiled
-                        ? fp_text("there was no memory left")
-                        : fp_load_rewritten(traced->text, name, registers, &compiled->module, &compiled->function);
-    failure =
-        failure ? failure : fp_set_control(traced->context, compiled->module, traced->control, traced->control_bytes);
+    char *failure = fp_load_rewritten(traced->text, name, registers, &made.module, &made.function);
+    failure = failure ? failure : fp_set_control(traced->context, made.module, traced->control, traced->control_bytes);
     swap_capture_mode(&mode);
-    if (failure) {
-        free(compiled);
-        __atomic_store_n(&traced->failure, failure, __ATOMIC_RELEASE);
+    struct fp_compiled *compiled = failure ? NULL : malloc(sizeof *compiled);
+    if (!compiled) {
+        __atomic_store_n(&traced->failure, failure ? failure : fp_text("there was no memory left"), __ATOMIC_RELEASE);
         return;
     }
-    unsigned used = (unsigned)fp_function_attribute(compiled->function, CU_FUNC_ATTRIBUTE_NUM_REGS);
-    compiled->registers = used && used < registers ? used : registers;
-    compiled->older = traced->compiled;
+    unsigned used = (unsigned)fp_function_attribute(made.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
+    made.registers = used && used < registers ? used : registers;
+    *compiled = made;
     __atomic_store_n(&traced->compiled, compiled, __ATOMIC_RELEASE);
 }
 

@@ -113,11 +113,13 @@ static void watch_section(struct imports *imports, const ElfW(Dyn) * section)
         else if (entry->d_tag == DT_RELASZ || entry->d_tag == DT_PLTRELSZ)
             imports->bytes[for_calls] = entry->d_un.d_val;
     }
+    if (!imports->strings || !imports->symbols)
+        return;
     bool needs_driver = false;
     for (const ElfW(Dyn) *entry = section; entry->d_tag != DT_NULL; entry++)
         needs_driver |= entry->d_tag == DT_NEEDED && strcmp(imports->strings + entry->d_un.d_val, FP_DRIVER_FILE) == 0;
     for (unsigned list = 0; list < 2 && needs_driver; list++)
-        for (size_t i = 0; i < imports->bytes[list] / sizeof(ElfW(Rela)); i++)
+        for (size_t i = 0; imports->relocations[list] && i < imports->bytes[list] / sizeof(ElfW(Rela)); i++)
             watch_import(imports, &imports->relocations[list][i]);
 }
 

@@ -1,4 +1,5 @@
 /* Expands the records of textures and surfaces into accesses to the memory behind them. */
+#include "lib/support/assert.h"
 #include "lib/tracer/recorder/expand/expansion.h"
 
 /* `corner` has a bit for each axis: which of its two neighbours. Returns false if the lane touches no texel there. */
@@ -7,6 +8,7 @@ static bool find_texel(const struct fp_texture *texture, const struct fp_site_sh
 {
     uint32_t coordinates[FP_AXES] = {(uint32_t)operands.b, (uint32_t)operands.c, (uint32_t)(operands.c >> 32)};
     uint32_t index[FP_AXES] = {0}, within = 0;
+    FP_ASSERT(shape->dimensions + shape->layered <= FP_AXES);
     /* A surface counts bytes along x. */
     if (texture->is_surface) {
         within = coordinates[0] % texture->texel_bytes;
