@@ -101,7 +101,9 @@ static void tell_title(struct fp_page *page, const struct fp_finding *finding, c
     char *place = fp_show_place(page, fp_finding_frame(finding), fp_finding_instruction(finding));
     const char *level = fp_severity_names[finding->severity];
     if (finding->advice)
-        level = fp_is_speculative(finding) ? "speculative advice" : "advice";
+        level = fp_is_speculative(finding)            ? "speculative advice"
+                : finding->advice->for_instantiations ? "partial advice"
+                                                      : "advice";
     page->markup->title(page, place, level, text, fp_kinds[finding->kind].name);
     free(place);
 }
@@ -125,6 +127,8 @@ void fp_tell_brief(struct fp_page *page, const struct fp_finding *finding)
         free(own);
         free(place);
     }
+    for (size_t i = 0; finding->cure && i < finding->cure->edits.count; i++)
+        fprintf(out, "; %s%s", i ? "" : "fix: ", finding->cure->edits.at[i].text);
     tell_title(page, finding, fp_builder_close(&text));
     free(text.text);
 }
@@ -192,7 +196,14 @@ static void tell_advice(struct fp_page *page, const struct fp_finding *finding)
 {
     const struct fp_advice *advice = finding->advice;
     tell_use(page, &advice->use, &finding->kernels);
-    if (advice->need)
+    if (advice->why)
+        fp_remark(page, "why", "%s", advice->why);
+    if (advice->saving)
+        fp_remark(page, "saves", "about %" PRIu32 " ns each time, by the cost of a fence on an H100", advice->saving);
+    else if (advice->why)
+        fp_remark(page, "saves", "%s",
+                  advice->to_order ? "under 5% of a fence on an H100" : "nothing that has been measured");
+    if (advice->need && !advice->to_order)
         tell_need(page, advice->need);
     if (advice->basis)
         fp_remark(page, "speculative", "%s", fp_bases[advice->basis].meaning);
@@ -203,6 +214,9 @@ void fp_tell_finding(struct fp_page *page, const struct fp_finding *finding)
     page->last_quoted = (struct fp_frame){0};
     (finding->advice ? tell_advice : tell_race_or_fault)(page, finding);
     fp_remark(page, "fix", "%s", finding->fix);
+    if (finding->cure && finding->cure->group)
+        fp_remark(page, "group", "an edit of this fix also serves " FP_COUNTED,
+                  FP_OF(finding->cure->group_size - 1, "other finding"));
     if (finding->resembles)
         fp_remark(page, "not hidden", "the earlier fingerprint %s fits it, but may stand for another finding",
                   finding->resembles);

@@ -150,7 +150,7 @@ char *fp_phrase_findings(const struct fp_report *report)
     FILE *out = fp_builder_open(&phrase);
     fprintf(out, FP_COUNTED ", " FP_COUNTED ", " FP_COUNTED ", " FP_COUNTED " of advice",
             FP_OF(summary.defects[FP_ERROR], "error"), FP_OF(summary.defects[FP_WARNING], "warning"),
-            FP_OF(summary.defects[FP_NOTE], "note"), FP_OF(summary.advice, "piece"));
+            FP_OF(summary.defects[FP_NOTE], "note"), FP_OF(summary.advice + summary.further_advice, "piece"));
     if (summary.in_baseline)
         fprintf(out, "; %" PRIu64 " of these in the baseline", summary.in_baseline);
     if (summary.suppressed)

@@ -217,6 +217,8 @@ static void write_results(struct log *log)
     size_t room = MOST_RESULTS, room_for_known = MOST_RESULTS - FP_MIN(unknown, MOST_RESULTS);
     fp_write_array(&log->writer, "results");
     FP_EACH (finding, *findings) {
+        if (fp_is_further_advice((*finding)->advice))
+            continue;
         size_t *left = (*finding)->baseline == FP_BASELINE_UNCHANGED ? &room_for_known : &room;
         if (*left) {
             write_result(log, *finding);

@@ -82,9 +82,15 @@ static bool within_limit(const struct fp_page *page, size_t count, size_t limit)
 }
 
 /* Every finding has its title, for an editor to jump to. */
+/* Whether a finding that was told earlier has the same cure. */
+static bool repeats_cure(struct fp_map *told, const struct fp_finding *finding)
+{
+    return finding->cure && (*fp_map_slot(told, fp_hash(finding->fix, strlen(finding->fix)), 0))++;
+}
+
 static void tell_findings(struct fp_page *page, const fp_finding_list *findings)
 {
-    struct fp_map repeats = {0};
+    struct fp_map repeats = {0}, cures = {0};
     fp_finding_list brief = {0};
     size_t in_full = 0;
     FP_EACH (finding, *findings) {
@@ -93,7 +99,10 @@ static void tell_findings(struct fp_page *page, const fp_finding_list *findings)
         struct fp_frame frame = fp_finding_frame(*finding);
         uint64_t line = frame.file ? fp_hash(frame.file, strlen(frame.file)) + frame.line : (uintptr_t)*finding;
         uint32_t earlier = (*fp_map_slot(&repeats, line, (*finding)->kind))++;
-        if (!within_limit(page, earlier, MOST_REPEATS) || !within_limit(page, in_full, page->print_limit)) {
+        /* Nearly every __threadfence() could be acq_rel, which saves little. */
+        bool is_slight = (*finding)->advice && (*finding)->advice->to_order && !(*finding)->advice->saving;
+        if (!within_limit(page, is_slight || repeats_cure(&cures, *finding), 1) ||
+            !within_limit(page, earlier, MOST_REPEATS) || !within_limit(page, in_full, page->print_limit)) {
             FP_PUSH(brief) = *finding;
             continue;
         }
@@ -109,6 +118,7 @@ static void tell_findings(struct fp_page *page, const fp_finding_list *findings)
     fputs(brief.count ? "\n" : "", page->out);
     free(brief.at);
     fp_map_free(&repeats);
+    fp_map_free(&cures);
 }
 
 static void tell_all_unchecked(struct fp_page *page, const fp_unchecked_list *unchecked)

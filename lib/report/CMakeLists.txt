@@ -1,3 +1,3 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(report STATIC ${sources})
-target_link_libraries(report PUBLIC text PRIVATE io)
+target_link_libraries(report PUBLIC text PRIVATE io analysis)

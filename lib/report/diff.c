@@ -70,7 +70,7 @@ static void add_missing(struct fp_diff *diff, const struct fp_report *new, const
                 1 + (uint32_t)__builtin_ctzll(kept->withheld);
     }
     FP_EACH (side, pairing->old) {
-        if (side->partner)
+        if (side->partner || fp_is_further_advice(side->finding->advice))
             continue;
         side->finding->baseline = FP_NO_BASELINE;
         side->finding->unverified_because = blind_spot(new, &withheld, side->finding);
@@ -87,7 +87,7 @@ struct fp_diff fp_report_diff(struct fp_report *old, struct fp_report *new, enum
         bool suppressed = (size_t)(side - pairing.new.at) >= new->findings.count;
         side->finding->baseline = FP_NO_BASELINE;
         note_resemblance(side);
-        if (!suppressed || side->partner)
+        if ((!suppressed || side->partner) && !fp_is_further_advice(side->finding->advice))
             FP_PUSH(diff.findings[suppressed || is_known(side, threshold) ? FP_UNCHANGED : FP_NEW_FINDINGS]) =
                 side->finding;
     }

@@ -1,6 +1,7 @@
 /* A finding as plain data. docs/reports.md says what each member means to a user. */
 #ifndef FP_LIB_REPORT_FINDING_H
 #define FP_LIB_REPORT_FINDING_H
+#include "lib/report/cure.h"
 #include "lib/report/instruction.h"
 #include "lib/report/terms.h"
 #include "tracefmt/event.h"
@@ -33,10 +34,12 @@ struct fp_target {
     uint64_t size;   /* of a fault's access; otherwise 0 */
 };
 
-/* A condition on advice, in terms of source lines: at least one of them must keep `scope` or a wider one. */
+/* A condition on advice, in terms of source lines: at least one of them must keep `scope` or a wider one, and
+ * `order` in the sense of struct fp_need. */
 struct fp_scope_need {
     struct fp_strings lines; /* their fingerprints */
     enum fp_scope scope;
+    enum fp_order order;
     enum fp_reason reason;
     uint32_t launch;
     struct fp_target target; /* only its space and address, if it has a space */
@@ -55,9 +58,22 @@ struct fp_advice {
     struct fp_line_use use;
     enum fp_scope to;
     enum fp_basis basis; /* NONE for firm advice */
+    enum fp_order from_order,
+        to_order;            /* NONE but in advice on the order, whose `to` is the scope that the line gets */
+    bool for_instantiations; /* it holds only for the finding's kernels, not for all copies of the line */
+    bool beside_race;        /* a kernel that runs the line has a race, which cannot matter to it */
+    uint32_t saving;         /* nanoseconds for each execution; 0 if none is known */
     double weight;
+    const char *why;
     const struct fp_scope_need *need; /* what stops it from being narrower still, or NULL */
 };
+
+/* Scripts take the advice among a saved report's findings as a scope that is safe for the whole line. All other advice
+ * is saved in a list of its own, is left out of diffs and SARIF, and never fails a run. */
+static inline bool fp_is_further_advice(const struct fp_advice *advice)
+{
+    return advice && (advice->to_order || advice->for_instantiations || advice->beside_race);
+}
 
 enum fp_baseline { FP_NO_BASELINE, FP_BASELINE_NEW, FP_BASELINE_UNCHANGED, FP_BASELINE_STATES };
 
@@ -85,6 +101,8 @@ struct fp_finding {
     uint32_t earlier;       /* the index of the access that ran first, as far as the trace tells */
     uint32_t precedence[2]; /* the launches of the accesses in the analysis's order, by which a merge picks */
     bool same_instruction, volatile_data;
+    bool same_value;      /* all its accesses store one constant */
+    struct fp_cure *cure; /* NULL if none was found */
     FP_LIST(struct fp_narrow_scope) blamed;
 };
 

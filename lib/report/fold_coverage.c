@@ -62,6 +62,7 @@ static void absorb_kernel(struct fp_store *store, void *best, const void *item)
     kernel->launches += other->launches;
     kernel->checked += other->checked;
     kernel->doubts |= other->doubts;
+    kernel->race_scope = FP_MAX(kernel->race_scope, other->race_scope);
     fp_strings_unite(store, &kernel->files, &other->files);
 }
 

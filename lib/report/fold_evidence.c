@@ -41,6 +41,10 @@ static void absorb_line(struct fp_store *store, void *best, const void *item)
     fp_strings_unite(store, &line->kernels, &other->kernels);
     fp_strings_unite(store, &line->copies, &other->copies);
     fp_strings_unite(store, &line->ran, &other->ran);
+    fp_strings_unite(store, &line->reached, &other->reached);
+    if (line->form.kind != other->form.kind || line->form.has_sc_fence != other->form.has_sc_fence ||
+        line->form.order != other->form.order)
+        line->form = (struct fp_line_form){0};
     line->doubts |= other->doubts;
     line->only_fences &= other->only_fences;
     line->speculated |= other->speculated;
@@ -118,7 +122,7 @@ static void need_keys(struct fp_grouping *grouping, const void *item)
     FILE *out = fp_builder_open(&key);
     FP_EACH (line, need->lines)
         fputs(*line, out);
-    fprintf(out, "\1%d", need->scope);
+    fprintf(out, "\1%d %d", need->scope, need->order);
     fp_group_by_text(grouping, fp_builder_close(&key));
     free(key.text);
 }
@@ -161,7 +165,8 @@ static int order_needs(const void *left, const void *right)
     for (size_t i = 0; i < FP_MIN(a->lines.count, b->lines.count); i++)
         FP_ORDER_BY(strcmp(a->lines.at[i], b->lines.at[i]));
     FP_ORDER_BY(FP_COMPARE(a->lines.count, b->lines.count));
-    return FP_COMPARE(a->scope, b->scope);
+    FP_ORDER_BY(FP_COMPARE(a->scope, b->scope));
+    return FP_COMPARE(a->order, b->order);
 }
 
 void fp_fold_evidence(struct fp_report *report)

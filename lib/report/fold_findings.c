@@ -91,6 +91,7 @@ static void absorb_finding(struct fp_store *store, void *best, const void *item)
     finding->count += other->count;
     finding->partly_counted |= other->partly_counted;
     finding->kinds |= other->kinds;
+    finding->same_value &= other->same_value;
     fp_strings_unite(store, &finding->kernels, &other->kernels);
     char *location = location_of(finding), *other_location = location_of(other);
     struct fp_identity names =

@@ -175,6 +175,7 @@ void fp_report_finish(struct fp_report *pool)
     if (sole_trace(pool))
         name_trace(pool, NULL);
     fp_fold_findings(pool);
+    fp_group_cures(pool);
     fp_sort_postmortems(pool);
     fp_fold_kernels(pool);
     settle_advice(pool);

@@ -24,7 +24,9 @@ struct fp_summary fp_report_summary(const struct fp_report *report)
 {
     struct fp_summary summary = {.complete = !report->unchecked.count, .suppressed = report->suppressed.count};
     FP_EACH (finding, report->findings) {
-        ++*((*finding)->advice ? &summary.advice : &summary.defects[(*finding)->severity]);
+        ++*(fp_is_further_advice((*finding)->advice) ? &summary.further_advice
+            : (*finding)->advice                     ? &summary.advice
+                                                     : &summary.defects[(*finding)->severity]);
         summary.in_baseline += (*finding)->baseline == FP_BASELINE_UNCHANGED;
     }
     FP_EACH (suppression, report->suppressions)
@@ -46,7 +48,8 @@ bool fp_report_is_sharded(const struct fp_report *report)
 bool fp_findings_reach(const fp_finding_list *findings, enum fp_severity threshold)
 {
     FP_EACH (finding, *findings)
-        if (fp_severity_reaches((*finding)->severity, threshold) && (*finding)->baseline != FP_BASELINE_UNCHANGED)
+        if (fp_severity_reaches((*finding)->severity, threshold) && (*finding)->baseline != FP_BASELINE_UNCHANGED &&
+            !fp_is_further_advice((*finding)->advice))
             return true;
     return false;
 }

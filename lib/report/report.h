@@ -22,7 +22,8 @@ struct fp_kernel_coverage {
     const char *name;
     uint64_t launches, checked;
     fp_term_set doubts;
-    struct fp_strings files; /* that hold its own lines */
+    enum fp_scope race_scope; /* with the doubt ERROR: the widest scope that the cures of its errors could need */
+    struct fp_strings files;  /* that hold its own lines */
 };
 
 struct fp_trace_coverage {
@@ -34,12 +35,34 @@ struct fp_trace_coverage {
     FP_LIST(uint32_t) shards; /* those that the report has, ascending */
 };
 
+/* What a line is in the source, if it is one operation whose order the user can choose. */
+struct fp_line_form {
+    enum fp_form_kind {
+        FP_LINE_NONE,
+        FP_LINE_FENCE,
+        FP_LINE_LOAD,
+        FP_LINE_STORE,
+        FP_LINE_ATOMIC,
+        FP_LINE_COMPARE_AND_SWAP,
+        FP_LINE_FORMS
+    } kind;
+    bool has_sc_fence;   /* a seq_cst atomic is a fence.sc and then an access */
+    enum fp_order order; /* of the access */
+};
+
+static inline enum fp_order fp_form_order(const struct fp_line_form *form)
+{
+    return form->has_sc_fence ? FP_ORDER_SC : form->order;
+}
+
 /* A source line that advice could name. Advice is chosen from these and the needs, so a merge can choose again. */
 struct fp_line_evidence {
     struct fp_identity identity;
     struct fp_line_use use;
     struct fp_strings kernels;
     struct fp_strings copies, ran; /* hashes of its functions and call paths, and of those that ran */
+    struct fp_strings reached;     /* the copies in functions that ran */
+    struct fp_line_form form;
     fp_term_set doubts;
     bool only_fences;
     bool speculated; /* whether the next two are known: see struct fp_use */
@@ -95,7 +118,7 @@ struct fp_summary {
     bool emulated;                   /* some trace was */
     bool complete;                   /* nothing went unchecked */
     uint64_t defects[FP_SEVERITIES]; /* all findings but advice */
-    uint64_t advice, in_baseline, suppressed, unused_suppressions;
+    uint64_t advice, further_advice, in_baseline, suppressed, unused_suppressions;
 };
 
 /* An error or a warning that is not in the baseline is never called clean, whatever exit status the user asks for. */

@@ -24,6 +24,7 @@ const struct fp_term fp_kinds[FP_FINDING_KINDS] = {
     [FP_KIND_UNDECIDED] = {"undecided", "The trace cannot show whether two accesses are ordered"},
     [FP_KIND_REMOVE_FENCE] = {"remove-fence", "A fence orders nothing that is not ordered without it"},
     [FP_KIND_NARROW_SCOPE] = {"narrow-scope", "A fence or an atomic has a wider scope than it needs"},
+    [FP_KIND_WEAKEN_ORDER] = {"weaken-order", "A fence or an atomic has a stronger order than it needs"},
     FAULT(OUT_OF_BOUNDS) = {"out-of-bounds", "An access lies outside its allocation or its block's shared memory"},
     FAULT(USE_AFTER_FREE) = {"use-after-free", "An access is not ordered before the free of its allocation"},
     FAULT(MISALIGNED) = {"misaligned", "An access's address is not a multiple of its size"},

@@ -16,6 +16,7 @@ enum fp_category { FP_CATEGORY_NONE, FP_CATEGORY_RACE, FP_CATEGORY_FAULT, FP_CAT
 enum {
     FP_KIND_REMOVE_FENCE = FP_KINDS,
     FP_KIND_NARROW_SCOPE,
+    FP_KIND_WEAKEN_ORDER,
     FP_KIND_FIRST_FAULT, /* plus an enum fp_fault_kind */
     /* In a saved report that was edited, or that a later release wrote. */
     FP_KIND_UNKNOWN = FP_KIND_FIRST_FAULT + FP_FAULT_KINDS,

@@ -8,6 +8,23 @@ bool has_advice(const struct fp_report *report)
     return false;
 }
 
+/* An atomic that is no longer seq_cst loses its fence. */
+static void weaken_order(struct fp_site *site, const struct fp_advice *advice, bool of_fence)
+{
+    if (site->op == FP_OP_FENCE && !of_fence)
+        *site = (struct fp_site){site->id, FP_OP_UNSUPPORTED, .stack = site->stack, .depth = site->depth};
+    else
+        site->order = advice->to_order;
+}
+
+static bool has_access(const struct execution *execution, uint32_t line)
+{
+    FP_EACH (site, execution->sites)
+        if (site->stack->line == line && fp_op_traits[site->op] & FP_ACCESS)
+            return true;
+    return false;
+}
+
 /* A removed fence stays as an instruction that does nothing, so that steps keep their numbers. */
 static void follow_advice(struct execution *execution, const struct fp_advice *advice)
 {
@@ -15,6 +32,8 @@ static void follow_advice(struct execution *execution, const struct fp_advice *a
     FP_EACH (site, execution->sites) {
         if (site->stack->line != advice->use.instruction->line)
             continue;
+        if (advice->to_order)
+            weaken_order(site, advice, !has_access(execution, site->stack->line));
         site->scope = FP_MIN(site->scope, to);
         site->op = to == FP_SCOPE_NONE ? FP_OP_UNSUPPORTED : site->op;
     }

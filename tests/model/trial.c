@@ -228,8 +228,8 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
 
     struct orders orders = orders_of(&original, ALL_LAUNCHES);
     struct verdicts expected = reference_verdicts(&original, &orders);
-    struct answer found =
-        ask_analyzer(trace, trace->launches.count > 1 ? shards : 1, workers, memory_limit, !has_error(&expected));
+    struct answer found = ask_analyzer(trace, trace->launches.count > 1 ? shards : 1, workers, memory_limit,
+                                       !has_error(&expected) || chance(&random, 30));
     bool agree = compare(&expected, &found.verdicts, trial) && !found.depends_on_threads;
     agree &= admits_the_truth(&original, &orders.run, trial->complaints);
     agree &= blames_rightly(&found.races, &original, &orders, trial->complaints);

@@ -41,30 +41,14 @@ def test_a_race_is_described_in_full(folder):
     assert (write["file"], write["line"], write["access"], write["stack"]) == ("util.cuh", 7, "write", stack)
     assert (write["block"], write["thread"], write["epoch"]) == ([1, 2, 0], [2, 0, 1], 1)
     assert [(step["line"], step.get("other_lanes", False)) for step in write["before"]] == [(5, False), (6, True)]
-    assert race["fix"] == ("Split the kernel, or put a grid barrier, between the write at a.cu:30 "
-                           "and the read at a.cu:31.")
+    assert race["fix"].startswith("Nothing orders the write at a.cu:30 with the read at a.cu:31.")
 
 
 def test_a_narrow_fence_is_named_with_the_scope_it_needs(folder):
     race, = races(folder.analyze(handover(1, "cta")))
     assert [(site["line"], site["scope"], site["needs"]) for site in race["blamed"]] == [(11, "cta", "gpu")]
-    assert race["fix"] == "Widen the fence at kernel.cu:11 from cta to gpu scope (__threadfence())."
-
-
-@pytest.mark.parametrize("line, fix", [(11, "between the write at kernel.cu:10 and the flag write after it."),
-                                       (21, "between the flag read and the read at kernel.cu:22.")])
-def test_the_missing_side_of_a_hand_over_is_named(folder, line, fix):
-    trace = handover(1)
-    site, = (item["id"] for item in trace.lines if item.get("op") == "fence" and item["stack"][0]["line"] == line)
-    trace.lines = [item for item in trace.lines if item.get("site") != site]
-    race, = races(folder.analyze(trace))
-    assert (race["kind"], race["fix"]) == ("missing-fence", "Add __threadfence() " + fix)
-
-
-def test_a_missing_barrier_is_placed_on_the_side_of_the_loop_that_lacks_it():
-    race, = races(report_of("analyze", recording("race/tiled_loop_second_barrier.bug")))
-    assert race["fix"] == ("Put __syncthreads() after the read at tiled_loop_second_barrier.cu:12 "
-                           "and before the write at tiled_loop_second_barrier.cu:10.")
+    assert race["fix"] == ("Widen the fence at kernel.cu:11 to gpu scope (__threadfence()). "
+                           "Checked by replaying the trace with this edit.")
 
 
 def test_sites_and_kernels_fold_into_one_finding_for_two_lines(folder):

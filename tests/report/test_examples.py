@@ -55,5 +55,6 @@ def test_every_kind_has_a_section_and_an_example(folder):
 @pytest.mark.parametrize("kind", EXAMPLES)
 def test_an_example_has_its_finding_and_its_cure_has_none(examples, kind):
     before, after = (run("check", "--emulate", "--format", "json", "--", examples, sign + kind).json for sign in "-+")
-    assert {finding["kind"] for finding in before["findings"]} == {kind}
-    assert not after["findings"] and after["summary"]["verdict"] == "clean"
+    listed_in = "further_advice" if kind == "weaken-order" else "findings"
+    assert {finding["kind"] for finding in before[listed_in]} == {kind}
+    assert not after["findings"] and not after[listed_in] and after["summary"]["verdict"] == "clean"

@@ -32,8 +32,8 @@ def test_rule_ids_are_stable(folder):
     assert [rule["id"] for rule in sarif(folder.trace(racy()))["tool"]["driver"]["rules"]] == """
         missing-proxy-fence async-wait atomic-scope cross-stream fence-scope lock-discipline missing-fence
         mixed-atomic stale-readonly unsynchronized missing-barrier missing-syncwarp undecided remove-fence
-        narrow-scope out-of-bounds use-after-free misaligned block-not-started block-exited copy-outlives-block
-        mask-omits-caller divergent-barrier uninitialized-shared""".split()
+        narrow-scope weaken-order out-of-bounds use-after-free misaligned block-not-started block-exited
+        copy-outlives-block mask-omits-caller divergent-barrier uninitialized-shared""".split()
 
 
 def test_advice_baselines_and_what_is_unchecked(folder):

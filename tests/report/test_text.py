@@ -48,7 +48,7 @@ def test_repeats_get_a_line_each(folder):
 
 
 def test_the_fences_that_must_stay_are_named_with_a_command_that_works(folder):
-    line = folder.text(handover(1)).splitlines()[-1]
+    line, = (line for line in folder.text(handover(1)).splitlines() if "must stay" in line)
     assert line.startswith("2 fences must stay: kernel.cu:11, kernel.cu:21. To see why: fencepost explain ")
     assert "kernel.cu:11: kept" in run(*line.split("fencepost ")[-1].split(), status=0).stdout
 

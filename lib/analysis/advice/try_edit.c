@@ -1,5 +1,6 @@
 /* Tries an edit of the scopes: replays the schedule under the real rules and the edited ones side by side, and looks
  * for a conflict that only the real rules order. */
+#include "lib/analysis/races/exemptions.h"
 #include "lib/analysis/races/races.h"
 #include "lib/analysis/shadow/replay.h"
 
@@ -55,12 +56,21 @@ static bool is_lost(void *context, const struct fp_shadow_access *earlier)
     return replay->stopped;
 }
 
+/* Two atomics that only count give the same sum in either order. */
+static bool are_counts(const struct fp_replay *replay, const struct fp_access_group *group)
+{
+    const struct fp_site *site = replay->visit.site, *other = &replay->block_set->sites[group->site];
+    const struct fp_sync_var *sync_var =
+        site->modifiers & other->modifiers & FP_MOD_UNUSED ? fp_visited_sync_var(replay) : NULL;
+    return sync_var && fp_only_counts(site, sync_var) && site->rmw == other->rmw && site->size == other->size;
+}
+
 static void compare_group(void *context, struct fp_access_group *group)
 {
     struct edit *edit = context;
     struct fp_replay *replay = &edit->replay;
     uint32_t start = edit->starts[replay->block_set->blocks.at[replay->visit.action->block].cluster];
-    if (!start || replay->visit.access.time < start)
+    if (!start || replay->visit.access.time < start || are_counts(replay, group))
         return;
     enum fp_variant last = group->locked || replay->visit.access.locks ? FP_LOCKLESS : FP_LENIENT;
     for (edit->variant = FP_STRICT; edit->variant <= last && !replay->stopped; edit->variant++)

@@ -148,6 +148,25 @@ static void cover_unsupported(struct coverage *coverage, const struct fp_use *us
     free(place);
 }
 
+/* `scope` holds all the threads that the error could be between. */
+static void cover_error(struct coverage *coverage, uint32_t launch, enum fp_scope scope)
+{
+    struct fp_kernel_coverage *kernel = &coverage->kernels[coverage->drafting->trace->launches.at[launch].kernel];
+    doubt_launch(coverage, launch, FP_DOUBT_ERROR, NULL);
+    kernel->race_scope = FP_MAX(kernel->race_scope, scope);
+}
+
+/* One example does not show how far apart the threads of a race in global memory may be. */
+static enum fp_scope scope_of_race(const struct fp_trace *trace, const struct fp_race *race)
+{
+    if (race->accesses[0].site == FP_HOST_COPY || race->accesses[1].site == FP_HOST_COPY)
+        return FP_SCOPE_SYS;
+    if (race->space == FP_SPACE_GLOBAL)
+        return FP_SCOPE_GPU;
+    return fp_volume(trace->launches.at[race->accesses[0].launch].launch->cluster) > 1 ? FP_SCOPE_CLUSTER
+                                                                                       : FP_SCOPE_CTA;
+}
+
 static void cover_race(struct coverage *coverage, const struct fp_race *race)
 {
     const char *kernel = NULL;
@@ -157,7 +176,7 @@ static void cover_race(struct coverage *coverage, const struct fp_race *race)
             continue;
         kernel = fp_draft_kernel_of(coverage->drafting, access->launch);
         if (race->severity == FP_ERROR)
-            doubt_launch(coverage, access->launch, FP_DOUBT_ERROR, NULL);
+            cover_error(coverage, access->launch, scope_of_race(coverage->drafting->trace, race));
     }
     /* With no count: how many of a pair's conflicts are undecided is not known. */
     bool undecided = race->kind == FP_KIND_UNDECIDED || race->kinds & FP_TERM(FP_KIND_UNDECIDED);
@@ -241,7 +260,7 @@ void fp_draft_coverage(struct fp_drafting *drafting)
         cover_race(&coverage, race);
     FP_EACH (fault, drafting->result->faults)
         if (fault->severity == FP_ERROR)
-            doubt_launch(&coverage, fault->accesses[0].launch, FP_DOUBT_ERROR, NULL);
+            cover_error(&coverage, fault->accesses[0].launch, FP_SCOPE_SYS);
     add_kernel_files(drafting);
     FP_EACH (kernel, draft->kernels)
         kernel->doubts |= common_doubts;

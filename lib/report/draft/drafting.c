@@ -25,6 +25,7 @@ void fp_drafting_end(struct fp_drafting *drafting)
     fp_call_paths_free(&drafting->paths);
     fp_anchors_free(&drafting->anchors);
     fp_names_free(&drafting->names);
+    fp_repairer_free(drafting->repairer);
     free(drafting->instructions);
     free(drafting->kernels);
 }

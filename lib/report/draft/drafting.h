@@ -17,6 +17,7 @@ struct fp_drafting {
     /* Each is made at its first use, which a clean trace may never reach. */
     const struct fp_instruction **instructions; /* by site */
     const char **kernels;
+    struct fp_repairer *repairer;
 };
 
 /* Empties the draft. The caller ends *drafting with fp_drafting_end. */

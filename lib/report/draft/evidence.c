@@ -1,5 +1,6 @@
 /* Restates uses and needs in terms of source lines, so that advice can be chosen over many traces. */
 #include "lib/report/draft/drafting.h"
+#include "lib/report/draft/forms.h"
 
 struct collection {
     struct fp_drafting *drafting;
@@ -110,6 +111,7 @@ static void add_need(struct collection *collection, const struct fp_need *found)
 {
     struct fp_drafting *drafting = collection->drafting;
     struct fp_scope_need need = {.scope = found->scope,
+                                 .order = found->order,
                                  .reason = found->reason,
                                  .launch = found->pair[0].launch,
                                  .target = {found->space, .address = found->space ? found->address : 0}};
@@ -126,11 +128,43 @@ static void add_need(struct collection *collection, const struct fp_need *found)
     FP_PUSH(drafting->draft->needs) = need;
 }
 
+/* A function that is no kernel is known to have run only by its uses. */
+static void find_reached_copies(struct collection *collection)
+{
+    struct fp_drafting *drafting = collection->drafting;
+    const struct fp_trace *trace = drafting->trace;
+    struct fp_map functions = {0};
+    FP_EACH (kernel, trace->kernels)
+        *fp_map_slot(&functions, fp_hash_text(0, *kernel), 0) = 1;
+    FP_EACH (use, drafting->result->uses)
+        *fp_map_slot(&functions, fp_hash_text(0, trace->sites.at[use->site].function), 0) = 1;
+    for (uint32_t i = 0; i < trace->sites.count; i++)
+        if (could_be_used(&trace->sites.at[i]) &&
+            fp_map_get(&functions, fp_hash_text(0, trace->sites.at[i].function), 0))
+            fp_strings_add(drafting->store, &(*line_of(collection, i))->reached, copy_name(drafting, i));
+    fp_map_free(&functions);
+}
+
+static void find_forms(struct collection *collection)
+{
+    const struct fp_trace *trace = collection->drafting->trace;
+    struct fp_form_finder *finders = FP_NEW(finders, trace->sites.count);
+    for (uint32_t i = 0; i < trace->sites.count; i++)
+        if (fp_bears_on_form(&trace->sites.at[i]))
+            fp_add_to_form(&finders[line_of(collection, i) - collection->lines], &trace->sites.at[i]);
+    for (size_t i = 0; i < trace->sites.count; i++)
+        if (collection->lines[i])
+            collection->lines[i]->form = fp_found_form(&finders[i]);
+    free(finders);
+}
+
 void fp_draft_evidence(struct fp_drafting *drafting)
 {
     struct collection collection = {.drafting = drafting};
     FP_NEW(collection.lines, drafting->trace->sites.count);
     define_sites(&collection);
+    find_reached_copies(&collection);
+    find_forms(&collection);
     bool unseen_work = fp_has_unseen_work(drafting);
     FP_EACH (use, drafting->result->uses)
         add_use(&collection, use, unseen_work);

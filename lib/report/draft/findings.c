@@ -1,8 +1,8 @@
 #include "lib/report/draft/findings.h"
 
+#include "lib/report/draft/cures.h"
 #include "lib/report/draft/identity.h"
 #include "lib/report/faults.h"
-#include "lib/report/fix.h"
 
 /* The findings so far, numbered by their keys. */
 struct opening {
@@ -111,6 +111,7 @@ static struct fp_open_finding *count_in_finding(struct opening *opening, const s
     struct fp_finding *finding = opening->open->at[number].finding;
     finding->count += example->count;
     finding->partly_counted |= example->partly_counted;
+    finding->same_value &= example->same_value;
     finding->kinds |= example->kinds | FP_TERM(example->kind);
     fp_extend_identity(drafting, &finding->identity, &sides);
     for (size_t i = 0; i < count; i++)
@@ -129,7 +130,8 @@ static void add_race(struct opening *opening, const struct fp_race *race)
                                  .kinds = race->kinds,
                                  .target = {.space = race->space, .address = race->address},
                                  .same_instruction = race->same_instruction,
-                                 .volatile_data = race->volatile_data};
+                                 .volatile_data = race->volatile_data,
+                                 .same_value = fp_stores_same_value(opening->drafting->trace, race)};
     struct fp_open_finding *open = count_in_finding(opening, &example, race->accesses, 2);
     if (!open->race)
         add_blame(opening->drafting, open->finding, open->race = race);
@@ -186,5 +188,5 @@ void fp_close_finding(struct fp_drafting *drafting, const struct fp_open_finding
         return;
     }
     open->finding->earlier = earlier_side(open->sides);
-    fp_word_race(drafting->store, open->finding);
+    fp_draft_cure(drafting, open->race, open->finding);
 }

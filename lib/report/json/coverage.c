@@ -10,6 +10,7 @@ void fp_code_summary(const struct fp_codec *codec, void *item)
     fp_code_count(codec, "warnings", &summary->defects[FP_WARNING]);
     fp_code_count(codec, "notes", &summary->defects[FP_NOTE]);
     fp_code_count(codec, "advice", &summary->advice);
+    fp_code_count(codec, "further_advice", &summary->further_advice);
     fp_code_count(codec, "in_baseline", &summary->in_baseline);
     fp_code_count(codec, "suppressed", &summary->suppressed);
     fp_code_count(codec, "unused_suppressions", &summary->unused_suppressions);
@@ -48,6 +49,10 @@ void fp_code_kernel(const struct fp_codec *codec, void *item)
     fp_code_count(codec, "launches", &kernel->launches);
     fp_code_count(codec, "checked", &kernel->checked);
     FP_CODE_TERMS(codec, "doubts", &kernel->doubts, fp_doubts, FP_BY_NAME, FP_DOUBT_GAP);
+    if (kernel->doubts & FP_TERM(FP_DOUBT_ERROR)) {
+        FP_CODE_NAME(codec, "race_scope", &kernel->race_scope, fp_scope_names, FP_SCOPE_SYS);
+        kernel->race_scope = kernel->race_scope ? kernel->race_scope : FP_SCOPE_SYS;
+    }
     fp_code_strings(codec, "files", &kernel->files);
 }
 

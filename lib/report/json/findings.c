@@ -10,6 +10,7 @@ static void code_need(const struct fp_codec *codec, void *item)
 {
     struct fp_scope_need *need = item;
     code_scope(codec, "scope", &need->scope);
+    FP_CODE_NAME(codec, "order", &need->order, fp_order_names, FP_ORDER_SC);
     FP_CODE_NAME(codec, "reason", &need->reason, fp_reasons, FP_REASON_RELEASE);
     fp_code_index(codec, "launch", &need->launch);
     if (fp_code_has(codec, "space", need->target.space)) {
@@ -55,6 +56,14 @@ static void code_advice(const struct fp_codec *codec, struct fp_finding *finding
         FP_CODE_NAME(codec, "basis", &advice->basis, fp_bases, FP_BASIS_THIS_RUN);
     if (speculative && codec->writer)
         fp_write_text(codec->writer, "reason", fp_bases[advice->basis].meaning);
+    if (finding->kind == FP_KIND_WEAKEN_ORDER) {
+        FP_CODE_NAME(codec, "from_order", &advice->from_order, fp_order_names, FP_ORDER_SC);
+        FP_CODE_NAME(codec, "to_order", &advice->to_order, fp_order_names, FP_ORDER_SC);
+    }
+    fp_code_flag(codec, "for_instantiations", &advice->for_instantiations);
+    fp_code_flag(codec, "beside_race", &advice->beside_race);
+    fp_code_index(codec, "saving_ns", &advice->saving);
+    fp_code_optional_text(codec, "why", &advice->why);
     fp_code_number(codec, "weight", &advice->weight);
     code_use(codec, &advice->use, &finding->kernels, &finding->identity);
     code_optional_need(codec, &advice->need);
@@ -109,6 +118,7 @@ static void code_race(const struct fp_codec *codec, struct fp_finding *race)
     race->earlier = race->earlier == 1;
     fp_code_flag(codec, "same_instruction", &race->same_instruction);
     fp_code_flag(codec, "volatile_data", &race->volatile_data);
+    fp_code_cure(codec, race);
     FP_CODE_LIST(codec, "blamed", race->blamed, code_blamed);
     FP_CODE_TERMS(codec, "kinds", &race->kinds, fp_kinds, FP_BY_NAME, FP_KIND_UNKNOWN);
 }
@@ -185,6 +195,15 @@ void fp_code_kept(const struct fp_codec *codec, void *item)
     code_optional_need(codec, &kept->need);
 }
 
+static void code_form(const struct fp_codec *codec, void *item)
+{
+    static const char *const kinds[FP_LINE_FORMS] = {NULL, "fence", "load", "store", "atomic", "cas"};
+    struct fp_line_form *form = item;
+    FP_CODE_NAME(codec, "kind", &form->kind, kinds, FP_LINE_NONE);
+    fp_code_flag(codec, "sc_fence", &form->has_sc_fence);
+    FP_CODE_NAME(codec, "order", &form->order, fp_order_names, FP_ORDER_NONE);
+}
+
 void fp_code_line_evidence(const struct fp_codec *codec, void *item)
 {
     struct fp_line_evidence *line = item;
@@ -202,6 +221,11 @@ void fp_code_line_evidence(const struct fp_codec *codec, void *item)
     fp_code_strings(codec, "kernels", &line->kernels);
     fp_code_strings(codec, "copies", &line->copies);
     fp_code_strings(codec, "ran", &line->ran);
+    /* Release 0.1 did not say, so any copy may have been. */
+    bool has_reached = fp_code_has(codec, "reached", true);
+    fp_code_strings(codec, has_reached ? "reached" : "copies", &line->reached);
+    if (fp_code_has(codec, "form", line->form.kind))
+        fp_code_object(codec, "form", &line->form, code_form);
     FP_CODE_TERMS(codec, "doubts", &line->doubts, fp_doubts, FP_BY_NAME, FP_DOUBT_GAP);
     fp_code_unique_strings(codec, "aliases", &line->identity.aliases);
     fp_code_strings(codec, "also_at", &line->identity.also_at);

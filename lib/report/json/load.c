@@ -35,7 +35,7 @@ static void read_item(void *context, const char *array, size_t index, const cJSO
 {
     struct loading *loading = context;
     struct fp_report *report = loading->report;
-    if (strcmp(array, "findings") == 0)
+    if (strcmp(array, "findings") == 0 || strcmp(array, "further_advice") == 0)
         read_finding(loading, &report->findings, array, index, item);
     else if (strcmp(array, "suppressed") == 0)
         read_finding(loading, &report->suppressed, array, index, item);

@@ -12,6 +12,9 @@ fp_code_members fp_code_execution, fp_code_execution_in_full;
 /* findings.c */
 fp_code_members fp_code_finding, fp_code_kept, fp_code_line_evidence, fp_code_need_with_lines;
 
+/* cures.c. The item is a race, and these are some of its members. */
+fp_code_members fp_code_cure;
+
 /* coverage.c */
 fp_code_members fp_code_summary, fp_code_unchecked, fp_code_suppression, fp_code_kernel, fp_code_trace;
 /* The item is the report. */

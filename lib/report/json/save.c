@@ -36,6 +36,16 @@ void fp_write_summary(struct fp_json_writer *writer, const char *key, const stru
     fp_code_object(&(struct fp_codec){.writer = writer}, key, &summary, fp_code_summary);
 }
 
+static void write_findings(struct fp_json_writer *writer, const char *key, const struct fp_report *report, bool further)
+{
+    fp_finding_list chosen = {0};
+    FP_EACH (finding, report->findings)
+        if (fp_is_further_advice((*finding)->advice) == further)
+            FP_PUSH(chosen) = *finding;
+    WRITE_LIST(writer, key, chosen, code_listed_finding);
+    free(chosen.at);
+}
+
 void fp_report_save(FILE *out, const struct fp_report *report)
 {
     struct fp_json_writer writer = {.out = out};
@@ -43,7 +53,8 @@ void fp_report_save(FILE *out, const struct fp_report *report)
     fp_write_text(&writer, "format", FP_REPORT_FORMAT);
     fp_write_count(&writer, "version", FP_REPORT_VERSION);
     fp_write_summary(&writer, "summary", report);
-    WRITE_LIST(&writer, "findings", report->findings, code_listed_finding);
+    write_findings(&writer, "findings", report, false);
+    write_findings(&writer, "further_advice", report, true);
     fp_write_unchecked(&writer, "unchecked", &report->unchecked);
     WRITE_LIST(&writer, "postmortems", report->postmortems, fp_code_postmortem);
     WRITE_LIST(&writer, "suppressed", report->suppressed, code_listed_finding);
