@@ -67,7 +67,8 @@ struct fp_allocation *fp_allocate(size_t size, enum fp_allocation_kind kind, CUc
     if (kind == FP_DEVICE_MEMORY && size > fp_free_memory()) {
         static bool told;
         if (!told)
-            fprintf(stderr, "fencepost: the emulated GPU has %zu MiB free, and the program asks for %zu MiB\n", fp_free_memory() >> 20, size >> 20);
+            fprintf(stderr, "fencepost: the emulated GPU has %zu MiB free, and the program asks for %zu MiB\n",
+                    fp_free_memory() >> 20, size >> 20);
         told = true;
         return NULL;
     }
