@@ -71,11 +71,6 @@ static bool read_report(const struct request *request, const struct fp_trace *tr
                            request->report_path, trace->name);
 }
 
-static const char *fingerprint_of(struct fp_report_item item)
-{
-    return item.finding ? item.finding->identity.fingerprint : item.kept->identity.fingerprint;
-}
-
 static bool check_answer(const struct fp_query *query, const struct answer *answer, const char *path,
                          struct fp_error *err)
 {
@@ -86,8 +81,8 @@ static bool check_answer(const struct fp_query *query, const struct answer *answ
                        "\"findings\" and \"kept\"",
                        path, query->file_length ? "is at" : "has the fingerprint", query->text);
     FP_EACH (item, *items)
-        if (!query->file_length && strlen(query->text) < strlen(fingerprint_of(*item)) &&
-            strcmp(fingerprint_of(*item), fingerprint_of(items->at[0])) != 0)
+        if (!query->file_length && strlen(query->text) < strlen(item->identity->fingerprint) &&
+            strcmp(item->identity->fingerprint, items->at[0].identity->fingerprint) != 0)
             return fp_fail(err, "%s: %zu fingerprints start with '%s'; give more of it", path, items->count,
                            query->text);
     return true;

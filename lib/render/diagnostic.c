@@ -113,6 +113,21 @@ void fp_tell_title(struct fp_page *page, const struct fp_finding *finding)
     tell_title(page, finding, finding->message);
 }
 
+/* Two findings may differ only in these. */
+static void put_outer_callers(FILE *out, const struct fp_execution *access)
+{
+    enum { MOST_NAMED = 2 };
+    const struct fp_site *site = &access->instruction->site;
+    struct fp_frame shown = fp_access_frame(access);
+    bool outside = false;
+    for (uint32_t i = 0, named = 0; i < site->depth && named < MOST_NAMED; i++) {
+        const struct fp_frame *frame = &site->stack[i];
+        if (outside && fp_frame_counts(site, frame))
+            fprintf(out, "%s %s:%" PRIu32, named++ ? "," : "; called from", fp_base_name(frame->file), frame->line);
+        outside |= same_line(frame, &shown);
+    }
+}
+
 void fp_tell_brief(struct fp_page *page, const struct fp_finding *finding)
 {
     struct fp_builder text;
@@ -127,6 +142,8 @@ void fp_tell_brief(struct fp_page *page, const struct fp_finding *finding)
         free(own);
         free(place);
     }
+    if (finding->accesses.count)
+        put_outer_callers(out, finding->accesses.at);
     for (size_t i = 0; finding->cure && i < finding->cure->edits.count; i++)
         fprintf(out, "; %s%s", i ? "" : "fix: ", finding->cure->edits.at[i].text);
     tell_title(page, finding, fp_builder_close(&text));

@@ -102,7 +102,7 @@ char *fp_phrase_syncs(const fp_nearby_syncs *syncs)
         if (sync->times > 1)
             fprintf(out, " (%" PRIu64 " times)", sync->times);
         if (sync->other_lanes)
-            fputs(" (by other threads of the warp, not this one)", out);
+            fputs(" (not by this thread)", out);
         free(place);
     }
     return fp_builder_close(&phrase);

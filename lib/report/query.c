@@ -37,7 +37,7 @@ static bool names_line(const struct fp_query *query, struct fp_report_item item)
 {
     const struct fp_finding *finding = item.finding;
     if (!finding)
-        return names_frame(query, fp_instruction_frame(item.kept->use.instruction));
+        return item.kept && names_frame(query, fp_instruction_frame(item.kept->use.instruction));
     bool named = names_frame(query, fp_finding_frame(finding));
     FP_EACH (access, finding->accesses)
         named = named || names_stack(query, &access->instruction->site);
@@ -52,7 +52,7 @@ static enum fit fit_of(const struct fp_query *query, struct fp_report_item item)
 {
     if (query->file_length)
         return names_line(query, item) ? EXACT : NO_FIT;
-    const struct fp_identity *identity = item.finding ? &item.finding->identity : &item.kept->identity;
+    const struct fp_identity *identity = item.identity;
     if (strcasecmp(identity->fingerprint, query->text) == 0)
         return EXACT;
     if (strncasecmp(identity->fingerprint, query->text, strlen(query->text)) == 0 &&
@@ -79,11 +79,11 @@ fp_report_items fp_query_report(const struct fp_query *query, const struct fp_re
     fp_report_items items = {0};
     enum fit best = NO_FIT;
     FP_EACH (finding, report->findings)
-        consider(query, (struct fp_report_item){.finding = *finding}, &items, &best);
+        consider(query, (struct fp_report_item){&(*finding)->identity, .finding = *finding}, &items, &best);
     FP_EACH (finding, report->suppressed)
-        consider(query, (struct fp_report_item){.finding = *finding}, &items, &best);
+        consider(query, (struct fp_report_item){&(*finding)->identity, .finding = *finding}, &items, &best);
     FP_EACH (kept, report->kept)
-        consider(query, (struct fp_report_item){.kept = kept}, &items, &best);
+        consider(query, (struct fp_report_item){&kept->identity, .kept = kept}, &items, &best);
     return items;
 }
 

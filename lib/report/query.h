@@ -13,8 +13,9 @@ struct fp_query {
 /* Borrows `text`. */
 struct fp_query fp_parse_query(const char *text);
 
-/* One of the two is set. */
 struct fp_report_item {
+    const struct fp_identity *identity;
+    /* One of these two is set. */
     const struct fp_finding *finding;
     const struct fp_kept *kept;
 };
