@@ -40,18 +40,30 @@ KERNELS = {
 }
 
 
+def check(body: str, threads: int) -> dict:
+    report = run("check", "--emulate", "--arch", "sm_100" if "tcgen05" in body else "sm_90", "--format", "json", "--",
+                 sys.executable, "-B", __file__, body, threads).json
+    assert not report["unchecked"]
+    return report
+
+
 @pytest.mark.parametrize("name, threads, finding", [
     ("store", 32, ("warning", "global")), ("wgmma", 128, ("error", "shared")), ("tcgen05", 128, ("error", "tensor")),
     ("surface", 64, ("error", "global"))])
 @pytest.mark.parametrize("whole", [True, False])
 def test_only_the_kernel_that_lacks_a_part_has_a_race(name, threads, finding, whole):
     before, part, after = KERNELS[name]
-    report = run("check", "--emulate", "--arch", "sm_100" if name == "tcgen05" else "sm_90",
-                 "--format", "json", "--", sys.executable, "-B", __file__,
-                 f"{before} {part * whole} {after}", threads).json
-    assert not report["unchecked"]
+    report = check(f"{before} {part * whole} {after}", threads)
     assert {(race["severity"], race["space"]) for race in races(report) if race["severity"] != "note"} == (
         set() if whole else {finding})
+
+
+@pytest.mark.parametrize("writers, kinds", [(64, []), (32, ["uninitialized-shared"])])
+def test_a_store_may_read_what_its_own_warp_and_another_wrote(writers, kinds):
+    body = f"""{START} setp.ge.u32 p3, t, 64; @p3 bra rest; mov.u32 r1, tile; mad.lo.u32 r1, t, 2, r1;
+        setp.lt.u32 p4, t, {writers}; @p4 st.shared.b16 [r1], 0; fence.proxy.async; bar.sync 1, 64;
+        @p2 {KERNELS['store'][2]} rest: bar.sync 0;"""
+    assert [finding["kind"] for finding in check(body, 96)["findings"]] == kinds
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ struct scan {
     const struct fp_fault_check *check;
     struct fp_range memory; /* of the block being read */
     uint8_t *writers;
+    uint8_t *early_readers; /* of each byte: the last warp, plus 1, to read it while nobody had written it */
     size_t unwritten;
     struct fp_range written_now; /* the hull of this phase's first writes */
     FP_VEC(struct suspect) suspects;
@@ -45,16 +46,25 @@ static void mark(struct scan *scan, struct fp_range bytes, uint8_t writer)
     scan->unwritten -= fresh;
 }
 
-/* The first used byte that nobody has written but perhaps `ignored`; UINT64_MAX if there is none. */
+/* The first used byte that nobody has written, or only `ignored` after reading it; UINT64_MAX if there is none. */
 static uint64_t first_unwritten(const struct scan *scan, struct fp_range bytes, uint32_t used_bytes, uint8_t ignored)
 {
     struct fp_range inside = within(scan, bytes);
     for (uint64_t address = inside.first; inside.first <= inside.last && address <= inside.last; address++) {
         uint8_t writer = scan->writers[address - scan->memory.first];
-        if ((writer == NOBODY || writer == ignored) && (!used_bytes || used_bytes >> (address - bytes.first) & 1))
+        bool comes_late = writer == ignored && scan->early_readers[address - scan->memory.first] == ignored;
+        if ((writer == NOBODY || comes_late) && (!used_bytes || used_bytes >> (address - bytes.first) & 1))
             return address;
     }
     return UINT64_MAX;
+}
+
+static void note_early_read(struct scan *scan, struct fp_range bytes, uint8_t reader)
+{
+    bytes = within(scan, bytes);
+    for (uint64_t address = bytes.first; address <= bytes.last; address++)
+        if (scan->writers[address - scan->memory.first] == NOBODY)
+            scan->early_readers[address - scan->memory.first] = reader;
 }
 
 /* An atomic other than an exchange builds on what was there. */
@@ -85,6 +95,8 @@ static void scan_step(struct scan *scan, const struct fp_segment *segment, const
         FP_EACH_LANE (lane, step->mask)
             unwritten |= (uint32_t)(first_unwritten(scan, bytes[lane], 0, NOBODY) != UINT64_MAX) << lane;
     }
+    FP_EACH_LANE (lane, unwritten)
+        note_early_read(scan, bytes[lane], step->warp + 1);
     if (unwritten)
         FP_PUSH(scan->suspects) = (struct suspect){segment, step, unwritten};
 }
@@ -168,7 +180,7 @@ void fp_check_initialized(const struct fp_fault_check *check, size_t cluster)
     const struct fp_launch *launch = loaded->run.launch;
     uint32_t size = FP_MIN(launch->shared_bytes, FP_TENSOR_WINDOW), first = loaded->cluster_starts[cluster],
              end = loaded->cluster_starts[cluster + 1];
-    struct scan scan = {.check = check, .writers = fp_resize(NULL, size, 1)};
+    struct scan scan = {.check = check, .writers = fp_resize(NULL, size, 1), .early_readers = fp_resize(NULL, size, 1)};
     for (uint32_t i = first; i < end; i++) {
         const struct fp_block *block = &loaded->run.blocks[loaded->by_cluster[i]];
         uint32_t rank;
@@ -177,6 +189,7 @@ void fp_check_initialized(const struct fp_fault_check *check, size_t cluster)
         scan.unwritten = size;
         scan.written_now = FP_NO_BYTES;
         memset(scan.writers, NOBODY, size);
+        memset(scan.early_readers, NOBODY, size);
         for (uint32_t other = first; other < end; other++)
             if (other != i)
                 mark_writes_of(&scan, &loaded->run.blocks[loaded->by_cluster[other]], rank);
@@ -184,5 +197,6 @@ void fp_check_initialized(const struct fp_fault_check *check, size_t cluster)
         fp_map_free(&scan.settled);
     }
     free(scan.writers);
+    free(scan.early_readers);
     free(scan.suspects.at);
 }
