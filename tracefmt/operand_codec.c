@@ -25,7 +25,7 @@ static const uint64_t *items_of(const struct fp_operand *operand, uint32_t mask,
         (uintptr_t)operand->list % sizeof *room == 0)
         return (const uint64_t *)operand->list;
     unsigned count = 0;
-    room[0] = 0;
+    memset(room, 0, 32 * sizeof *room);
     FP_EACH_LANE (lane, mask) {
         room[count] = operand->list ? fp_operand_item(operand, count) : fp_operand_at(operand, mask, lane);
         count++;

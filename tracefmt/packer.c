@@ -55,8 +55,10 @@ struct fp_packer {
     size_t batch_records, batch_bytes, open_bytes;
     FP_VEC(struct open_block) blocks;
     FP_VEC(uint32_t) spare_blocks;
-    struct fp_map block_numbers;    /* may name a block that has since been reused */
-    uint32_t recent[RECENT_BLOCKS]; /* the same, by the low bits of a block's index alone */
+    /* An open block is found by the low bits of its index, or else in the map. Either may name one that has since been
+     * reused. */
+    uint32_t recent[RECENT_BLOCKS];
+    struct fp_map block_numbers;
     FP_VEC(uint32_t) open_in_launch;
     /* For the segment being encoded. Column numbers count from 1 here. */
     FP_VEC(uint32_t) by_warp;
@@ -259,13 +261,9 @@ static void end_block(struct fp_packer *packer, struct open_block *block)
     FP_PUSH(packer->spare_blocks) = (uint32_t)(block - packer->blocks.at);
 }
 
-static __attribute__((noinline)) struct open_block *open_block(struct fp_packer *packer, uint32_t launch,
-                                                               uint64_t index)
+static struct open_block *open_block(struct fp_packer *packer, uint32_t launch, uint64_t index, uint32_t threads)
 {
-    uint32_t *number = fp_map_slot(&packer->block_numbers, index, launch);
-    struct open_block *block = *number ? &packer->blocks.at[*number - 1] : NULL;
-    if (block && block->launch == launch && block->block == index)
-        return block;
+    struct open_block *block;
     if (packer->spare_blocks.count) {
         block = &packer->blocks.at[packer->spare_blocks.at[--packer->spare_blocks.count]];
         *block = (struct open_block){.records = block->records, .extras = block->extras};
@@ -275,23 +273,37 @@ static __attribute__((noinline)) struct open_block *open_block(struct fp_packer 
     }
     block->launch = launch;
     block->block = index;
-    *number = (uint32_t)(block - packer->blocks.at) + 1;
+    block->threads = threads;
     while (packer->open_in_launch.count <= launch)
         FP_PUSH(packer->open_in_launch) = 0;
     packer->open_in_launch.at[launch]++;
     return block;
 }
 
-static struct open_block *find_block(struct fp_packer *packer, uint32_t launch, uint64_t index, uint32_t threads)
+/* NULL unless the number is that of this block. */
+static struct open_block *numbered(const struct fp_packer *packer, uint32_t number, uint32_t launch, uint64_t index)
+{
+    struct open_block *block = number ? &packer->blocks.at[number - 1] : NULL;
+    return block && block->launch == launch && block->block == index ? block : NULL;
+}
+
+static __attribute__((noinline)) struct open_block *make_recent(struct fp_packer *packer, uint32_t launch,
+                                                                uint64_t index, uint32_t threads)
 {
     uint32_t *recent = &packer->recent[index % RECENT_BLOCKS];
-    struct open_block *block = *recent ? &packer->blocks.at[*recent - 1] : NULL;
-    if (!block || block->launch != launch || block->block != index) {
-        block = open_block(packer, launch, index);
-        block->threads = threads;
-        *recent = (uint32_t)(block - packer->blocks.at) + 1;
-    }
+    const struct open_block *displaced = *recent ? &packer->blocks.at[*recent - 1] : NULL;
+    if (displaced && displaced->launch != FP_NO_LAUNCH && displaced->block % RECENT_BLOCKS == index % RECENT_BLOCKS)
+        *fp_map_slot(&packer->block_numbers, displaced->block, displaced->launch) = *recent;
+    struct open_block *block = numbered(packer, fp_map_get(&packer->block_numbers, index, launch), launch, index);
+    block = block ? block : open_block(packer, launch, index, threads);
+    *recent = (uint32_t)(block - packer->blocks.at) + 1;
     return block;
+}
+
+static struct open_block *find_block(struct fp_packer *packer, uint32_t launch, uint64_t index, uint32_t threads)
+{
+    struct open_block *block = numbered(packer, packer->recent[index % RECENT_BLOCKS], launch, index);
+    return block ? block : make_recent(packer, launch, index, threads);
 }
 
 /* The block has room for it. */
@@ -309,11 +321,11 @@ static inline struct held_record *hold(struct fp_packer *packer, struct open_blo
 
 bool fp_packer_try_access(struct fp_packer *packer, const struct fp_strided_access *access)
 {
-    uint32_t number = packer->recent[access->block % RECENT_BLOCKS], mask = access->mask, warp = access->warp;
-    struct open_block *block = number ? &packer->blocks.at[number - 1] : NULL;
-    if (!block || block->launch != access->launch || block->block != access->block || !mask ||
-        warp * 32 + 31 - (unsigned)__builtin_clz(mask) >= block->threads || block->waiting[warp] & mask ||
-        block->records.count >= FP_MIN(block->records.capacity, FP_MAX_PATTERN_STEPS))
+    uint32_t mask = access->mask, warp = access->warp;
+    struct open_block *block =
+        numbered(packer, packer->recent[access->block % RECENT_BLOCKS], access->launch, access->block);
+    if (!block || !mask || warp * 32 + 31 - (unsigned)__builtin_clz(mask) >= block->threads ||
+        block->waiting[warp] & mask || block->records.count >= FP_MIN(block->records.capacity, FP_MAX_PATTERN_STEPS))
         return false;
     hold(packer, block, warp,
          (struct held_record){access->address, access->site, mask, access->stride,

@@ -57,13 +57,14 @@ struct fp_site_shape {
 struct fp_ptx_site {
     uint8_t op, order, scope, rmw, form;
     uint8_t companions; /* so many of the next sites have no probes, and get their records from this one's */
-    bool counts, polls, stores_constant;
-    uint16_t size, modifiers;
-    struct fp_site_shape shape;
-    uint32_t pending, used_bytes;
+    bool counts, polls;
     uint64_t constant;
+    uint32_t pending, used_bytes;
     uint32_t opcode, function; /* in `strings` */
     uint32_t frame;            /* 1 + the innermost one's index, or 0 */
+    uint16_t size, modifiers;
+    struct fp_site_shape shape;
+    bool stores_constant;
 };
 
 struct fp_ptx_frame {

@@ -18,7 +18,8 @@ static void add_allocation(struct fp_recording *recording, struct fp_alloc alloc
         return;
     /* One thread can get an address back before the thread that freed it has said so. */
     if (known->alloc.size && !known->alloc.name && !*name) {
-        fp_recording_event(recording, &(struct fp_event){FP_EVENT_FREE, .free = {alloc.address, true}});
+        fp_recording_event(recording,
+                           &(struct fp_event){FP_EVENT_FREE, .free = {.address = alloc.address, .async = true}});
         known->late_frees++;
     }
     free((char *)known->alloc.name);
