@@ -66,10 +66,11 @@ static bool is_uniform(const struct fp_operand *operand, uint32_t mask, uint64_t
 
 uint8_t *fp_write_values(uint8_t *to, const struct fp_values *values, uint32_t mask)
 {
-    const struct fp_operand *operands[] = {&values->value, &values->value2, &values->result};
+    enum { OPERANDS = 3 };
+    const struct fp_operand *operands[OPERANDS] = {&values->value, &values->value2, &values->result};
     uint8_t *forms_at = to++;
     unsigned forms = 0;
-    for (unsigned i = 0; i < FP_COUNT(operands); i++) {
+    for (unsigned i = 0; i < OPERANDS; i++) {
         if (!operands[i]->present)
             continue;
         uint64_t base;

@@ -379,7 +379,7 @@ void fp_packer_add(struct fp_packer *packer, const struct fp_record *record, enu
         end_segment(packer, block, false);
     }
     unsigned shape = (fp_is_turn(traits, values->value2.present) ? FP_SHAPE_TURN : 0) |
-                     (values->value.present | values->value2.present | values->result.present ? FP_SHAPE_VALUES : 0);
+                     (values->value.present || values->value2.present || values->result.present ? FP_SHAPE_VALUES : 0);
     if (traits & FP_ADDRESSED)
         shape |= record->space | record->agree << FP_SHAPE_AGREE_SHIFT | (record->address.list ? FP_SHAPE_LISTED : 0);
     FP_RESERVE(block->records, block->records.count + 1);
