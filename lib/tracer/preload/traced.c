@@ -131,7 +131,7 @@ static char *take_answer(struct fp_traced *traced, const struct fp_kernel *kerne
     const char *obstacle =
         traced->traits & FP_KERNEL_UNWANTED ? "it is in none of the source files" : fp_open_ring(traced->context);
     char *failure = obstacle ? fp_text("%s", obstacle) : read_variables(traced, kernel->module, reply->variable_count);
-    return failure || !fp_is_direct() ? failure : ask_emulator(traced, original, reply);
+    return failure || !traced->control || !fp_is_direct() ? failure : ask_emulator(traced, original, reply);
 }
 
 /* Otherwise the tracer's calls would break a capture that another thread has under way. Twice is as before. */

@@ -14,10 +14,10 @@ static bool find_texel(const struct fp_texture *texture, const struct fp_site_sh
         within = coordinates[0] % texture->texel_bytes;
         coordinates[0] = (int32_t)coordinates[0] < 0 ? FP_NO_TEXEL : coordinates[0] / texture->texel_bytes;
     }
-    for (unsigned axis = 0; axis < shape->dimensions; axis++)
+    for (unsigned axis = 0; axis < FP_MIN(shape->dimensions, FP_AXES); axis++)
         index[axis] = fp_pick_texels(texture, axis, coordinates[axis], shape->float_coordinates, shape->gathers)
                           .index[corner >> axis & 1];
-    if (shape->layered)
+    if (shape->layered && shape->dimensions < FP_AXES)
         index[2] = fp_bring_inside(coordinates[shape->dimensions], texture->extent[2],
                                    texture->is_surface ? FP_ADDRESS_BORDER : FP_ADDRESS_CLAMP);
     uint64_t texel = fp_texel_address(texture, index);
