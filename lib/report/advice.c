@@ -126,7 +126,7 @@ static enum fp_scope scope_needed(struct line *line)
 {
     line->need = NULL;
     FP_EACH (clause, line->clauses)
-        if (rests_on(*clause, line) && (!line->need || (*clause)->need->scope > line->need->scope))
+        if (rests_on(*clause, line) && (*clause)->need->scope > (line->need ? line->need->scope : FP_SCOPE_NONE))
             line->need = (*clause)->need;
     return FP_MAX(FP_MAX(line->floor, line->race_scope), line->need ? line->need->scope : FP_SCOPE_NONE);
 }

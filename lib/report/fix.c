@@ -160,8 +160,10 @@ static void put_fix(FILE *out, const struct fp_finding *race, const struct side 
         put_pair(out, "The trace lacks what could order", "with", sides, 0);
         fputs(", so only the code can tell", out);
     } else if (race->same_instruction) {
-        fprintf(out, "The lanes run %s together, so no barrier or fence can order them, and any one's value may stay",
-                sides[0].place);
+        fprintf(out, "The lanes run %s together, so no barrier or fence can order them, and %s", sides[0].place,
+                fp_is_asynchronous(sides[0].access)
+                    ? "each of them starts the whole copy, where one lane is usually elected to"
+                    : "any one's value may stay");
     } else {
         if (is_on_live_mbarrier(race, sides))
             fputs("An mbarrier's bytes are no ordinary memory from its initialization until mbarrier.inval", out);

@@ -69,13 +69,31 @@ def test_store_buffering_keeps_every_seq_cst_atomic():
     assert orders(report_on(t)) == {}
 
 
+def test_flags_of_dekkers_algorithm_keep_their_order_though_they_look_like_locks():
+    t = launched(2)
+    for block in 0, 1:
+        seq_cst(t, "atomic", 1, FLAG + 4 * block, block, rmw="exch", value=1, result=0)
+        seq_cst(t, "load", 2, FLAG + 4 * (1 - block), block, result=0)
+        seq_cst(t, "store", 4, FLAG + 4 * block, block, value=0)
+    assert orders(report_on(t)) == {}
+
+
+def test_one_lock_needs_only_acquire_and_release():
+    t = launched(2)
+    for block in 0, 1:
+        seq_cst(t, "atomic", 1, LOCK, block, rmw="exch", value=1, result=0)
+        t.store(2, DATA, block=block)
+        seq_cst(t, "store", 3, LOCK, block, value=0)
+    assert orders(report_on(t)) == {1: "acquire", 3: "release"}
+
+
 def test_a_fence_that_a_barrier_carries_to_the_flag_stays_sc():
     report = run("analyze", FIXTURES / "race" / "all_fence_then_barrier.ok.jsonl.zst").json
     assert 14 not in orders(report)
 
 
 @pytest.mark.parametrize("blocks", [2, 100])
-@pytest.mark.parametrize("case, order", [("counts", "relaxed"), ("read", None), ("managed", "acq_rel")])
+@pytest.mark.parametrize("case, order", [("counts", "relaxed"), ("read", "acq_rel"), ("managed", "acq_rel")])
 def test_a_counter_that_nobody_reads_may_be_relaxed(blocks, case, order):
     t = launched(blocks)
     if case == "managed":
@@ -85,7 +103,7 @@ def test_a_counter_that_nobody_reads_may_be_relaxed(blocks, case, order):
         seq_cst(t, "atomic", 2, FLAG, block, rmw="add", value=1, result=block, modifiers=["unused"])
     if case == "read":
         t.load(3, FLAG, "acquire", result=blocks, block=blocks - 1)
-    assert orders(report_on(t)) == {2: order or "acq_rel"}
+    assert orders(report_on(t)) == {2: order}
 
 
 def test_a_compare_and_swap_that_always_failed_still_releases():
@@ -121,7 +139,7 @@ def test_advice_for_the_instantiations_that_ran_is_named_and_kept_apart():
 
 def test_a_call_that_a_running_kernel_skipped_still_withholds_advice():
     t = launched()
-    t.site("fence", 2, order="sc", scope="gpu", stack=[{"file": "kernel.cu", "line": 2}, {"file": "kernel.cu", "line": 50}])
+    t.site("fence", 2, order="sc", scope="gpu", stack=[{"file": "kernel.cu", "line": line} for line in (2, 50)])
     report = report_on(fenced_hand_over(t, warp=1))
     assert not scopes(report) and 2 not in orders(report)
 

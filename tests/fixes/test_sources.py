@@ -29,6 +29,11 @@ def indent(line):
     return len(line) - len(line.lstrip())
 
 
+def is_in_branch(lines, at):
+    enclosing = [line for line in lines[:at] if line.startswith(" ") and indent(line) < indent(lines[at])]
+    return bool(enclosing) and enclosing[-1].lstrip().startswith("if ")
+
+
 def with_edits(text, edits):
     lines = text.splitlines()
     for edit in edits:
@@ -38,8 +43,7 @@ def with_edits(text, edits):
             lines[at] = re.sub(pattern, replacement.format(edit["code"]), lines[at])
             continue
         code = f"{edit['code']};" if edit["code"].endswith(")") else f'asm volatile("{edit["code"]};" ::: "memory");'
-        if edit["outside_branch"] and re.match(r"\s*if .*\{", next(line for line in reversed(lines[:at])
-                                                                   if 0 <= indent(line) < indent(lines[at]) and line[:1] != "#")):
+        if edit["outside_branch"] and is_in_branch(lines, at):
             at = next(i for i in range(at, len(lines)) if lines[i].strip() == "}")
         statement = lines[at].split("//")[0]
         lines[at] = f"{code} {statement}" if edit["position"] == "before" else f"{statement} {code}"

@@ -190,6 +190,25 @@ static bool bare_order_suffices(const struct fp_prepass *prepass, const struct f
     return suffices;
 }
 
+/* The clauses against store buffering leave locks out, which is sound for scopes. But what looks like a lock may be a
+ * flag of Dekker's algorithm, or be tried once after a store to another flag, and then the order of fence.sc matters.
+ */
+static void pin_orders_beside_locks(const struct fp_loaded_launch *loaded, const struct fp_prepass *prepass,
+                                    struct fp_collector *findings)
+{
+    size_t shared = 0;
+    bool has_lock = false;
+    FP_EACH (sync_var, prepass->sync_vars) {
+        shared += fp_shared_at(sync_var) != FP_SCOPE_NONE;
+        has_lock |= sync_var->lock;
+    }
+    if (!has_lock || shared < 2)
+        return;
+    fp_uses uses = fp_find_uses(loaded);
+    fp_pin(loaded, &uses, FP_SCOPE_NONE, FP_SCOPE_NONE, FP_REASON_STORE_BUFFERING, findings);
+    free(uses.at);
+}
+
 void fp_find_needs(struct fp_prefiltered *prefiltered, const fp_ranges *outside, bool has_races,
                    struct fp_collector *findings)
 {
@@ -197,6 +216,7 @@ void fp_find_needs(struct fp_prefiltered *prefiltered, const fp_ranges *outside,
     const struct fp_prepass *prepass = fp_prefiltered_whole(prefiltered, NULL);
     struct fp_clauses clauses = {0};
     fp_find_clauses(prepass, outside, &clauses);
+    pin_orders_beside_locks(loaded, prepass, findings);
     /* Trying an edit does not follow order that passes through a shuffle, which only a launch with races can rely on.
      */
     bool through_shuffles = has_races && loaded->contents & FP_HAS_COLLECTIVE;

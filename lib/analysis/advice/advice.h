@@ -33,7 +33,7 @@ static inline bool fp_has_many_clusters(const struct fp_loaded_launch *loaded)
     return loaded->cluster_count > MANY_CLUSTERS;
 }
 
-/* Holds each of the sites whose scope is `least` or wider at its scope, up to `most`. */
+/* Holds each of the sites whose scope is `least` or wider at its scope, up to `most`, and at its order. */
 void fp_pin(const struct fp_loaded_launch *loaded, const fp_uses *uses, enum fp_scope least, enum fp_scope most,
             enum fp_reason reason, struct fp_collector *findings);
 

@@ -41,7 +41,9 @@ static void add_block(struct fp_excerpt *excerpt, const struct fp_block *block, 
     uint32_t phase = 0;
     for (const struct fp_segment *segment = block->segments;
          segment < block->segments + block->segment_count && phase <= phases.last; phase += segment++->ends_phase) {
-        for (uint32_t i = 0; phase >= phases.first && i < segment->pattern->step_count; i++) {
+        for (uint32_t i = 0; phase >= phases.first && excerpt->records.count <= FP_MOST_EXCERPT_RECORDS &&
+                             i < segment->pattern->step_count;
+             i++) {
             const struct fp_step *step = &segment->pattern->steps[i];
             if (step->space == FP_SPACE_LOCAL)
                 continue;

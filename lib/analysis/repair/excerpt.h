@@ -8,6 +8,8 @@
 
 /* Sequence numbers are multiplied by this, which leaves room for added records. */
 enum { FP_SEQUENCE_STEP = 4 };
+/* An excerpt stops growing once it has more records than this, and is then of no use. */
+enum { FP_MOST_EXCERPT_RECORDS = 1 << 15 };
 
 /* One record. Its sites are indexes in the excerpt's own list. */
 struct fp_excerpt_record {

@@ -13,7 +13,7 @@ enum {
     LOADED_FOR_EACH = 64,
 };
 /* The sizes of excerpts, in records. */
-enum { SMALL_LAUNCH = 512, BLOCK_RECORDS = 2048, SAMPLE_RECORDS = 2048, WIDE_RECORDS = 8192, MOST_RECORDS = 1 << 15 };
+enum { SMALL_LAUNCH = 512, BLOCK_RECORDS = 2048, SAMPLE_RECORDS = 2048, WIDE_RECORDS = 8192 };
 
 void fp_trials_init(struct fp_trials *trials, const struct fp_trace *trace, bool check_lanes)
 {
@@ -113,7 +113,7 @@ static bool add_blocks(struct fp_trials *trials, struct fp_excerpt *excerpt, con
     FP_EACH (range, ranges)
         blocks += range->last - range->first + 1;
     /* The blocks are held whole, so they must not be far larger than the phases that will be taken from them. */
-    bool loaded = entry->records / fp_volume(entry->launch->grid) <= 32ULL * MOST_RECORDS / blocks &&
+    bool loaded = entry->records / fp_volume(entry->launch->grid) <= 32ULL * FP_MOST_EXCERPT_RECORDS / blocks &&
                   fp_spend(trials, decoded / LOADED_FOR_EACH) &&
                   fp_load_blocks(&table, ranges.at, ranges.count, &run, &err);
     if (loaded)
@@ -176,7 +176,7 @@ static struct fp_bench *bench_for(struct fp_trials *trials, const struct selecti
 {
     uint64_t events = selection->last_event - selection->first_event + trials->streams.count;
     trials->cut_short |= trials->allowance < TRIAL_COST;
-    if (events > MOST_RECORDS || trials->allowance < TRIAL_COST)
+    if (events > FP_MOST_EXCERPT_RECORDS || trials->allowance < TRIAL_COST)
         return NULL;
     uint32_t number = fp_intern(&trials->bench_keys, selection, sizeof *selection);
     if (number == trials->benches.count) {
@@ -185,7 +185,7 @@ static struct fp_bench *bench_for(struct fp_trials *trials, const struct selecti
         bench->excerpt = (struct fp_excerpt){trials->trace, selection->first_event, .last_event = selection->last_event,
                                              .has_all_blocks = bench->extent >= FP_REPLAYED_LAUNCH};
         if (fp_spend(trials, TRIAL_COST) && load(trials, &bench->excerpt, selection) &&
-            bench->excerpt.records.count <= MOST_RECORDS) {
+            bench->excerpt.records.count <= FP_MOST_EXCERPT_RECORDS) {
             fp_excerpt_finish(&bench->excerpt);
             bench->cost = TRIAL_COST + records_cost(&bench->excerpt) + bench->excerpt.sites.count + events +
                           LAUNCH_COST * bench->excerpt.runs.count;
