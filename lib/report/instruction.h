@@ -35,7 +35,7 @@ struct fp_nearby_sync {
     bool other_lanes; /* the thread that made the access took no part */
 };
 
-typedef FP_LIST(struct fp_nearby_sync) fp_nearby_syncs;
+typedef FP_LIST(const struct fp_nearby_sync) fp_nearby_syncs;
 
 /* One execution of an instruction by one thread, or one call by the host. */
 struct fp_execution {

@@ -45,10 +45,13 @@ const struct fp_alloc *fp_store_allocation_at(struct fp_store *store, const stru
     const struct fp_alloc *found = fp_allocation_at(live, address);
     if (!found)
         return NULL;
-    struct fp_alloc *copy = FP_STORE_NEW(store, struct fp_alloc);
-    *copy = *found;
-    copy->name = fp_store_text(store, found->name);
-    return copy;
+    struct fp_alloc copy;
+    memset(&copy, 0, sizeof copy);
+    copy.address = found->address;
+    copy.size = found->size;
+    copy.memory = found->memory;
+    copy.name = fp_store_text(store, found->name);
+    return fp_store_shared(store, &copy, sizeof copy);
 }
 
 static void keep(void *borrowed)

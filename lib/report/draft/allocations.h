@@ -16,7 +16,7 @@ struct fp_allocations {
 void fp_allocations_advance(struct fp_allocations *live, size_t event);
 /* The one that holds `address`, or NULL. */
 const struct fp_alloc *fp_allocation_at(const struct fp_allocations *live, uint64_t address);
-/* A copy in `store` of the one that holds `address`, or NULL. */
+/* A shared copy in `store` of the one that holds `address`, or NULL. */
 const struct fp_alloc *fp_store_allocation_at(struct fp_store *store, const struct fp_allocations *live,
                                               uint64_t address);
 void fp_allocations_free(struct fp_allocations *live);

@@ -116,13 +116,17 @@ static fp_nearby_syncs list_syncs(struct fp_drafting *drafting, unsigned lane, c
                                   ptrdiff_t direction, size_t available)
 {
     struct shown shown[SYNCS_SHOWN];
-    fp_nearby_syncs list;
-    FP_LIST_NEW(drafting->store, list, pick_syncs(drafting->trace, lane, nearest, direction, available, shown));
-    for (size_t i = 0; i < list.count; i++)
-        list.at[direction > 0 ? i : list.count - 1 - i] =
-            (struct fp_nearby_sync){fp_draft_instruction(drafting, shown[i].site),
-                                    shown[i].own ? shown[i].own : shown[i].others, !shown[i].own};
-    return list;
+    size_t count = pick_syncs(drafting->trace, lane, nearest, direction, available, shown);
+    /* Many findings have the same, and share them by their bytes, so those between members must be zero too. */
+    struct fp_nearby_sync list[SYNCS_SHOWN];
+    memset(list, 0, sizeof list);
+    for (size_t i = 0; i < count; i++) {
+        struct fp_nearby_sync *sync = &list[direction > 0 ? i : count - 1 - i];
+        sync->instruction = fp_draft_instruction(drafting, shown[i].site);
+        sync->times = shown[i].own ? shown[i].own : shown[i].others;
+        sync->other_lanes = !shown[i].own;
+    }
+    return (fp_nearby_syncs){fp_store_shared(drafting->store, list, count * sizeof *list), count};
 }
 
 static void add_syncs(struct fp_drafting *drafting, const struct fp_context *context, const syncs *history,
