@@ -112,7 +112,8 @@ static void tell_findings(struct fp_page *page, const fp_finding_list *findings)
         in_full++;
     }
     if (brief.count)
-        fprintf(page->out, "%zu%s in brief; --print-limit 0 shows all in full:\n", brief.count, in_full ? " more," : "");
+        fprintf(page->out, "%zu%s in brief; --print-limit 0 shows all in full:\n", brief.count,
+                in_full ? " more," : "");
     FP_EACH (finding, brief)
         fp_tell_brief(page, *finding);
     fputs(brief.count ? "\n" : "", page->out);

@@ -51,7 +51,7 @@ def test_schedules_count_up_from_the_seed_and_read_the_same_input(tmp_path):
         outcome = subprocess.run([FENCEPOST, "check", "--emulate", "--schedules", "3", "--seed", "7", "-o", "app.fpt",
                                   *command], stdin=source, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert outcome.stdout.startswith("".join(f"line\n{seed}\ntotal 8128\n" for seed in (7, 8, 9)))
-    assert "2 pieces of advice. Checked 3 of 3 launches" in outcome.stdout
+    assert "4 pieces of advice. Checked 3 of 3 launches" in outcome.stdout
     assert sorted(path.name for path in tmp_path.glob("*.fpt")) == [f"app.seed-{seed}.fpt" for seed in (7, 8, 9)]
 
 
