@@ -66,7 +66,7 @@ static const struct fp_uop *load_matrices(struct fp_exec *exec, const struct fp_
 {
     const struct matrix_move *move = uop->detail;
     union cells cells;
-    if (mask != FP_ALL_LANES)
+    if (mask != FP_ALL_LANES || move->arrangement > TRANSPOSED)
         memset(&cells, 0, sizeof cells);
     if (!move_cells(exec, uop, naming_lanes(uop, mask), &cells, FP_READING))
         return NULL;
