@@ -31,18 +31,15 @@ void fp_group_cures(struct fp_report *report)
 {
     struct fp_finding **findings = report->findings.at;
     size_t count = report->findings.count, *parents = FP_NEW(parents, count);
-    struct fp_interner edits = {0};
-    FP_VEC(size_t) first_users = {0};
+    struct fp_map first_users = {0}; /* from an edit to a finding, plus 1 */
     for (size_t i = 0; i < count; i++) {
         parents[i] = i;
         for (size_t n = 0; findings[i]->cure && n < findings[i]->cure->edits.count; n++) {
             const struct fp_source_edit *edit = &findings[i]->cure->edits.at[n];
-            char *key = fp_format("%s\n%s", edit->file ? edit->file : "", edit->text);
-            uint32_t number = fp_intern(&edits, key, strlen(key));
-            free(key);
-            if (number == first_users.count)
-                FP_PUSH(first_users) = i;
-            size_t own = root_of(parents, i), other = root_of(parents, first_users.at[number]);
+            uint32_t *first = fp_map_slot(&first_users, fp_hash(edit->text, strlen(edit->text)),
+                                          edit->file ? (uint32_t)fp_hash(edit->file, strlen(edit->file)) : 0);
+            *first = *first ? *first : (uint32_t)i + 1;
+            size_t own = root_of(parents, i), other = root_of(parents, *first - 1);
             bool leads = strcmp(findings[own]->identity.fingerprint, findings[other]->identity.fingerprint) < 0;
             parents[own] = parents[other] = leads ? own : other;
         }
@@ -57,8 +54,7 @@ void fp_group_cures(struct fp_report *report)
         findings[i]->cure->group_size = sizes[root];
         findings[i]->cure->group = sizes[root] > 1 ? findings[root]->identity.fingerprint : NULL;
     }
-    fp_interner_free(&edits);
-    free(first_users.at);
+    fp_map_free(&first_users);
     free(parents);
     free(sizes);
 }

@@ -118,6 +118,28 @@ def test_a_write_that_wgmma_reads_needs_both_a_proxy_fence_and_a_barrier():
     assert cures(t) == ["add-proxy-fence after 12, add-block-barrier after 12"]
 
 
+def test_an_edited_tensor_map_needs_a_release_and_an_acquire_of_its_own_proxy():
+    t = launched()
+    t.store(10, DATA)
+    t.barrier(11)
+    t.load(12, DATA, size=128, modifiers=["tensormap"], warp=1)
+    race, = races(t)
+    assert [(edit["code"], edit["line"]) for edit in race["edits"]] == [
+        ("fence.proxy.tensormap::generic.release.gpu", 10), ("fence.proxy.tensormap::generic.acquire.gpu", 12)]
+
+
+@pytest.mark.parametrize("committed, cure", [(True, "add-wait after 11"),
+                                             (False, "add-commit after 10, add-wait after 10")])
+def test_a_copy_that_nobody_waits_for_gets_a_wait(committed, cure):
+    t = launched()
+    t.record("copy_write", 10, 0, "shared", size=4)
+    if committed:
+        t.record("copy_commit", 11)
+    t.barrier(12)
+    t.load(13, 0, space="shared", warp=1)
+    assert cures(t) == [cure]
+
+
 def test_a_wait_that_ends_only_reads_is_named():
     t = launched(2)
     t.record("bulk_write", 16, DATA, value=128)

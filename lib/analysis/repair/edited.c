@@ -86,21 +86,22 @@ static bool add_instruction(struct fp_edited *edited, const struct fp_edit *edit
     uint32_t *passing = fp_lanes_passing(edited, edit), site = add_site(edited, edit);
     bool after = fp_stands_after(edit), possible = true;
     fp_excerpt_records records = {0};
+    FP_NEW(records.at, records.capacity = 2 * edited->records.count);
     FP_EACH (block, edited->blocks) {
         size_t first = records.count;
         for (size_t i = block->first; i < block->end; i++) {
             const struct fp_excerpt_record *record = &edited->records.at[i];
             if (passing[i] && after)
-                FP_PUSH(records) = *record;
+                records.at[records.count++] = *record;
             if (passing[i])
-                FP_PUSH(records) = (struct fp_excerpt_record){.sequence = record->sequence + after,
-                                                              .site = site,
-                                                              .line_site = record->line_site,
-                                                              .mask = passing[i],
-                                                              .phase = record->phase,
-                                                              .warp = record->warp};
+                records.at[records.count++] = (struct fp_excerpt_record){.sequence = record->sequence + after,
+                                                                         .site = site,
+                                                                         .line_site = record->line_site,
+                                                                         .mask = passing[i],
+                                                                         .phase = record->phase,
+                                                                         .warp = record->warp};
             if (!passing[i] || !after)
-                FP_PUSH(records) = *record;
+                records.at[records.count++] = *record;
             /* A barrier's record stands before the wait, so what followed it here would run too early. */
             possible &= !(passing[i] && after && edited->sites.at[record->site].op == FP_OP_BARRIER);
         }
@@ -140,9 +141,9 @@ bool fp_apply_edits(const struct fp_excerpt *excerpt, const struct fp_edit *edit
         FP_PUSH(edited->sites) = *site->site;
     FP_EACH (block, excerpt->blocks)
         FP_PUSH(edited->blocks) = *block;
-    FP_RESERVE(edited->records, excerpt->records.count);
-    FP_EACH (record, excerpt->records)
-        FP_PUSH(edited->records) = *record;
+    FP_NEW(edited->records.at, edited->records.capacity = excerpt->records.count);
+    for (; edited->records.count < excerpt->records.count; edited->records.count++)
+        edited->records.at[edited->records.count] = excerpt->records.at[edited->records.count];
 
     bool possible = true, has_barriers = false;
     for (const struct fp_edit *edit = edits; possible && edit < edits + count; edit++) {

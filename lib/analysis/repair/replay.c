@@ -164,7 +164,8 @@ static bool is_like(const struct fp_event *a, const struct fp_event *b)
 static void put_signal(struct writing *writing, enum fp_event_type type, const struct signal *signal, uint64_t stream)
 {
     put_event(writing,
-              &(struct fp_event){type, .sync = {first_added_event + (uint64_t)(signal - writing->signals.at), stream}});
+              &(struct fp_event){type, .sync = {.event = first_added_event + (uint64_t)(signal - writing->signals.at),
+                                                .stream = stream}});
 }
 
 /* A launch or a copy, with the waits and events that edits put around it. */

@@ -113,9 +113,9 @@ static bool add_blocks(struct fp_trials *trials, struct fp_excerpt *excerpt, con
     FP_EACH (range, ranges)
         blocks += range->last - range->first + 1;
     /* The blocks are held whole, so they must not be far larger than the phases that will be taken from them. */
-    bool loaded = entry->records / fp_volume(entry->launch->grid) <= 32ULL * FP_MOST_EXCERPT_RECORDS / blocks &&
-                  fp_spend(trials, decoded / LOADED_FOR_EACH) &&
-                  fp_load_blocks(&table, ranges.at, ranges.count, &run, &err);
+    bool loaded =
+        entry->records / fp_volume(entry->launch->grid) <= 32ULL * FP_MOST_EXCERPT_RECORDS / FP_MAX(blocks, 1) &&
+        fp_spend(trials, decoded / LOADED_FOR_EACH) && fp_load_blocks(&table, ranges.at, ranges.count, &run, &err);
     if (loaded)
         fp_excerpt_add(excerpt, &run, &(struct fp_access){.block = side->block, .position = side->position},
                        BLOCK_RECORDS);

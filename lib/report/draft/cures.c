@@ -83,11 +83,11 @@ static char *word_addition(const struct fp_source_edit *edit, const char *place)
 {
     static const char *const positions[FP_EDIT_POSITIONS] = {
         "at", "before", "after", "between the reads and the write at", "after the write at"};
-    static const char *const teams[] = {"lane of the warp", "thread of the block", "thread of the cluster",
-                                        "thread of the grid"};
+    const char *team = edit->kind == FP_EDIT_ADD_WARP_BARRIER    ? "lane of the warp"
+                       : edit->kind == FP_EDIT_ADD_BLOCK_BARRIER ? "thread of the block"
+                                                                 : "thread of the cluster";
     return fp_format("add %s %s %s%s%s%s%s", edit->code, positions[edit->position], place,
-                     edit->outside_branch ? ", at the nearest point that every " : "",
-                     edit->outside_branch ? teams[edit->kind - FP_EDIT_ADD_WARP_BARRIER] : "",
+                     edit->outside_branch ? ", at the nearest point that every " : "", edit->outside_branch ? team : "",
                      edit->outside_branch ? " reaches" : "",
                      edit->kind == FP_EDIT_ADD_GRID_BARRIER ? " (with a cooperative launch; or split the kernel there)"
                                                             : "");
