@@ -201,7 +201,8 @@ bool fp_admit_cluster(struct fp_grid *grid, struct fp_share *share)
     uint32_t threads = (uint32_t)fp_volume(grid->config.block);
     cluster->live_blocks = grid->cluster_size;
     cluster->live_threads = cluster->missing_threads = threads * grid->cluster_size;
-    cluster->waited_rounds = cluster->rounds_since_polling = 0;
+    cluster->waited_rounds = 0;
+    cluster->lagging_rounds = grid->code->observes;
     cluster->may_cancel = true;
     for (uint32_t rank = 0; rank < grid->cluster_size; rank++) {
         set_words(grid, &cluster->blocks[rank], index, rank);

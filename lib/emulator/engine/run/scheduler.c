@@ -58,12 +58,11 @@ static bool is_running(const struct fp_grid *grid)
     return atomic_load_explicit(&grid->state, memory_order_relaxed) == FP_GRID_RUNNING;
 }
 
-/* Warps that take strict turns at a flag can order each other by luck, which hides races. So once a cluster's warps
- * have begun to poll, the later half of each block falls behind. */
+/* Warps that take strict turns at a flag can order each other by luck, which hides races. So where warps read flags, or
+ * have begun to spin, the later half of each block falls behind. */
 static uint32_t warps_to_run(const struct fp_engine *engine, const struct fp_grid *grid, struct fp_cluster *cluster)
 {
-    bool lags =
-        cluster->rounds_since_polling && cluster->rounds_since_polling++ % LAG_ROUNDS && !engine->seeks_deadlock;
+    bool lags = cluster->lagging_rounds && cluster->lagging_rounds++ % LAG_ROUNDS && !engine->seeks_deadlock;
     return lags ? (grid->warp_count + 1) / 2 : grid->warp_count;
 }
 
@@ -107,7 +106,7 @@ static bool run_cluster(struct fp_exec *exec, struct fp_cluster *cluster)
 {
     exec->changed = exec->exhausted = exec->idled = false;
     bool ran = run_warps(exec, cluster);
-    cluster->rounds_since_polling += exec->idled && !cluster->rounds_since_polling;
+    cluster->lagging_rounds += exec->idled && !cluster->lagging_rounds;
     if (cluster->in_flight.count) {
         exec->changed = true;
         (cluster->live_blocks ? fp_finish_some_async : fp_finish_all_async)(exec, cluster);

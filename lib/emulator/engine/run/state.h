@@ -103,7 +103,7 @@ struct fp_cluster {
     uint32_t live_threads, missing_threads;        /* those that its barrier still waits for */
     uint32_t waited_rounds;                        /* since it last got anywhere */
     bool may_cancel;                               /* no attempt to cancel another cluster has failed yet */
-    uint32_t rounds_since_polling;                 /* 0 until a warp has spun */
+    uint32_t lagging_rounds;                       /* 0 until some of its warps are to fall behind */
     FP_VEC(struct fp_async_operation *) in_flight; /* oldest first */
 };
 
