@@ -52,7 +52,7 @@ def with_edits(text, edits):
 
 def checked(source: pathlib.Path):
     arch = "compute_90a" if "compute_90a" in source.read_text() else "compute_90"
-    program = nvcc(source, "-DBUG", "-lineinfo", "-cudart", "shared", f"-arch={arch}")
+    program = nvcc(source, "-DBUG", "-lineinfo", "-cudart", "shared", f"-gencode=arch={arch},code={arch}")
     return labels.races(run("check", "--emulate", "--format", "json", "--", program).json)
 
 
