@@ -150,10 +150,11 @@ static void tell_of_kept(struct fp_page *page, const struct fp_report *report)
     FILE *out = fp_builder_open(&text);
     size_t count = staying ? staying : withheld;
     char *first = NULL;
-    fprintf(out, FP_COUNTED " %s:", FP_OF(count, "fence"),
+    fprintf(out, FP_COUNTED " %s%s:", FP_OF(count, "fence"),
             staying      ? "must stay"
             : count == 1 ? "gets no advice"
-                         : "get no advice");
+                         : "get no advice",
+            !staying && fp_report_summary(report).further_advice ? " beyond the above" : "");
     FP_EACH (kept, report->kept) {
         const struct fp_instruction *instruction = kept->use.instruction;
         if (!(staying ? must_stay(kept) : kept->withheld && instruction->site.op == FP_OP_FENCE) ||
