@@ -33,3 +33,9 @@ def test_the_code_is_from_the_example():
     sources = [path.read_text() for path in (FIXTURES / "tutorial").glob("*.cu")]
     quoted = re.findall(r"(?s)```cuda\n(.*?)```", PAGE.read_text())
     assert len(quoted) == 3 and all(any(code in source for source in sources) for code in quoted)
+
+
+def test_the_readme_quotes_the_tutorial():
+    readme, page = (ROOT / "README.md").read_text(), PAGE.read_text()
+    lines = "".join(re.findall(r"(?s)```(?:cuda|text)\n(.*?)```", readme)).splitlines()
+    assert len(lines) == 8 and set(lines) <= set(page.splitlines())
