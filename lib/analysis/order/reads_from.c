@@ -163,8 +163,10 @@ static const struct write *see_result(struct fp_hb *hb, const struct fp_lane_acc
         return NULL;
     uint64_t value = fp_operand_at(access->operand, hb->action->step->mask, access->lane);
     uint32_t number = fp_map_get(&reads_from->source_numbers, value, access->sync_var);
+    /* Something outside these blocks wrote it. If that continued a release of theirs, they are checked again with it.
+     */
     if (!number)
-        return NULL;
+        return &reads_from->writes.at[SILENT_STORE];
     struct source *source = &reads_from->sources.at[number - 1];
     for (; source->unseen; source->unseen = reads_from->writes.at[source->unseen].next_of_value)
         see(hb, &reads_from->writes.at[source->unseen]);
