@@ -30,7 +30,7 @@ static uint32_t channel_value(const struct fp_engine_texture *texture, uint32_t 
         word = (uint32_t)((int32_t)(word << (32 - bits)) >> (32 - bits));
     if (!texture->as_fractions)
         return word;
-    return fp_float_bits(fmaxf((float)(int32_t)word / (float)((1U << (bits - is_signed)) - 1), -1));
+    return fp_float_bits(fmaxf((float)(int32_t)word / (float)((1ULL << (bits - is_signed)) - 1), -1));
 }
 
 /* `corner` has a bit for each axis: which of its two neighbours. A texel that lacks its last channel has a 1 there. */
