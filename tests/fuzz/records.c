@@ -44,7 +44,8 @@ static void change_event(struct fp_event *event, unsigned what, uint64_t number)
     else if (event->type == FP_EVENT_COPY)
         *(what % 2 ? &event->copy.size : &event->copy.dst) += number;
     else
-        *event = (struct fp_event){.type = FP_EVENT_COPY + what % 6, .copy = {number % 4, number % 3, GLOBAL_BASE, 0}};
+        *event = (struct fp_event){.type = FP_EVENT_COPY + what % 6,
+                                   .copy = {.stream = number % 4, .size = number % 3, .dst = GLOBAL_BASE}};
 }
 
 static void change_record(struct execution *execution, struct line *line, unsigned what, uint64_t number)

@@ -108,9 +108,19 @@ static const struct step *sole_store(const struct steps *steps, const struct ste
     return store;
 }
 
+/* Whether any recorded write could have produced the value. If none could, the read got the initial one. */
+static bool may_be_written(const struct steps *steps, const struct step *read)
+{
+    EACH_EARLIER (write, read)
+        if (strongly_writes_at(write, read) && (!writes_its_operand(write) || write->value == read->result))
+            return true;
+    return false;
+}
+
 static void observe(struct steps *steps, const struct step *read)
 {
     const struct step *store = sole_store(steps, read);
+    bool is_written = may_be_written(steps, read);
     EACH_EARLIER (write, read) {
         if (!strongly_writes_at(write, read))
             continue;
@@ -119,7 +129,7 @@ static void observe(struct steps *steps, const struct step *read)
             known = any->returns && same_place(any, read) && value_admits(steps, any, write);
         if (known)
             add_link(steps, WRITTEN_BEFORE, INDEX(write));
-        if (known && (!store || write == store))
+        if (known && is_written && (!store || write == store))
             add_link(steps, OBSERVED, INDEX(write));
     }
 }

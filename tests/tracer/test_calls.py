@@ -68,9 +68,8 @@ def test_a_graphs_edges_keep_their_ports(scene, edges, expected):
     assert expected in work(scene("graph_edges", *edges))
 
 
-def test_the_tracer_is_preloaded_before_any_other_wrapper_of_dlsym(record):
-    recording = record(["sh", "-c", 'echo "$LD_PRELOAD"'], LD_PRELOAD="libc.so.6",
-                       ASAN_OPTIONS="verify_asan_link_order=0")
+def test_the_tracer_is_preloaded_before_any_other_wrapper_of_dlsym(record, unsanitized):
+    recording = record(["sh", "-c", 'echo "$LD_PRELOAD"'], LD_PRELOAD="libc.so.6")
     assert recording.stdout.endswith("libfencepost-tracer.so:libc.so.6\n")
 
 

@@ -128,7 +128,7 @@ static void pick(struct fetch *fetch, const struct fetch_kind *kind, const uint3
         layout = &face;
     }
     fetch->picked[2] = (struct fp_picked){.index = {fp_bring_inside(layer, layout->extent[2], FP_ADDRESS_CLAMP)}};
-    for (unsigned axis = 0; axis < kind->geometry.dimensions - kind->geometry.is_cube; axis++)
+    for (unsigned axis = 0; axis < FP_AXES && axis < kind->geometry.dimensions - kind->geometry.is_cube; axis++)
         fetch->picked[axis] =
             fp_pick_texels(layout, axis, coordinates[axis], kind->float_coordinates, kind->gathered_channel >= 0);
 }
