@@ -38,6 +38,10 @@ void fp_driver_unlock(void)
 /* As with NVIDIA's driver, a child cannot use the device that its parent has initialized. */
 static void leave_to_parent(void)
 {
+    /* The engine's threads are gone, so it cannot be freed. It stays reachable for the sake of leak checkers. */
+    static struct fp_engine *volatile inherited;
+    if (!inherited)
+        inherited = fp_device.engine;
     gate = lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     fp_device.engine = NULL;
 }
