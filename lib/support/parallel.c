@@ -63,7 +63,10 @@ static struct {
     pthread_cond_t has_job, helper_left;
     struct job *job; /* one that helpers may still join */
     unsigned threads;
-} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0};
+    pthread_t helpers[FP_MAX_WORKERS];
+    bool stopping;
+} pool = {
+    .lock = PTHREAD_MUTEX_INITIALIZER, .has_job = PTHREAD_COND_INITIALIZER, .helper_left = PTHREAD_COND_INITIALIZER};
 
 static void *help(void *unused)
 {
@@ -72,7 +75,7 @@ static void *help(void *unused)
     inside_task = true;
     fp_memory_expect_work();
     pthread_mutex_lock(&pool.lock);
-    for (;;) {
+    while (!pool.stopping) {
         struct job *job = pool.job;
         if (!job || job->helpers == job->helpers_wanted) {
             pthread_cond_wait(&pool.has_job, &pool.lock);
@@ -86,6 +89,7 @@ static void *help(void *unused)
         if (--job->helpers_at_work == 0)
             pthread_cond_broadcast(&pool.helper_left);
     }
+    pthread_mutex_unlock(&pool.lock);
     return NULL;
 }
 
@@ -108,11 +112,20 @@ static void start_helpers(unsigned wanted)
     sigdelset(&signals, SIGSEGV);
     sigdelset(&signals, SIGBUS);
     pthread_attr_setsigmask_np(&attributes, &signals);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    for (pthread_t thread; pool.threads < wanted && pthread_create(&thread, &attributes, help, NULL) == 0;
-         pool.threads++)
-        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+    while (pool.threads < wanted && pthread_create(&pool.helpers[pool.threads], &attributes, help, NULL) == 0)
+        pthread_setaffinity_np(pool.helpers[pool.threads++], sizeof allowed, &allowed);
     pthread_attr_destroy(&attributes);
+}
+
+void fp_stop_workers(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    pool.stopping = true;
+    pthread_mutex_unlock(&pool.lock);
+    pthread_cond_broadcast(&pool.has_job);
+    while (pool.threads)
+        pthread_join(pool.helpers[--pool.threads], NULL);
+    pool.stopping = false;
 }
 
 /* While another thread's job has the pool, this one gets no help. */

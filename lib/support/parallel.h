@@ -16,4 +16,7 @@ unsigned fp_workers(void);
  * fp_workers(), and no two tasks of this call run with the same one at once. */
 void fp_parallel(size_t count, void (*task)(void *context, size_t index, unsigned worker), void *context);
 
+/* Ends the threads that wait for jobs, which a forked child would count on and not have. No job may be running. */
+void fp_stop_workers(void);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "lib/emulator/gpus.h"
 #include "lib/support/memory.h"
+#include "lib/support/parallel.h"
 #include "lib/tracer/protocol.h"
 
 #include <dlfcn.h>
@@ -229,6 +230,7 @@ bool fp_run_program(char **argv, const struct fp_emulator_choice *emulator, fp_s
     int lifeline[2];
     pid_t server = -1;
     *end = (struct fp_program_end){0};
+    fp_stop_workers();
     take_signals(&signals, &inherited);
     bool ok = open_meeting(&meeting, emulator, err);
     if (ok && (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, lifeline) != 0 || (server = fork()) < 0))
