@@ -91,7 +91,8 @@ bool fp_heap_has_room(size_t bytes)
     if (limit == UINT64_MAX || atomic_fetch_sub(&credit, (int64_t)bytes) >= (int64_t)bytes)
         return true;
     struct mallinfo2 heap = mallinfo2();
-    uint64_t needed = heap.uordblks + heap.hblkhd + bytes, share = fp_memory_share(2 * needed, HEAP_PARTS);
+    uint64_t needed = heap.uordblks + heap.hblkhd + bytes;
+    uint64_t share = fp_memory_share(2 * needed + heap.fordblks, HEAP_PARTS);
     /* Freed blocks stay resident until they are given back. */
     if (needed + heap.fordblks > share && heap.fordblks > share / MEASUREMENTS)
         malloc_trim(0);

@@ -6,6 +6,7 @@
 
 #include <malloc.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -28,7 +29,7 @@ static void *checked(void *memory)
 
 /* A page fault costs as much as analyzing hundreds of records, so the heap asks for huge pages once it holds a large
  * block. Blocks from MAPPED up are mappings of their own, which grow without being copied. */
-enum { PAGE = 4096, LARGE = 1 << 20, MAPPED = 32 << 20, ROOM = MAPPED / 2 };
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20, LARGE = 1 << 20, MAPPED = 32 << 20, ROOM = MAPPED / 2 };
 
 static void *advise_huge(char *block, size_t bytes)
 {
@@ -60,10 +61,22 @@ static void make_room(void)
     free(advise_huge(block, ROOM));
 }
 
+/* The heap has small pages up to the next boundary of huge ones, so a block that is never used or freed fills that. */
+static void skip_small_pages(void)
+{
+    static void *_Atomic fillers; /* a list, for the sake of leak checkers */
+    void **filler = malloc(ROOM);
+    size_t gap = HUGE_PAGE - (uintptr_t)filler % HUGE_PAGE;
+    if (filler && (filler = realloc(filler, gap)))
+        *filler = atomic_exchange(&fillers, filler);
+}
+
 void fp_memory_expect_work(void)
 {
-    if (!room_end)
-        make_room();
+    if (room_end || !tuned)
+        return;
+    make_room();
+    skip_small_pages();
 }
 
 static size_t product(size_t count, size_t size)
