@@ -63,16 +63,43 @@ static unsigned other_contents(const struct fp_step *step, const struct fp_site 
     }
 }
 
-void fp_extend(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
-               const struct fp_site *site)
+static inline __attribute__((always_inline)) uint64_t greatest_of(const uint8_t *list, uint8_t width, unsigned count)
+{
+    struct fp_operand items = {.list = list, .width = width};
+    uint64_t most = 0;
+    for (unsigned n = 0; n < count; n++)
+        most = FP_MAX(most, fp_operand_item(&items, n));
+    return most;
+}
+
+/* Of a listed address. Whole warps of narrow items get loops that the compiler turns into vector instructions. */
+static uint64_t greatest_item(const struct fp_step *step)
+{
+    if (step->mask == UINT32_MAX && step->width == 1) {
+        uint8_t most = 0;
+        for (unsigned n = 0; n < 32; n++)
+            most = FP_MAX(most, step->list[n]);
+        return most;
+    }
+    if (step->mask == UINT32_MAX && step->width == 2) {
+        uint16_t items[32], most = 0;
+        memcpy(items, step->list, sizeof items);
+        for (unsigned n = 0; n < 32; n++)
+            most = FP_MAX(most, items[n]);
+        return most;
+    }
+    unsigned count = fp_lane_count(step->mask);
+    return step->width == 3 ? greatest_of(step->list, 3, count) : greatest_of(step->list, step->width, count);
+}
+
+/* Widens the extent to the step's bytes, taking its address as it is stored. */
+static void extend(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
+                   const struct fp_site *site)
 {
     const int64_t far = 1LL << 60;
     int64_t first = (int64_t)step->address, below = 0, above = 0, size = site->size;
     if (step->list) {
-        struct fp_operand items = {.list = step->list, .width = step->width};
-        uint64_t most = 0;
-        for (unsigned n = fp_lane_count(step->mask); n--;)
-            most = FP_MAX(most, fp_operand_item(&items, n));
+        uint64_t most = greatest_item(step);
         above = most < (uint64_t)far >> step->shift ? (int64_t)(most << step->shift) : far;
     } else {
         int64_t reach = (int64_t)step->stride * (31 - __builtin_clz(step->mask) - __builtin_ctz(step->mask));
@@ -93,6 +120,13 @@ void fp_extend(struct fp_extent *extent, const struct fp_pattern *pattern, const
     }
 }
 
+struct fp_range fp_shared_hull(const struct fp_pattern *pattern, const struct fp_step *step, const struct fp_site *site)
+{
+    struct fp_extent extent = {.first = INT64_MAX, .last = INT64_MIN};
+    extend(&extent, pattern, step, site);
+    return extent.first > extent.last ? FP_ALL_BYTES : fp_slot_bytes(&extent, 0);
+}
+
 static void add_to_slot(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
                         const struct fp_site *site)
 {
@@ -100,7 +134,7 @@ static void add_to_slot(struct fp_extent *extent, const struct fp_pattern *patte
     bool follows = is_first || (extent->packed && step->address == (uint64_t)extent->last + 1);
     unsigned thread = step->warp * 32U + (unsigned)__builtin_ctz(step->mask);
     extent->first_thread = is_first ? (uint16_t)thread : extent->first_thread;
-    fp_extend(extent, pattern, step, site);
+    extend(extent, pattern, step, site);
     extent->packed = dense && follows && !extent->wild;
     extent->by_thread =
         extent->packed && (is_first || extent->by_thread) &&
@@ -108,8 +142,35 @@ static void add_to_slot(struct fp_extent *extent, const struct fp_pattern *patte
     extent->ranges += dense || (!step->list && !step->stride) ? 1 : fp_lane_count(step->mask);
 }
 
-static void digest_shared_access(struct fp_digest *digest, const struct fp_step *step, const struct fp_site *site,
-                                 bool clustered)
+static void add_shared_bytes(struct fp_digest *digest, struct fp_range bytes, bool clustered)
+{
+    uint64_t rank = clustered ? bytes.first >> FP_RANK_SHIFT : 0, base = rank << FP_RANK_SHIFT;
+    digest->shared_offsets =
+        fp_range_hull(digest->shared_offsets, (struct fp_range){bytes.first - base, bytes.last - base});
+    if (clustered) {
+        digest->lowest_rank = FP_MIN(digest->lowest_rank, (uint32_t)FP_MIN(rank, UINT32_MAX));
+        digest->highest_rank = FP_MAX(digest->highest_rank, (uint32_t)FP_MIN(rank, UINT32_MAX));
+    }
+}
+
+static void locate_shared_access(struct fp_digest *digest, const struct fp_pattern *pattern, const struct fp_step *step,
+                                 const struct fp_site *site, bool clustered)
+{
+    struct fp_range hull = fp_shared_hull(pattern, step, site);
+    if (!clustered || (hull.first ^ hull.last) >> FP_RANK_SHIFT == 0) {
+        add_shared_bytes(digest, hull, clustered);
+        return;
+    }
+    /* A private copy, which can stay in registers. */
+    struct fp_digest lanes = *digest;
+    struct fp_operand address = fp_step_address(NULL, step);
+    uint64_t size = site->traits & FP_RANGED ? FP_MAX_RANGE_BYTES : FP_MAX(site->size, 1);
+    FP_EACH_LANE (lane, step->mask)
+        add_shared_bytes(&lanes, fp_range_at(fp_operand_at(&address, step->mask, lane), size), true);
+    *digest = lanes;
+}
+
+static void digest_shared_access(struct fp_digest *digest, const struct fp_site *site)
 {
     if (site->traits & FP_WRITES && !(site->traits & FP_ASYNC))
         digest->least_shared_write = (uint16_t)FP_MIN(digest->least_shared_write, site->size);
@@ -118,20 +179,13 @@ static void digest_shared_access(struct fp_digest *digest, const struct fp_step 
             digest->contents |= FP_HAS_SHARED_DATA;
         digest->shared_atomic_size = (uint16_t)site->size;
     }
-    if (!clustered)
-        return;
-    struct fp_operand address = fp_step_address(NULL, step);
-    FP_EACH_LANE (lane, step->mask) {
-        uint32_t rank = (uint32_t)(fp_operand_at(&address, step->mask, lane) >> FP_RANK_SHIFT);
-        digest->lowest_rank = FP_MIN(digest->lowest_rank, rank);
-        digest->highest_rank = FP_MAX(digest->highest_rank, rank);
-    }
 }
 
 static void digest_pattern(const struct fp_loaded_launch *loaded, const struct fp_pattern *pattern,
                            struct fp_arena *arena)
 {
-    struct fp_digest digest = {.least_shared_write = FP_MAX_ACCESS_BYTES, .lowest_rank = UINT32_MAX};
+    struct fp_digest digest = {
+        .least_shared_write = FP_MAX_ACCESS_BYTES, .lowest_rank = UINT32_MAX, .shared_offsets = FP_NO_BYTES};
     digest.accessing = fp_arena_zeroed(arena, 2 * (size_t)loaded->warps, sizeof(uint32_t));
     digest.arriving = digest.accessing + loaded->warps;
     digest.extents = fp_arena_take(arena, pattern->slot_count, sizeof *digest.extents);
@@ -155,7 +209,9 @@ static void digest_pattern(const struct fp_loaded_launch *loaded, const struct f
         digest.contents |= access_contents(step, site);
         digest.accessing[step->warp] |= step->mask;
         if (step->space == FP_SPACE_SHARED) {
-            digest_shared_access(&digest, step, site, clustered);
+            digest_shared_access(&digest, site);
+            if (clustered || loaded->run.launch->shared_known)
+                locate_shared_access(&digest, pattern, step, site, clustered);
         } else {
             digest.global_steps[digest.global_step_count++] = i;
             add_to_slot(&digest.extents[step->slot], pattern, step, site);

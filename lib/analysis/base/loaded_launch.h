@@ -51,8 +51,10 @@ struct fp_digest {
     uint16_t least_shared_write;        /* in bytes, as is the next */
     uint16_t shared_atomic_size;        /* of all its shared atomics; if they differ they count as data */
     uint32_t lowest_rank, highest_rank; /* of its shared accesses, in a launch with clusters */
-    uint32_t *accessing, *arriving;     /* lanes of each warp */
-    struct fp_extent *extents;          /* one for each slot */
+    /* The hull of those within their blocks, if the launch knows its shared memory or has clusters. */
+    struct fp_range shared_offsets;
+    uint32_t *accessing, *arriving; /* lanes of each warp */
+    struct fp_extent *extents;      /* one for each slot */
     /* The steps that access global memory, less the results of atomics, and the warp barriers among them. */
     uint32_t *global_steps, global_step_count;
 };
@@ -86,9 +88,9 @@ void fp_launch_outline(struct fp_loaded_launch *outline, const struct fp_trace *
 struct fp_loaded_launch fp_first_blocks(const struct fp_loaded_launch *loaded, uint64_t end);
 void fp_launch_unload(struct fp_loaded_launch *loaded);
 
-/* Widens the extent to the step's bytes, taking its address as it is stored. */
-void fp_extend(struct fp_extent *extent, const struct fp_pattern *pattern, const struct fp_step *step,
-               const struct fp_site *site);
+/* It holds all the bytes of an access to shared memory, in whatever blocks they are. */
+struct fp_range fp_shared_hull(const struct fp_pattern *pattern, const struct fp_step *step,
+                               const struct fp_site *site);
 
 #define FP_EACH_SEGMENT(segment, block)                                                                              \
     for (const struct fp_segment *segment = (block)->segments; segment < (block)->segments + (block)->segment_count; \

@@ -42,7 +42,9 @@ static inline void fp_used_bytes(const struct fp_segment *segment, const struct 
 /* global_bounds.c */
 void fp_check_global_bounds(const struct fp_fault_check *check, const struct fp_memory_map *memory);
 
-/* shared_bounds.c: for a launch that knows its shared memory. */
+/* shared_bounds.c: for a launch that knows its shared memory. The first clears a whole pattern's accesses, if it can.
+ */
+bool fp_accesses_are_in_bounds(const struct fp_launch *launch, const struct fp_digest *digest);
 void fp_check_shared_bounds(const struct fp_fault_check *check, const struct fp_segment *segment,
                             const struct fp_step *step);
 

@@ -14,11 +14,14 @@ static void check_pattern(const struct fp_fault_check *check, const struct fp_se
 {
     const struct fp_pattern *pattern = segment->pattern;
     bool shared_known = check->loaded->run.launch->shared_known;
+    const struct fp_digest *digest = fp_digest_of(check->loaded, segment);
+    unsigned cleared = fp_accesses_are_in_bounds(check->loaded->run.launch, digest) ? FP_ACCESS : 0;
     FP_EACH_STEP (step, pattern) {
         const struct fp_site *site = &check->loaded->sites[step->site];
         if (fp_is_warp_barrier(site->op))
             fp_check_mask(check, segment, step);
-        else if (shared_known && step->space == FP_SPACE_SHARED && !has_own_size(step, site))
+        else if (shared_known && step->space == FP_SPACE_SHARED && !(site->traits & cleared) &&
+                 !has_own_size(step, site))
             fp_check_shared_bounds(check, segment, step);
     }
 }
@@ -117,19 +120,52 @@ static void check_lifetimes(const struct fp_fault_check *check, size_t cluster, 
     fp_collector_free(&found);
 }
 
+/* The checks of a cluster that need no order. */
+struct cluster_checks {
+    const struct fp_prefiltered *prefiltered;
+    bool bounds, initialized, lifetimes;
+    size_t count, tasks;
+    bool *needs_replay;            /* for each class: its lifetimes are not plain */
+    struct fp_collector *findings; /* for each task */
+};
+
+/* The class of that number, or if there are none the cluster. */
+static struct fp_cluster_class class_at(const struct fp_prefiltered *prefiltered, size_t index)
+{
+    return prefiltered->class_of ? prefiltered->classes.at[index]
+                                 : (struct fp_cluster_class){.first = (uint32_t)index, .count = 1};
+}
+
+static void check_some_clusters(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct cluster_checks *job = context;
+    struct fp_plain_lifetimes plain = {0};
+    for (size_t i = fp_task_start(task, job->tasks, job->count); i < fp_task_start(task + 1, job->tasks, job->count);
+         i++) {
+        struct fp_cluster_class alike = class_at(job->prefiltered, i);
+        struct fp_fault_check check = {job->prefiltered->loaded, &job->findings[task], alike.count};
+        if (job->bounds)
+            check_ranged_turns(&check, alike.first);
+        if (job->initialized)
+            fp_check_initialized(&check, alike.first);
+        job->needs_replay[i] = job->lifetimes && !fp_has_plain_lifetimes(&plain, check.loaded, alike.first);
+    }
+    fp_map_free(&plain.clear_patterns);
+}
+
 static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_collector *findings)
 {
     const struct fp_loaded_launch *loaded = prefiltered->loaded;
     const struct fp_launch *launch = loaded->run.launch;
-    bool bounds = launch->shared_known && loaded->contents & FP_HAS_RANGED;
-    /* What the trace leaves out may have written the memory, or given the order. */
-    bool initialized = launch->shared_known && loaded->contents & FP_HAS_SHARED_ACCESS && !launch->sampled &&
-                       !(loaded->contents & FP_HAS_UNSUPPORTED) && fp_launch_finished(loaded);
-    bool lifetimes = (loaded->contents & (FP_HAS_ORDERED_BARRIER | FP_HAS_RANGED) || fp_volume(launch->cluster) > 1) &&
-                     !(loaded->contents & FP_HAS_OPAQUE_SYNC);
-    struct whole_replays replays = {0};
-    struct fp_plain_lifetimes plain = {0};
-    if (!bounds && !initialized && !lifetimes)
+    struct cluster_checks job = {
+        .bounds = launch->shared_known && loaded->contents & FP_HAS_RANGED,
+        /* What the trace leaves out may have written the memory, or given the order. */
+        .initialized = launch->shared_known && loaded->contents & FP_HAS_SHARED_ACCESS && !launch->sampled &&
+                       !(loaded->contents & FP_HAS_UNSUPPORTED) && fp_launch_finished(loaded),
+        .lifetimes = (loaded->contents & (FP_HAS_ORDERED_BARRIER | FP_HAS_RANGED) || fp_volume(launch->cluster) > 1) &&
+                     !(loaded->contents & FP_HAS_OPAQUE_SYNC)};
+    if (!(job.bounds || job.initialized || job.lifetimes) || !loaded->cluster_count)
         return;
     /* The check of races has sorted the clusters into classes, unless it left some to other shards. */
     struct fp_prefiltered own;
@@ -138,19 +174,26 @@ static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_c
         fp_prefilter_shared(&own);
         prefiltered = &own;
     }
-    size_t count = prefiltered->class_of ? prefiltered->classes.count : loaded->cluster_count;
-    for (size_t i = 0; i < count; i++) {
-        const struct fp_cluster_class *alike = prefiltered->class_of ? &prefiltered->classes.at[i] : NULL;
-        struct fp_fault_check check = {loaded, findings, alike ? alike->count : 1};
-        size_t cluster = alike ? alike->first : i;
-        if (bounds)
-            check_ranged_turns(&check, cluster);
-        if (initialized)
-            fp_check_initialized(&check, cluster);
-        if (lifetimes && !fp_has_plain_lifetimes(&plain, loaded, cluster))
-            check_lifetimes(&check, cluster, &replays);
+    job.prefiltered = prefiltered;
+    job.count = prefiltered->class_of ? prefiltered->classes.count : loaded->cluster_count;
+    job.tasks = fp_task_count(loaded->records / loaded->cluster_count * job.count, FP_MIN(job.count, FP_MAX_WORKERS));
+    FP_NEW(job.needs_replay, job.count);
+    FP_NEW(job.findings, job.tasks);
+    for (size_t task = 0; task < job.tasks; task++)
+        job.findings[task].trace = findings->trace;
+    fp_parallel(job.tasks, check_some_clusters, &job);
+    for (size_t task = 0; task < job.tasks; task++) {
+        fp_collector_merge(findings, &job.findings[task], 1);
+        fp_collector_free(&job.findings[task]);
     }
-    fp_map_free(&plain.clear_patterns);
+    struct whole_replays replays = {0};
+    for (size_t i = 0; i < job.count; i++) {
+        struct fp_cluster_class alike = class_at(prefiltered, i);
+        if (job.needs_replay[i])
+            check_lifetimes(&(struct fp_fault_check){loaded, findings, alike.count}, alike.first, &replays);
+    }
+    free(job.findings);
+    free(job.needs_replay);
     fp_prefiltered_free(&own);
 }
 

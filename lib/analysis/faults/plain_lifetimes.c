@@ -132,7 +132,10 @@ static bool avoids_mbarriers(struct fp_plain_lifetimes *known, const struct clus
         fp_map_free(&known->clear_patterns);
     }
     FP_EACH_SEGMENT (segment, block) {
-        if (fp_map_get(&known->clear_patterns, segment->pattern->index, 0))
+        struct fp_range used = fp_digest_of(cluster->loaded, segment)->shared_offsets;
+        bool is_apart = cluster->loaded->run.launch->shared_known && used.last <= FP_SHARED_OFFSET_MASK &&
+                        !fp_ranges_meet(used, cluster->offsets);
+        if (is_apart || fp_map_get(&known->clear_patterns, segment->pattern->index, 0))
             continue;
         if (!stays_out(cluster->loaded->sites, segment, cluster->offsets))
             return false;

@@ -12,13 +12,24 @@ static struct fp_range memory_at(const struct fp_launch *launch, const struct fp
     return fp_range_at(base + launch->shared_start, launch->shared_bytes);
 }
 
+static bool holds(struct fp_range memory, struct fp_range bytes)
+{
+    return memory.first <= bytes.first && bytes.last <= memory.last;
+}
+
 static bool is_inside(const struct fp_launch *launch, const struct fp_site *site, struct fp_range bytes)
 {
-    struct fp_range memory = memory_at(launch, site, bytes.first);
-    /* The toolkit's libraries keep their own data in the bytes that the system reserves before the block's. */
-    if (site->depth && fp_frame_in_toolkit(site->stack) && (bytes.last & FP_SHARED_OFFSET_MASK) < launch->shared_start)
+    if (bytes.first > bytes.last || holds(memory_at(launch, site, bytes.first), bytes))
         return true;
-    return bytes.first > bytes.last || (memory.first <= bytes.first && bytes.last <= memory.last);
+    /* The toolkit's libraries keep their own data in the bytes that the system reserves before the block's. */
+    return (bytes.last & FP_SHARED_OFFSET_MASK) < launch->shared_start && site->depth &&
+           fp_frame_in_toolkit(site->stack);
+}
+
+bool fp_accesses_are_in_bounds(const struct fp_launch *launch, const struct fp_digest *digest)
+{
+    return digest->highest_rank < fp_volume(launch->cluster) && digest->shared_offsets.last < FP_TENSOR_WINDOW &&
+           holds(fp_range_at(launch->shared_start, launch->shared_bytes), digest->shared_offsets);
 }
 
 void fp_check_shared_bounds(const struct fp_fault_check *check, const struct fp_segment *segment,
@@ -29,17 +40,16 @@ void fp_check_shared_bounds(const struct fp_fault_check *check, const struct fp_
     struct fp_range bytes[32], hull = FP_NO_BYTES;
     if (site->traits & FP_ACCESS && !fp_is_access(step, site))
         return;
-    if (site->traits & FP_ACCESS &&
-        (fp_step_is_dense(segment, step, site, &hull) || fp_step_is_broadcast(segment, step, site, &hull)) &&
-        hull.first >= launch->shared_start && hull.last < (uint64_t)launch->shared_start + launch->shared_bytes)
+    /* All lanes name one mbarrier, as they mostly do. */
+    if (site->traits & FP_ON_MBARRIER && !(site->traits & FP_RANGED) && !step->list && !step->stride &&
+        holds(memory_at(launch, site, step->address), fp_range_at(step->address, FP_MBARRIER_BYTES)))
         return;
     fp_used_bytes(segment, step, site, bytes);
-    hull = FP_NO_BYTES;
     FP_EACH_LANE (lane, step->mask)
         hull = fp_range_hull(hull, bytes[lane]);
     struct fp_range memory = memory_at(launch, site, hull.first);
     uint32_t outside = 0;
-    FP_EACH_LANE (lane, memory.first <= hull.first && hull.last <= memory.last ? 0 : step->mask)
+    FP_EACH_LANE (lane, holds(memory, hull) ? 0 : step->mask)
         outside |= (uint32_t)!is_inside(launch, site, bytes[lane]) << lane;
     if (!outside)
         return;

@@ -2,69 +2,133 @@
  *
  * The trace does not keep the order of different warps' plain accesses within a phase. So a read counts only if no
  * other warp writes its bytes anywhere in that phase, and no other block writes them at all. Whether those writes come
- * in time is a matter for the check of races. */
+ * in time is a matter for the check of races.
+ *
+ * Each phase is read twice: once to learn which warps write which bytes, and then in each warp's own order. */
 #include "lib/analysis/faults/checks.h"
+#include "lib/analysis/prefilter/phase.h"
 
-/* Who has written a byte: nobody, one warp in this phase (its number plus 1), or several or an earlier phase. */
-enum { NOBODY = 0, EARLIER = 255 };
-
-/* Bytes that are read before their own warp has written them. */
-struct suspect {
-    const struct fp_segment *segment;
-    const struct fp_step *step;
-    uint32_t lanes;
-};
+/* The state of a byte. Between these two it is a warp's number plus 1: that warp alone writes it in this phase, and has
+ * not yet done so. */
+enum { UNWRITTEN = 0, WRITTEN = 255 };
 
 struct scan {
     const struct fp_fault_check *check;
     struct fp_range memory; /* of the block being read */
-    uint8_t *writers;
-    uint8_t *early_readers; /* of each byte: the last warp, plus 1, to read it while nobody had written it */
-    size_t unwritten;
-    struct fp_range written_now; /* the hull of this phase's first writes */
-    FP_VEC(struct suspect) suspects;
-    struct fp_map settled; /* the patterns that the block has run with no suspect, which can show nothing new */
+    uint8_t *states;
+    size_t unwritten, awaited[WRITTEN + 1]; /* how many bytes have the first state, and each warp's */
+    struct fp_map settled; /* the patterns that the block has run with no fault, which can show nothing new */
 };
 
-static struct fp_range within(const struct scan *scan, struct fp_range bytes)
-{
-    return (struct fp_range){FP_MAX(bytes.first, scan->memory.first), FP_MIN(bytes.last, scan->memory.last)};
-}
+/* The bytes of a step: those of each lane, or of all as if they were the first lane's. */
+struct pieces {
+    uint32_t lanes;
+    struct fp_range bytes[32];
+};
 
-static void mark(struct scan *scan, struct fp_range bytes, uint8_t writer)
+static void find_pieces(const struct fp_segment *segment, const struct fp_step *step, const struct fp_site *site,
+                        struct pieces *pieces)
 {
-    bytes = within(scan, bytes);
-    if (bytes.first > bytes.last)
+    pieces->lanes = 1;
+    if (!site->used_bytes && (fp_step_is_dense(segment, step, site, pieces->bytes) ||
+                              fp_step_is_broadcast(segment, step, site, pieces->bytes)))
         return;
-    scan->written_now = fp_range_hull(scan->written_now, bytes);
-    uint8_t *at = scan->writers + (bytes.first - scan->memory.first);
-    size_t count = bytes.last - bytes.first + 1, fresh = 0;
-    for (size_t i = 0; i < count; i++) {
-        fresh += at[i] == NOBODY;
-        at[i] = at[i] == NOBODY || at[i] == writer ? writer : EARLIER;
-    }
-    scan->unwritten -= fresh;
+    fp_lane_bytes(segment, step, site, pieces->bytes);
+    pieces->lanes = step->mask;
 }
 
-/* The first used byte that nobody has written, or only `ignored` after reading it; UINT64_MAX if there is none. */
-static uint64_t first_unwritten(const struct scan *scan, struct fp_range bytes, uint32_t used_bytes, uint8_t ignored)
+/* The states of those of the bytes that are in the block's memory. */
+static inline uint8_t *states_of(const struct scan *scan, struct fp_range bytes, size_t *count)
 {
-    struct fp_range inside = within(scan, bytes);
-    for (uint64_t address = inside.first; inside.first <= inside.last && address <= inside.last; address++) {
-        uint8_t writer = scan->writers[address - scan->memory.first];
-        bool comes_late = writer == ignored && scan->early_readers[address - scan->memory.first] == ignored;
-        if ((writer == NOBODY || comes_late) && (!used_bytes || used_bytes >> (address - bytes.first) & 1))
+    uint64_t first = FP_MAX(bytes.first, scan->memory.first), last = FP_MIN(bytes.last, scan->memory.last);
+    *count = first <= last ? last - first + 1 : 0;
+    return scan->states + (*count ? first - scan->memory.first : 0);
+}
+
+/* How many of the bytes from the first on have its state: a word's, or a whole row's, mostly do. */
+static inline size_t run_length(const uint8_t *states, size_t count)
+{
+    uint64_t same = states[0] * (UINT64_MAX / 255), eight;
+    for (size_t length = 0; length < count; length += sizeof eight) {
+        memcpy(&eight, states + length, sizeof eight);
+        if (eight != same)
+            return FP_MIN(count, length + (unsigned)__builtin_ctzll(eight ^ same) / 8);
+    }
+    return count;
+}
+
+/* In the first pass. `writer` is a warp's state, or WRITTEN for another block. */
+static void expect_write(struct scan *scan, struct fp_range bytes, uint8_t writer)
+{
+    size_t count;
+    for (uint8_t *states = states_of(scan, bytes, &count); count;) {
+        size_t length = run_length(states, count);
+        if (*states == UNWRITTEN) {
+            scan->unwritten -= length;
+            scan->awaited[writer] += length;
+            memset(states, writer, length);
+        } else if (*states != writer && *states != WRITTEN) {
+            scan->awaited[*states] -= length;
+            memset(states, WRITTEN, length);
+        }
+        states += length;
+        count -= length;
+    }
+}
+
+/* In the second pass. */
+static void write_bytes(struct scan *scan, struct fp_range bytes, uint8_t writer)
+{
+    size_t count;
+    for (uint8_t *states = states_of(scan, bytes, &count); count;) {
+        size_t length = run_length(states, count);
+        if (*states == writer) {
+            scan->awaited[writer] -= length;
+            memset(states, WRITTEN, length);
+        }
+        states += length;
+        count -= length;
+    }
+}
+
+/* The first used byte that nobody writes, or only the reader and later; UINT64_MAX if there is none. */
+static inline uint64_t first_unwritten(const struct scan *scan, struct fp_range bytes, uint32_t used_bytes,
+                                       uint8_t reader)
+{
+    size_t count;
+    const uint8_t *states = states_of(scan, bytes, &count);
+    for (size_t i = 0; i < count; i += used_bytes ? 1 : run_length(states + i, count - i)) {
+        uint64_t address = scan->memory.first + (size_t)(states - scan->states) + i;
+        if ((states[i] == UNWRITTEN || states[i] == reader) &&
+            (!used_bytes || used_bytes >> (address - bytes.first) & 1))
             return address;
     }
     return UINT64_MAX;
 }
 
-static void note_early_read(struct scan *scan, struct fp_range bytes, uint8_t reader)
+/* Returns whether it found a fault. */
+static bool check_read(const struct scan *scan, const struct fp_segment *segment, const struct fp_step *step)
 {
-    bytes = within(scan, bytes);
-    for (uint64_t address = bytes.first; address <= bytes.last; address++)
-        if (scan->writers[address - scan->memory.first] == NOBODY)
-            scan->early_readers[address - scan->memory.first] = reader;
+    const struct fp_site *site = &scan->check->loaded->sites[step->site];
+    struct fp_fault fault = {.kind = FP_FAULT_UNINITIALIZED_SHARED, .severity = FP_NOTE};
+    size_t count;
+    const uint8_t *hull = states_of(scan, fp_shared_hull(segment->pattern, step, site), &count);
+    if (!memchr(hull, UNWRITTEN, count) && !(scan->awaited[step->warp + 1] && memchr(hull, step->warp + 1, count)))
+        return false;
+    struct fp_range bytes[32];
+    uint32_t lanes = 0;
+    fp_lane_bytes(segment, step, site, bytes);
+    FP_EACH_LANE (lane, step->mask) {
+        uint64_t address = first_unwritten(scan, bytes[lane], site->used_bytes, step->warp + 1);
+        if (address != UINT64_MAX && !lanes) {
+            fault.address = address;
+            fault.size = bytes[lane].last - address + 1;
+        }
+        lanes |= (uint32_t)(address != UINT64_MAX) << lane;
+    }
+    if (lanes)
+        fp_add_fault(scan->check, segment, step, lanes, fault);
+    return lanes;
 }
 
 /* An atomic other than an exchange builds on what was there. */
@@ -73,104 +137,84 @@ static bool initializes(const struct fp_site *site)
     return site->traits & FP_WRITES && (site->rmw == FP_RMW_NONE || site->rmw == FP_RMW_EXCH);
 }
 
-static void scan_step(struct scan *scan, const struct fp_segment *segment, const struct fp_step *step)
+/* The block's own warps write as themselves, and others' as if they had done so before it began. */
+static void expect_writes(struct scan *scan, const struct fp_segment *segment, bool is_own)
 {
-    const struct fp_site *site = &scan->check->loaded->sites[step->site];
-    struct fp_range bytes[32];
-    uint32_t lanes = 1, unwritten = 0;
-    bool together = !site->used_bytes &&
-                    (fp_step_is_dense(segment, step, site, bytes) || fp_step_is_broadcast(segment, step, site, bytes));
-    if (!together) {
-        fp_lane_bytes(segment, step, site, bytes);
-        lanes = step->mask;
+    FP_EACH_STEP (step, segment->pattern) {
+        const struct fp_site *site = &scan->check->loaded->sites[step->site];
+        struct pieces pieces;
+        if (step->space != FP_SPACE_SHARED || !initializes(site) || !fp_is_access(step, site))
+            continue;
+        find_pieces(segment, step, site, &pieces);
+        FP_EACH_LANE (lane, pieces.lanes)
+            expect_write(scan, pieces.bytes[lane], is_own ? step->warp + 1 : WRITTEN);
     }
-    FP_EACH_LANE (lane, lanes)
-        if (initializes(site))
-            mark(scan, bytes[lane], step->warp + 1);
-        else
-            unwritten |= (uint32_t)(first_unwritten(scan, bytes[lane], site->used_bytes, NOBODY) != UINT64_MAX) << lane;
-    if (unwritten && together) {
-        fp_lane_bytes(segment, step, site, bytes);
-        unwritten = 0;
-        FP_EACH_LANE (lane, step->mask)
-            unwritten |= (uint32_t)(first_unwritten(scan, bytes[lane], 0, NOBODY) != UINT64_MAX) << lane;
-    }
-    FP_EACH_LANE (lane, unwritten)
-        note_early_read(scan, bytes[lane], step->warp + 1);
-    if (unwritten)
-        FP_PUSH(scan->suspects) = (struct suspect){segment, step, unwritten};
 }
 
-static void judge_suspect(const struct scan *scan, const struct suspect *suspect)
+static bool has_unwritten(const struct scan *scan, const struct fp_segment *segment)
 {
-    const struct fp_site *site = &scan->check->loaded->sites[suspect->step->site];
-    struct fp_fault fault = {.kind = FP_FAULT_UNINITIALIZED_SHARED, .severity = FP_NOTE};
-    struct fp_range bytes[32];
-    uint32_t lanes = 0;
-    fp_lane_bytes(suspect->segment, suspect->step, site, bytes);
-    FP_EACH_LANE (lane, suspect->lanes) {
-        uint64_t address = first_unwritten(scan, bytes[lane], site->used_bytes, suspect->step->warp + 1);
-        if (address != UINT64_MAX && !lanes) {
-            fault.address = address;
-            fault.size = bytes[lane].last - address + 1;
+    struct fp_range offsets = fp_digest_of(scan->check->loaded, segment)->shared_offsets;
+    uint64_t base = scan->memory.first & ~(uint64_t)FP_SHARED_OFFSET_MASK;
+    if (!scan->unwritten || offsets.first > offsets.last)
+        return false;
+    size_t count;
+    const uint8_t *states =
+        states_of(scan,
+                  offsets.last > FP_SHARED_OFFSET_MASK ? FP_ALL_BYTES
+                                                       : (struct fp_range){base + offsets.first, base + offsets.last},
+                  &count);
+    return memchr(states, UNWRITTEN, count);
+}
+
+static bool is_settled(const struct scan *scan, const struct fp_segment *segment)
+{
+    unsigned contents = fp_digest_of(scan->check->loaded, segment)->contents;
+    return !(contents & FP_HAS_SHARED_ACCESS) ||
+           (!(contents & FP_HAS_RANGED) && fp_map_get(&scan->settled, segment->pattern->index, 0));
+}
+
+/* Returns whether it found a fault. */
+static bool follow_warps(struct scan *scan, const struct fp_segment *segment)
+{
+    bool has_gaps = has_unwritten(scan, segment), found = false;
+    FP_EACH_STEP (step, segment->pattern) {
+        const struct fp_site *site = &scan->check->loaded->sites[step->site];
+        bool is_awaited = scan->awaited[step->warp + 1];
+        if (step->space != FP_SPACE_SHARED || !(has_gaps || is_awaited) || !fp_is_access(step, site))
+            continue;
+        if (!initializes(site)) {
+            found |= check_read(scan, segment, step);
+        } else if (is_awaited) {
+            struct pieces pieces;
+            find_pieces(segment, step, site, &pieces);
+            FP_EACH_LANE (lane, pieces.lanes)
+                write_bytes(scan, pieces.bytes[lane], step->warp + 1);
         }
-        lanes |= (uint32_t)(address != UINT64_MAX) << lane;
     }
-    if (lanes)
-        fp_add_fault(scan->check, suspect->segment, suspect->step, lanes, fault);
+    return found;
 }
 
-static void end_phase(struct scan *scan)
+static void scan_phase(struct scan *scan, const struct fp_phase *phase)
 {
-    FP_EACH (suspect, scan->suspects)
-        judge_suspect(scan, suspect);
-    scan->suspects.count = 0;
-    for (uint64_t address = scan->written_now.first; address <= scan->written_now.last; address++) {
-        uint8_t *writer = &scan->writers[address - scan->memory.first];
-        *writer = *writer == NOBODY ? NOBODY : EARLIER;
-    }
-    scan->written_now = FP_NO_BYTES;
+    bool matters = false;
+    for (const struct fp_segment *segment = phase->first; segment < phase->end && !matters; segment++)
+        matters = !is_settled(scan, segment) && has_unwritten(scan, segment);
+    if (!matters)
+        return;
+    for (const struct fp_segment *segment = phase->first; segment < phase->end; segment++)
+        if (fp_digest_of(scan->check->loaded, segment)->contents & FP_HAS_SHARED_WRITE && !is_settled(scan, segment))
+            expect_writes(scan, segment, true);
+    for (const struct fp_segment *segment = phase->first; segment < phase->end; segment++)
+        if (!is_settled(scan, segment) && !follow_warps(scan, segment))
+            *fp_map_slot(&scan->settled, segment->pattern->index, 0) = 1;
 }
 
-static void scan_block(struct scan *scan, const struct fp_block *block)
+static void expect_writes_of(struct scan *scan, const struct fp_block *other, uint32_t rank)
 {
-    const struct fp_loaded_launch *loaded = scan->check->loaded;
-    FP_EACH_SEGMENT (segment, block) {
-        const struct fp_pattern *pattern = segment->pattern;
-        unsigned contents = fp_digest_of(loaded, segment)->contents;
-        size_t suspects = scan->suspects.count;
-        if (!scan->unwritten && !suspects)
-            return;
-        bool is_new = contents & FP_HAS_SHARED_ACCESS &&
-                      (!fp_map_get(&scan->settled, pattern->index, 0) || contents & FP_HAS_RANGED);
-        for (const struct fp_step *step = pattern->steps; is_new && step < pattern->steps + pattern->step_count; step++)
-            if (step->space == FP_SPACE_SHARED && fp_is_access(step, &loaded->sites[step->site]))
-                scan_step(scan, segment, step);
-        if (scan->suspects.count == suspects)
-            *fp_map_slot(&scan->settled, pattern->index, 0) = 1;
-        if (segment->ends_phase)
-            end_phase(scan);
-    }
-    end_phase(scan);
-}
-
-static void mark_writes_of(struct scan *scan, const struct fp_block *other, uint32_t rank)
-{
-    const struct fp_loaded_launch *loaded = scan->check->loaded;
     FP_EACH_SEGMENT (segment, other) {
-        const struct fp_digest *digest = fp_digest_of(loaded, segment);
-        const struct fp_pattern *pattern = segment->pattern;
-        bool may_write =
-            digest->contents & FP_HAS_SHARED_WRITE && digest->lowest_rank <= rank && rank <= digest->highest_rank;
-        for (const struct fp_step *step = pattern->steps; may_write && step < pattern->steps + pattern->step_count;
-             step++) {
-            struct fp_range bytes[32];
-            if (step->space != FP_SPACE_SHARED || !initializes(&loaded->sites[step->site]))
-                continue;
-            fp_lane_bytes(segment, step, &loaded->sites[step->site], bytes);
-            FP_EACH_LANE (lane, step->mask)
-                mark(scan, bytes[lane], EARLIER);
-        }
+        const struct fp_digest *digest = fp_digest_of(scan->check->loaded, segment);
+        if (digest->contents & FP_HAS_SHARED_WRITE && digest->lowest_rank <= rank && rank <= digest->highest_rank)
+            expect_writes(scan, segment, false);
     }
 }
 
@@ -180,23 +224,23 @@ void fp_check_initialized(const struct fp_fault_check *check, size_t cluster)
     const struct fp_launch *launch = loaded->run.launch;
     uint32_t size = FP_MIN(launch->shared_bytes, FP_TENSOR_WINDOW), first = loaded->cluster_starts[cluster],
              end = loaded->cluster_starts[cluster + 1];
-    struct scan scan = {.check = check, .writers = fp_resize(NULL, size, 1), .early_readers = fp_resize(NULL, size, 1)};
+    size_t room = size + sizeof(uint64_t); /* for run_length */
+    struct scan scan = {.check = check, .states = fp_resize(NULL, room, 1)};
     for (uint32_t i = first; i < end; i++) {
         const struct fp_block *block = &loaded->run.blocks[loaded->by_cluster[i]];
         uint32_t rank;
         fp_cluster_of(launch, block->index, &rank);
         scan.memory = fp_range_at(((uint64_t)rank << FP_RANK_SHIFT) + launch->shared_start, size);
         scan.unwritten = size;
-        scan.written_now = FP_NO_BYTES;
-        memset(scan.writers, NOBODY, size);
-        memset(scan.early_readers, NOBODY, size);
+        memset(scan.states, UNWRITTEN, room);
         for (uint32_t other = first; other < end; other++)
             if (other != i)
-                mark_writes_of(&scan, &loaded->run.blocks[loaded->by_cluster[other]], rank);
-        scan_block(&scan, block);
-        fp_map_free(&scan.settled);
+                expect_writes_of(&scan, &loaded->run.blocks[loaded->by_cluster[other]], rank);
+        struct fp_phase phase;
+        for (fp_phases_begin(&phase, block); scan.unwritten && fp_phases_next(&phase, loaded);)
+            scan_phase(&scan, &phase);
+        fp_map_clear(&scan.settled);
     }
-    free(scan.writers);
-    free(scan.early_readers);
-    free(scan.suspects.at);
+    fp_map_free(&scan.settled);
+    free(scan.states);
 }

@@ -123,15 +123,6 @@ uint8_t *fp_risks_in(const struct fp_risks *risks, const struct fp_loaded_launch
     return each;
 }
 
-/* Whatever block's memory it is in. */
-static struct fp_range shared_hull(const struct fp_pattern *pattern, const struct fp_step *step,
-                                   const struct fp_site *site)
-{
-    struct fp_extent extent = {.first = INT64_MAX, .last = INT64_MIN};
-    fp_extend(&extent, pattern, step, site);
-    return fp_slot_bytes(&extent, 0);
-}
-
 bool *fp_find_harmless_shared_sites(const struct fp_loaded_launch *loaded, const struct fp_known_errors *known)
 {
     if (!fp_knows_errors_in(known, FP_SPACE_SHARED))
@@ -145,7 +136,7 @@ bool *fp_find_harmless_shared_sites(const struct fp_loaded_launch *loaded, const
             if (step->space != FP_SPACE_SHARED || !fp_is_access(step, site))
                 continue;
             struct fp_range *hull = &FP_ITEM_FOR(sites, &numbers, step->site, 0, {step->site, FP_NO_BYTES, 0})->hull;
-            *hull = fp_range_hull(*hull, shared_hull(pattern, step, site));
+            *hull = fp_range_hull(*hull, fp_shared_hull(pattern, step, site));
         }
     }
     struct meetings *meetings = pair_sites(
