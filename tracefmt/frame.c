@@ -9,8 +9,6 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
-enum { LEVEL = 3, QUICK_LEVEL = -8 };
-
 /* Each thread keeps its contexts: making one costs more than a small launch does. */
 struct codec {
     ZSTD_CCtx *compressor;
@@ -49,29 +47,21 @@ static struct codec *own_codec(void)
     return codec;
 }
 
-static void compress(const fp_bytes *raw, fp_bytes *frame, int level)
+void fp_frame_compress(const fp_bytes *raw, fp_bytes *frame, enum fp_effort effort)
 {
+    static const int levels[] = {[FP_EFFORT_USUAL] = 3, [FP_EFFORT_QUICK] = -8, [FP_EFFORT_NONE] = -10000};
     struct codec *codec = own_codec();
     if (!codec->compressor && !(codec->compressor = ZSTD_createCCtx()))
         fp_out_of_memory();
     size_t bound = ZSTD_compressBound(raw->count);
     FP_RESERVE(*frame, bound);
-    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_compressionLevel, levels[effort]);
     /* A negative level would leave bytes as they are. */
-    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_literalCompressionMode, level < 0 ? ZSTD_ps_enable : ZSTD_ps_auto);
+    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_literalCompressionMode,
+                           effort == FP_EFFORT_QUICK ? ZSTD_ps_enable : ZSTD_ps_auto);
     frame->count = ZSTD_compress2(codec->compressor, frame->at, bound, raw->at, raw->count);
     if (ZSTD_isError(frame->count))
         fp_out_of_memory();
-}
-
-void fp_frame_compress(const fp_bytes *raw, fp_bytes *frame)
-{
-    compress(raw, frame, LEVEL);
-}
-
-void fp_frame_compress_quickly(const fp_bytes *raw, fp_bytes *frame)
-{
-    compress(raw, frame, QUICK_LEVEL);
 }
 
 bool fp_damaged(const struct fp_trace *trace, uint64_t offset, const char *cause, struct fp_error *err)

@@ -4,9 +4,11 @@
 #include "tracefmt/bytes.h"
 #include "tracefmt/trace.h"
 
-void fp_frame_compress(const fp_bytes *raw, fp_bytes *frame);
-/* For bytes in which a longer search would find little. */
-void fp_frame_compress_quickly(const fp_bytes *raw, fp_bytes *frame);
+/* How hard to compress: as usual; for bytes in which a longer search would find little; for a trace that is not kept.
+ */
+enum fp_effort { FP_EFFORT_USUAL, FP_EFFORT_QUICK, FP_EFFORT_NONE };
+
+void fp_frame_compress(const fp_bytes *raw, fp_bytes *frame, enum fp_effort effort);
 
 /* Fills `bytes` from a place in the trace's file. */
 bool fp_read_at(const struct fp_trace *trace, uint64_t offset, void *bytes, size_t size, struct fp_error *err);

@@ -103,7 +103,8 @@ static void put_segment(struct encoder *encoder, const struct fp_batch *batch, c
 static void encode_part(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct fp_encoded_part *part = &((struct fp_encoded_parts *)context)->parts.at[index];
+    const struct fp_encoded_parts *parts = context;
+    struct fp_encoded_part *part = &parts->parts.at[index];
     const struct fp_batch *batch = part->batch;
     struct encoder encoder = {0};
     for (size_t i = 0; i < part->segment_count; i++)
@@ -117,7 +118,8 @@ static void encode_part(void *context, size_t index, unsigned worker)
     }
     fp_put_bytes(&encoder.raw, encoder.segments.at, encoder.segments.count);
     part->raw_size = (uint32_t)encoder.raw.count;
-    (2 * list_bytes > encoder.raw.count ? fp_frame_compress_quickly : fp_frame_compress)(&encoder.raw, &part->frame);
+    fp_frame_compress(&encoder.raw, &part->frame,
+                      FP_MAX(parts->effort, 2 * list_bytes > encoder.raw.count ? FP_EFFORT_QUICK : FP_EFFORT_USUAL));
     fp_map_free(&encoder.numbers);
     free(encoder.used.at);
     free(encoder.segments.at);

@@ -2,6 +2,7 @@
 #ifndef FP_TRACEFMT_PART_ENCODER_H
 #define FP_TRACEFMT_PART_ENCODER_H
 #include "lib/support/sort.h"
+#include "tracefmt/frame.h"
 #include "tracefmt/packer.h"
 
 struct fp_encoded_part {
@@ -16,6 +17,7 @@ struct fp_encoded_part {
 struct fp_encoded_parts {
     FP_VEC(struct fp_encoded_part) parts;
     struct fp_arena orders;
+    enum fp_effort effort; /* the most that a part gets */
 };
 
 /* Divides the batch into parts, and borrows it until they are encoded. */

@@ -36,6 +36,7 @@ struct fp_writer {
     size_t event_count;
     FP_VEC(struct fp_packer *) packers;
     enum fp_flush flushing;
+    enum fp_effort effort;
     const struct fp_batch **batches;
 };
 
@@ -48,6 +49,11 @@ struct fp_writer *fp_writer_open(int fd, const char *name, unsigned packers)
         FP_PUSH(writer->packers) = fp_packer_new();
     FP_NEW(writer->batches, packers);
     return writer;
+}
+
+void fp_writer_skip_compression(struct fp_writer *writer)
+{
+    writer->effort = FP_EFFORT_NONE;
 }
 
 void fp_writer_close(struct fp_writer *writer)
@@ -107,7 +113,7 @@ static bool write_chunk(struct fp_writer *writer, const struct fp_encoded_parts 
 {
     fp_bytes index = {0}, frame = {0}, chunk = {0};
     put_index(&index, writer, parts);
-    fp_frame_compress(&index, &frame);
+    fp_frame_compress(&index, &frame, writer->effort);
     if (!writer->chunks) {
         struct fp_file_header file = {.version = FP_FORMAT_VERSION};
         memcpy(file.magic, fp_magic, sizeof file.magic);
@@ -142,7 +148,7 @@ static void cut_packer(void *context, size_t index, unsigned worker)
 
 bool fp_writer_flush(struct fp_writer *writer, enum fp_flush what, struct fp_error *err)
 {
-    struct fp_encoded_parts parts = {0};
+    struct fp_encoded_parts parts = {.effort = writer->effort};
     writer->flushing = what;
     size_t busy = 0;
     FP_EACH (packer, writer->packers)

@@ -11,6 +11,8 @@ struct fp_writer;
 /* Borrows `fd`, which need not be seekable. `name` is copied, for messages about it. Records go through `packers`
  * independent queues, 1 or more, so that as many threads can add them. */
 struct fp_writer *fp_writer_open(int fd, const char *name, unsigned packers);
+/* For a trace that is read once and thrown away. */
+void fp_writer_skip_compression(struct fp_writer *writer);
 
 /* The first event is the header. An end event flushes everything, and nothing may follow it. Not while another
  * thread is in the writer. */

@@ -130,7 +130,8 @@ bool fp_under_one_seqlock(struct fp_seqlocks *seqlocks, const struct fp_schedule
     const struct fp_block_set *block_set = schedule->block_set;
     enum fp_op a_op = block_set->sites[fp_action_at(schedule, a->time)->step->site].op,
                b_op = block_set->sites[fp_action_at(schedule, b->time)->step->site].op;
-    if (!(block_set->contents & FP_HAS_FENCE) || (a_op == FP_OP_LOAD) == (b_op == FP_OP_LOAD))
+    unsigned needed = FP_HAS_FENCE | (scope >= FP_SCOPE_GPU ? FP_HAS_RELEASE : 0);
+    if ((block_set->contents & needed) != needed || (a_op == FP_OP_LOAD) == (b_op == FP_OP_LOAD))
         return false;
     /* Many reads of a polled word meet the same write, whose number is then among the recent. */
     struct fp_sequence_number of_write = number_around(seqlocks, schedule, a_op == FP_OP_LOAD ? b : a);

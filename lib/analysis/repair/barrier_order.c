@@ -1,5 +1,6 @@
 /* Puts records in order by the added barriers that they have passed, and finds barriers that would hang. */
 #include "lib/analysis/repair/edited.h"
+#include "lib/support/sort.h"
 #include "tracefmt/polling.h"
 
 /* Whether its thread may have stood there until another's signal. */
@@ -16,40 +17,49 @@ static bool record_waits(const struct fp_edited *edited, const struct fp_excerpt
 /* The barriers that a record has passed, of the widest kind, of the two widest, or of all three. */
 enum level { WIDE, BLOCK, WARP };
 
-static int compare_counts(const struct fp_excerpt_record *a, const struct fp_excerpt_record *b, enum level level)
+/* What sorts records at one level, among those that are alike at the wider ones. */
+static uint64_t key_at(const struct fp_excerpt_record *record, enum level level)
 {
-    const uint32_t counts[2][5] = {{a->wide_barriers, a->phase, a->block_barriers, a->warp, a->warp_barriers},
-                                   {b->wide_barriers, b->phase, b->block_barriers, b->warp, b->warp_barriers}};
-    for (unsigned i = 0; i <= 2 * level; i++)
-        if (counts[0][i] != counts[1][i])
-            return FP_COMPARE(counts[0][i], counts[1][i]);
-    return 0;
+    return level == WIDE    ? record->wide_barriers
+           : level == BLOCK ? (uint64_t)record->phase << 32 | record->block_barriers
+                            : (uint64_t)record->warp << 32 | record->warp_barriers;
 }
 
-static int compare_records(const void *left, const void *right)
+static bool is_barrier_between(const struct fp_excerpt_record *a, const struct fp_excerpt_record *b, enum level level)
 {
-    const struct fp_excerpt_record *a = *(struct fp_excerpt_record *const *)left;
-    const struct fp_excerpt_record *b = *(struct fp_excerpt_record *const *)right;
-    int order = compare_counts(a, b, WARP);
-    return order ? order : FP_COMPARE(a, b);
+    for (enum level wider = WIDE; wider <= level; wider++)
+        if (key_at(a, wider) != key_at(b, wider))
+            return true;
+    return false;
+}
+
+/* The values of `order` are indexes of records. Those that have passed the same barriers keep their order. */
+static void sort_by_barriers(const struct fp_edited *edited, struct fp_keyed *order, size_t count)
+{
+    for (int level = WARP; level >= WIDE; level--) {
+        for (size_t i = 0; i < count; i++)
+            order[i].key = key_at(&edited->records.at[order[i].value], level);
+        fp_sort_keyed(order, count);
+    }
 }
 
 /* A thread that waits, before a barrier, for a signal that is sent after the barrier would wait for ever. Any signal
  * that came before a wait is taken to be one that it waited for. The records are sorted. */
-static bool may_hang(const struct fp_edited *edited, struct fp_excerpt_record *const *records, size_t count,
-                     enum level level)
+static bool may_hang(const struct fp_edited *edited, const struct fp_keyed *order, size_t count, enum level level)
 {
     uint64_t first_signal = UINT64_MAX, first_after_barrier = UINT64_MAX;
+    const struct fp_excerpt_record *next = NULL;
     for (size_t i = count; i--;) {
-        const struct fp_excerpt_record *record = records[i];
-        if (i + 1 < count && compare_counts(record, records[i + 1], level) != 0) {
-            bool other_warp = level == WARP && record->warp != records[i + 1]->warp;
+        const struct fp_excerpt_record *record = &edited->records.at[order[i].value];
+        if (next && is_barrier_between(record, next, level)) {
+            bool other_warp = level == WARP && record->warp != next->warp;
             first_after_barrier = first_signal = other_warp ? UINT64_MAX : first_signal;
         }
-        if (record_waits(edited, record) && record->sequence > first_after_barrier)
+        if (record->sequence > first_after_barrier && record_waits(edited, record))
             return true;
-        if (fp_record_signals(edited, record))
-            first_signal = FP_MIN(first_signal, record->sequence);
+        if (record->sequence < first_signal && fp_record_signals(edited, record))
+            first_signal = record->sequence;
+        next = record;
     }
     return false;
 }
@@ -57,29 +67,28 @@ static bool may_hang(const struct fp_edited *edited, struct fp_excerpt_record *c
 bool fp_order_by_barriers(struct fp_edited *edited)
 {
     size_t count = edited->records.count;
-    struct fp_excerpt_record **sorted = fp_alloc(count, sizeof(struct fp_excerpt_record *));
-    struct fp_excerpt_record *records = FP_NEW(records, count);
-    bool hangs = false;
+    struct fp_keyed *order = fp_resize(NULL, count, sizeof *order);
+    struct fp_excerpt_record *records = fp_resize(NULL, count, sizeof *records);
+    bool hangs = false, has_wide = false;
     for (size_t i = 0; i < count; i++)
-        sorted[i] = &edited->records.at[i];
+        order[i].value = i;
     FP_EACH (block, edited->blocks) {
-        qsort(sorted + block->first, block->end - block->first, sizeof(struct fp_excerpt_record *), compare_records);
+        sort_by_barriers(edited, order + block->first, block->end - block->first);
         for (enum level level = BLOCK; level <= WARP; level++)
-            hangs |= may_hang(edited, sorted + block->first, block->end - block->first, level);
+            hangs |= may_hang(edited, order + block->first, block->end - block->first, level);
     }
-    bool has_wide = false;
     for (size_t i = 0; i < count; i++) {
-        records[i] = *sorted[i];
+        records[i] = edited->records.at[order[i].value];
         has_wide |= records[i].wide_barriers != 0;
     }
     for (const struct fp_excerpt_block *first = edited->blocks.at, *last = first;
          has_wide && first < edited->blocks.at + edited->blocks.count; first = ++last) {
         while (last + 1 < edited->blocks.at + edited->blocks.count && last[1].run == first->run)
             last++;
-        qsort(sorted + first->first, last->end - first->first, sizeof(struct fp_excerpt_record *), compare_records);
-        hangs |= may_hang(edited, sorted + first->first, last->end - first->first, WIDE);
+        sort_by_barriers(edited, order + first->first, last->end - first->first);
+        hangs |= may_hang(edited, order + first->first, last->end - first->first, WIDE);
     }
-    free(sorted);
+    free(order);
     free(edited->records.at);
     edited->records = (fp_excerpt_records){records, count, count};
     return !hangs;

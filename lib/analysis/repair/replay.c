@@ -284,6 +284,7 @@ bool fp_replay_edited(const struct fp_edited *edited, const fp_event_indexes *st
                               .writer = fp_writer_open(fd, "replay", 1),
                               .ok = true,
                               .block = edited->blocks.at};
+    fp_writer_skip_compression(writing.writer);
     /* With both kinds among the edits, the weaker stands for all. */
     for (size_t i = 0; i < edited->edit_count; i++)
         writing.by_clusters |= edited->edits[i].kind == FP_EDIT_ADD_CLUSTER_BARRIER;

@@ -3,7 +3,7 @@
  * which of the values there are equal. */
 #include "lib/analysis/schedule/signature.h"
 
-#include "lib/support/map.h"
+#include "lib/analysis/base/pages.h"
 #include "lib/support/sort.h"
 #include "tracefmt/mbarrier.h"
 
@@ -19,6 +19,12 @@ struct turn {
     size_t notes; /* where they are in the signature */
 };
 
+/* The strong accesses to one address. Few have more values than fit here; the others go into a map. */
+struct location {
+    uint64_t values[2];
+    uint32_t numbers[2], accesses;
+};
+
 struct phases {
     const struct fp_site *sites;
     FP_VEC(struct turn) turns;
@@ -26,7 +32,9 @@ struct phases {
     FP_VEC(struct fp_mbarrier_count) counts; /* a named barrier counts `arrivals_left` up from 0 */
     struct fp_map numbers;
     bool with_strong, zero_matters;
-    struct fp_map accesses, value_numbers; /* by address; by value and address */
+    struct fp_pages locations;
+    struct fp_shadow_page recent; /* of those */
+    struct fp_map value_numbers;  /* by value and address */
 };
 
 /* The tag is 0 for an mbarrier, and a block plus 1 for a named barrier. */
@@ -76,14 +84,32 @@ static bool note_value(const struct fp_operand *value, uint32_t *note)
     return !value->list && value->base <= UINT32_MAX;
 }
 
-/* The time at which a value first came to an address names it. A lock that is swapped is free at 0. */
-static uint32_t value_number(struct phases *phases, const struct fp_operand *value, const struct fp_step *step,
-                             unsigned lane, uint32_t address, uint32_t time)
+static struct location *location_at(struct phases *phases, uint32_t address)
 {
-    uint64_t held = value->present ? fp_operand_at(value, step->mask, lane) : 0;
-    if (!value->present || (!held && phases->zero_matters))
+    /* A page has neighbouring words. An address within a word has pages of its own. */
+    enum { PAGE_WORDS = 32 };
+    uint64_t number = address & ~(4 * PAGE_WORDS - 4U);
+    if (!phases->recent.bytes || phases->recent.number != number)
+        phases->recent = (struct fp_shadow_page){
+            number, fp_page_make(&phases->locations, number, 0, PAGE_WORDS * sizeof(struct location))};
+    return (struct location *)phases->recent.bytes + address / 4 % PAGE_WORDS;
+}
+
+/* The time at which a value first came to an address names it. A lock that is swapped is free at 0. */
+static uint32_t value_number(struct phases *phases, struct location *location, uint32_t address, uint64_t value,
+                             uint32_t time)
+{
+    if (!value && phases->zero_matters)
         return 0;
-    uint32_t *number = fp_map_slot(&phases->value_numbers, held, address);
+    for (size_t i = 0; i < FP_COUNT(location->values); i++) {
+        if (!location->numbers[i]) {
+            location->values[i] = value;
+            location->numbers[i] = time;
+        }
+        if (location->values[i] == value)
+            return location->numbers[i];
+    }
+    uint32_t *number = fp_map_slot(&phases->value_numbers, value, address);
     return *number ? *number : (*number = time);
 }
 
@@ -93,12 +119,15 @@ static void note_strong(struct phases *phases, const struct turn *turn, const st
     const struct fp_step *step = turn->step;
     const struct fp_operand addresses = fp_step_address(turn->segment, step),
                             all[] = {values->value, values->value2, values->result};
-    uint32_t facts[32][1 + FP_COUNT(all)], count = 0;
+    uint32_t facts[32 * (1 + FP_COUNT(all))], count = 0;
     FP_EACH_LANE (lane, step->mask) {
-        uint32_t address = (uint32_t)fp_operand_at(&addresses, step->mask, lane), *fact = facts[count++];
-        fact[0] = *fp_map_slot(&phases->accesses, address, 0) += FP_COUNT(all);
+        uint32_t address = (uint32_t)fp_operand_at(&addresses, step->mask, lane);
+        struct location *location = location_at(phases, address);
+        uint32_t time = facts[count++] = location->accesses += FP_COUNT(all);
         for (unsigned i = 0; i < FP_COUNT(all); i++)
-            fact[1 + i] = value_number(phases, &all[i], step, lane, address, fact[0] + i);
+            if (all[i].present)
+                facts[count++] =
+                    value_number(phases, location, address, fp_operand_at(&all[i], step->mask, lane), time + i);
     }
     XXH128_hash_t hash = XXH3_128bits(facts, count * sizeof *facts);
     _Static_assert(sizeof hash == (NOTES - PHASE) * sizeof *notes, "the hash takes the place of these notes");
@@ -175,7 +204,7 @@ bool fp_cluster_signature(const struct fp_loaded_launch *loaded, size_t cluster,
         }
     }
     bool has_signature = !lists_turns || note_phases(&phases, signature);
-    fp_map_free(&phases.accesses);
+    fp_pages_free(&phases.locations);
     fp_map_free(&phases.value_numbers);
     fp_map_free(&phases.numbers);
     free(phases.turns.at);
