@@ -20,7 +20,7 @@ void forge_file_header(fp_bytes *file, uint32_t version)
 static void add_part(const struct forged_part *part, fp_bytes *index, fp_bytes *frames)
 {
     fp_bytes frame = {0};
-    fp_frame_compress(&part->raw, &frame);
+    fp_frame_compress(&part->raw, &frame, FP_EFFORT_USUAL);
     uint64_t numbers[] = {part->launch,
                           frame.count,
                           part->claimed_size ? part->claimed_size : part->raw.count,
@@ -52,7 +52,7 @@ void forge_chunk(fp_bytes *file, uint32_t number, struct forged_chunk *chunk)
         add_part(part, &index, &frames);
         free(part->raw.at);
     }
-    fp_frame_compress(&index, &packed);
+    fp_frame_compress(&index, &packed, FP_EFFORT_USUAL);
     struct fp_chunk_header header = {
         frames.count, fp_hash(packed.at, packed.count), (uint32_t)packed.count, (uint32_t)index.count, number, 0};
     header.check = FP_HEADER_CHECK(header);

@@ -222,6 +222,7 @@ void orders_free(struct orders *orders)
 {
     steps_free(&orders->run);
     free(orders->sections.at);
+    fp_map_free(&orders->spun_on);
     for (unsigned what_if = 0; what_if < WHAT_IFS; what_if++)
         free(orders->clocks[what_if]);
 }

@@ -1,6 +1,7 @@
 /* Which steps precede which. Each step has a full clock: a bit for every other step. */
 #ifndef FP_TESTS_MODEL_ORDER_H
 #define FP_TESTS_MODEL_ORDER_H
+#include "lib/support/map.h"
 #include "tests/model/steps.h"
 
 /* The model's own order has none of these. The others tell what is missing between two accesses. */
@@ -32,6 +33,7 @@ struct orders {
     struct steps run;
     FP_VEC(struct section) sections;
     uint64_t *clocks[WHAT_IFS]; /* each made at its first use */
+    struct fp_map spun_on;      /* for the reference: by place, 1 plus whether a thread spins on it */
 };
 
 /* It borrows the execution. */

@@ -100,7 +100,7 @@ static const struct step *last_deed(const struct pair *pair, const struct step *
     return NULL;
 }
 
-static bool is_spun_on(const struct pair *pair)
+static bool has_spinning_read(const struct pair *pair)
 {
     FP_EACH (read, pair->orders->run.steps) {
         if (!read->strong || !read->reads || !same_place(read, pair->a))
@@ -110,6 +110,14 @@ static bool is_spun_on(const struct pair *pair)
             return true;
     }
     return false;
+}
+
+static bool is_spun_on(const struct pair *pair)
+{
+    uint32_t *known = fp_map_slot(&pair->orders->spun_on, pair->a->address, pair->a->memory);
+    if (!*known)
+        *known = 1 + has_spinning_read(pair);
+    return *known - 1;
 }
 
 static bool publishes_to(const struct pair *pair, const struct step *write, const struct step *read)
@@ -373,8 +381,9 @@ struct verdicts reference_verdicts(const struct execution *execution, struct ord
             for (unsigned least = launches_that_matter(&views, steps, a, b), seen = least; seen < all;
                  seen = (seen + 1) | least)
                 possible |= grades_in(view(&views, seen), a, b);
-            possible |= excuses(orders, a, b, judge(orders, a, b, 0));
-            add_verdict(&verdicts, site_of(&steps[a]), site_of(&steps[b]), judge(orders, a, b, 0), possible);
+            unsigned grade = judge(orders, a, b, 0);
+            add_verdict(&verdicts, site_of(&steps[a]), site_of(&steps[b]), grade,
+                        possible | excuses(orders, a, b, grade));
         }
     }
     for (unsigned launches = 0; launches <= ALL_LAUNCHES; launches++) {
