@@ -107,19 +107,37 @@ static const uint8_t *read_stored(struct codec *codec, const struct fp_trace *tr
     return codec->stored;
 }
 
+/* NULL on failure. */
+static const uint8_t *read_checked(struct codec *codec, const struct fp_trace *trace, const struct fp_part *frame,
+                                   struct fp_error *err)
+{
+    if (frame->raw_size > FP_MAX_FRAME_BYTES || frame->size > ZSTD_compressBound(FP_MAX_FRAME_BYTES)) {
+        fp_damaged(trace, frame->offset, "a frame is over the limit of 16 MiB", err);
+        return NULL;
+    }
+    const uint8_t *stored = read_stored(codec, trace, frame, err);
+    if (stored && fp_hash(stored, frame->size) != frame->checksum) {
+        fp_damaged(trace, frame->offset, "the checksum of the frame that starts there is wrong", err);
+        return NULL;
+    }
+    return stored;
+}
+
+bool fp_frame_is_intact(const struct fp_trace *trace, const struct fp_part *frame)
+{
+    struct fp_error ignored;
+    return read_checked(own_codec(), trace, frame, &ignored);
+}
+
 bool fp_frame_read(const struct fp_trace *trace, const struct fp_part *frame, struct fp_arena *arena,
                    struct fp_cursor *raw, struct fp_error *err)
 {
-    if (frame->raw_size > FP_MAX_FRAME_BYTES || frame->size > ZSTD_compressBound(FP_MAX_FRAME_BYTES))
-        return fp_damaged(trace, frame->offset, "a frame is over the limit of 16 MiB", err);
     struct codec *codec = own_codec();
     if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
         fp_out_of_memory();
-    const uint8_t *stored = read_stored(codec, trace, frame, err);
+    const uint8_t *stored = read_checked(codec, trace, frame, err);
     if (!stored)
         return false;
-    if (fp_hash(stored, frame->size) != frame->checksum)
-        return fp_damaged(trace, frame->offset, "the checksum of the frame that starts there is wrong", err);
     uint8_t *bytes = fp_arena_take(arena, (size_t)frame->raw_size + FP_SLACK, 1);
     size_t size = ZSTD_decompressDCtx(codec->decompressor, bytes, frame->raw_size, stored, frame->size);
     if (size != frame->raw_size)

@@ -15,6 +15,8 @@ bool fp_read_at(const struct fp_trace *trace, uint64_t offset, void *bytes, size
 /* Reads, checks and decompresses the frame into the arena, and sets *raw to its contents. */
 bool fp_frame_read(const struct fp_trace *trace, const struct fp_part *frame, struct fp_arena *arena,
                    struct fp_cursor *raw, struct fp_error *err);
+/* Reads and checks it, and no more. */
+bool fp_frame_is_intact(const struct fp_trace *trace, const struct fp_part *frame);
 /* Fails, with the place and the cause. */
 bool fp_damaged(const struct fp_trace *trace, uint64_t offset, const char *cause, struct fp_error *err);
 

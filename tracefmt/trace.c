@@ -210,6 +210,14 @@ bool fp_trace_open(int fd, const char *name, struct fp_trace **out, struct fp_er
     return true;
 }
 
+bool fp_launch_is_intact(const struct fp_trace *trace, uint32_t launch)
+{
+    for (const struct fp_part *part = trace->launches.at[launch].parts; part; part = part->next)
+        if (!fp_frame_is_intact(trace, part))
+            return false;
+    return true;
+}
+
 void fp_trace_close(struct fp_trace *trace)
 {
     if (!trace)

@@ -60,4 +60,7 @@ bool fp_trace_open(int fd, const char *name, struct fp_trace **out, struct fp_er
 /* Accepts NULL. */
 void fp_trace_close(struct fp_trace *trace);
 
+/* Whether the stored bytes of a launch's parts have their checksums. */
+bool fp_launch_is_intact(const struct fp_trace *trace, uint32_t launch);
+
 #endif

@@ -1,6 +1,7 @@
 #include "lib/analysis/analysis.h"
 
 #include "lib/analysis/advice/advice.h"
+#include "lib/analysis/clean_launches.h"
 #include "lib/analysis/faults/heap.h"
 #include "lib/analysis/launch.h"
 #include "lib/analysis/streams/dependents.h"
@@ -22,6 +23,7 @@ struct analysis {
     FP_VEC(uint32_t) small;
     size_t batches;
     struct fp_collector findings[FP_MAX_WORKERS];
+    struct fp_clean_launches clean[FP_MAX_WORKERS];
     uint64_t total_records;
 
     pthread_mutex_t lock; /* for the rest */
@@ -83,38 +85,52 @@ static bool analyze_launch(struct analysis *analysis, uint32_t launch, unsigned 
                                 .shard = shard_of(analysis, launch),
                                 .in_region = in_region,
                                 .err = &err};
-    if (!fp_attempt(fp_analyze_launch, &job)) {
+    if (fp_repeat_clean_launch(&analysis->clean[worker], &job)) {
+        fp_collector_merge(&analysis->findings[worker], &job.findings, 1);
+    } else if (fp_attempt(fp_analyze_launch, &job)) {
+        fp_remember_if_clean(&analysis->clean[worker], &job);
+        fp_collector_merge(&analysis->findings[worker], &job.findings, 1);
+        fp_collector_free(&job.findings);
+    } else {
         analysis->launches[launch].out_of_memory = true;
         return true;
     }
-    fp_collector_merge(&analysis->findings[worker], &job.findings, 1);
-    fp_collector_free(&job.findings);
     if (in_region) {
         in_region->hulls = job.hulls;
         in_region->held = job.held;
         in_region->clean = job.shard.index == 0 && job.may_communicate && !job.held.count;
+    } else {
+        free(job.hulls.at);
     }
     if (job.damaged) {
         note_damage(analysis, launch, &err);
         return false;
     }
     analysis->launches[launch].analyzed = job.shard.index == 0;
-    if (analysis->options->progress) {
-        pthread_mutex_lock(&analysis->lock);
-        analysis->done_records += analysis->trace->launches.at[launch].records;
-        analysis->options->progress(analysis->done_records, analysis->total_records);
-        pthread_mutex_unlock(&analysis->lock);
-    }
     return true;
+}
+
+static void note_progress(struct analysis *analysis, uint64_t records)
+{
+    if (!analysis->options->progress)
+        return;
+    pthread_mutex_lock(&analysis->lock);
+    analysis->done_records += records;
+    analysis->options->progress(analysis->done_records, analysis->total_records);
+    pthread_mutex_unlock(&analysis->lock);
 }
 
 static void analyze_batch(void *context, size_t batch, unsigned worker)
 {
     struct analysis *analysis = context;
     size_t end = fp_task_start(batch + 1, analysis->batches, analysis->small.count);
-    for (size_t i = fp_task_start(batch, analysis->batches, analysis->small.count); i < end; i++)
+    uint64_t records = 0;
+    for (size_t i = fp_task_start(batch, analysis->batches, analysis->small.count); i < end; i++) {
         if (!analyze_launch(analysis, analysis->small.at[i], worker))
             return;
+        records += analysis->trace->launches.at[analysis->small.at[i]].records;
+    }
+    note_progress(analysis, records);
 }
 
 static bool must_stop(const struct analysis *analysis)
@@ -200,6 +216,7 @@ static void analyze_launches(struct analysis *analysis)
         if (analysis->options->first || records > analysis->total_records / 4 * 3 ||
             (is_divided(analysis, i) && !fp_fits_whole(&trace->launches.at[i]))) {
             analyze_launch(analysis, i, 0);
+            note_progress(analysis, records);
             if (analysis->options->first)
                 release_races(analysis, i);
         } else {
@@ -303,8 +320,10 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
     if (!ok)
         fp_result_free(result);
 
-    for (unsigned i = 0; i < FP_MAX_WORKERS; i++)
+    for (unsigned i = 0; i < FP_MAX_WORKERS; i++) {
         fp_collector_free(&analysis.findings[i]);
+        fp_clean_launches_free(&analysis.clean[i]);
+    }
     for (size_t i = 0; analysis.in_regions && i < trace->launches.count; i++) {
         free(analysis.in_regions[i].hulls.at);
         free(analysis.in_regions[i].held.at);

@@ -277,10 +277,8 @@ static void conclude(struct analysis *analysis)
     FP_EACH (use, analysis->survey.uses)
         fp_collect_use(&job->findings, use);
     job->findings.result.records = job->trace->launches.at[job->launch].records;
-    if (job->in_region) {
-        FP_NEW(job->hulls.at, job->hulls.capacity = analysis->source.launch->global_sites.count);
-        fp_add_hull_footprints(&job->hulls, analysis->source.launch);
-    }
+    FP_NEW(job->hulls.at, job->hulls.capacity = analysis->source.launch->global_sites.count);
+    fp_add_hull_footprints(&job->hulls, analysis->source.launch);
     if (job->may_communicate) {
         job->held = analysis->races.result.races;
         analysis->races.result.races = (fp_races){0};

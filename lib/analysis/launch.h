@@ -21,8 +21,8 @@ struct fp_launch_job {
 
     /* What it finds. All zeros at first. */
     struct fp_collector findings;
-    /* With `in_region`. The races of a launch that may communicate are held here, and are not in the findings. */
     fp_footprints hulls;
+    /* With `in_region`. The races of a launch that may communicate are held here, and are not in the findings. */
     bool may_communicate;
     fp_races held;
     bool damaged;

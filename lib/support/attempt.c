@@ -3,6 +3,7 @@
 #include "lib/support/spill.h"
 
 #include <setjmp.h>
+#include <stdatomic.h>
 
 struct part {
     uint64_t number;
@@ -38,8 +39,13 @@ void fp_attempt_give_up(void)
 
 bool fp_attempt(void (*work)(void *context), void *context)
 {
-    static _Atomic uint64_t attempts;
-    uint64_t number = ++attempts;
+    /* Threads take numbers many at a time, so that they seldom meet at the counter. */
+    enum { AT_A_TIME = 1 << 16 };
+    static _Atomic uint64_t taken;
+    static _Thread_local uint64_t last;
+    if (last % AT_A_TIME == 0)
+        last = atomic_fetch_add(&taken, AT_A_TIME);
+    uint64_t number = ++last;
     if (fp_attempt_part(number, work, context))
         return true;
     fp_spill_free_all(number);

@@ -31,6 +31,8 @@ static void *checked(void *memory)
  * block. Blocks from MAPPED up are mappings of their own, which grow without being copied. */
 enum { PAGE = 4096, HUGE_PAGE = 2 << 20, LARGE = 1 << 20, MAPPED = 32 << 20, ROOM = MAPPED / 2 };
 
+enum { CACHED = 1024 };
+
 static void *advise_huge(char *block, size_t bytes)
 {
     size_t offset = (uintptr_t)block % PAGE;
@@ -114,8 +116,14 @@ static void *spill(size_t bytes)
 void *fp_alloc(size_t count, size_t size)
 {
     size_t bytes = product(count, size);
+    /* glibc's calloc passes over the thread's own cache of small blocks. A compiler would turn memset into that. */
+    if (bytes <= CACHED) {
+        void *block = checked(malloc(FP_MAX(bytes, 1)));
+        explicit_bzero(block, bytes);
+        return block;
+    }
     if (bytes < LARGE)
-        return checked(calloc(FP_MAX(bytes, 1), 1));
+        return checked(calloc(bytes, 1));
     void *spilled = spill(bytes);
     return spilled ? spilled : memset(resize_large(NULL, bytes), 0, bytes);
 }

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS, FEW = 48 };
+enum { FEW = 48, LEAST_DIGIT_BITS = 6, MOST_DIGIT_BITS = 10 };
 
 static void insertion_sort(struct fp_keyed *items, size_t count)
 {
@@ -17,15 +17,17 @@ static void insertion_sort(struct fp_keyed *items, size_t count)
     }
 }
 
-static void sort_by_digit(const struct fp_keyed *from, struct fp_keyed *to, size_t count, unsigned shift)
+/* `mask` has the bits of a digit. */
+static void sort_by_digit(const struct fp_keyed *from, struct fp_keyed *to, size_t count, unsigned shift, size_t mask)
 {
-    size_t starts[DIGITS + 1] = {0};
+    size_t starts[(1 << MOST_DIGIT_BITS) + 1];
+    memset(starts, 0, (mask + 2) * sizeof *starts);
     for (size_t i = 0; i < count; i++)
-        starts[(from[i].key >> shift) % DIGITS + 1]++;
-    for (size_t digit = 1; digit < DIGITS; digit++)
+        starts[(from[i].key >> shift & mask) + 1]++;
+    for (size_t digit = 1; digit <= mask; digit++)
         starts[digit] += starts[digit - 1];
     for (size_t i = 0; i < count; i++)
-        to[starts[(from[i].key >> shift) % DIGITS]++] = from[i];
+        to[starts[from[i].key >> shift & mask]++] = from[i];
 }
 
 void fp_sort_keyed(struct fp_keyed *items, size_t count)
@@ -43,10 +45,12 @@ void fp_sort_keyed(struct fp_keyed *items, size_t count)
         return;
     }
     struct fp_keyed *spare = fp_resize(NULL, count, sizeof *spare), *from = items, *to = spare;
+    /* With many more digits than items, counting them would be most of the work. */
+    size_t mask = ((size_t)1 << FP_MIN(FP_MAX(63 - __builtin_clzll(count), LEAST_DIGIT_BITS), MOST_DIGIT_BITS)) - 1;
     while (varying) {
         unsigned shift = (unsigned)__builtin_ctzll(varying);
-        sort_by_digit(from, to, count, shift);
-        varying &= ~((uint64_t)(DIGITS - 1) << shift);
+        sort_by_digit(from, to, count, shift, mask);
+        varying &= ~((uint64_t)mask << shift);
         struct fp_keyed *filled = to;
         to = from;
         from = filled;

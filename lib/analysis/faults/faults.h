@@ -12,4 +12,7 @@ void fp_find_faults(const struct fp_prefiltered *prefiltered, const struct fp_me
  * are those of the whole launch. */
 bool fp_flags_may_clear_faults(unsigned contents, const struct fp_collector *found);
 
+/* Whether no access of the launch within that range of global memory can be out of bounds or after a free. */
+bool fp_hull_is_in_bounds(const struct fp_memory_map *memory, uint32_t launch, struct fp_range hull);
+
 #endif

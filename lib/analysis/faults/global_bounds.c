@@ -1,6 +1,7 @@
 /* Global accesses outside every allocation, or to one that has been freed. Nearly every site stays within one
  * allocation, which its hull shows at once. For any other, the hull of each segment is tried before its lanes. */
 #include "lib/analysis/faults/checks.h"
+#include "lib/analysis/faults/faults.h"
 
 struct bounds {
     struct fp_fault_check check;
@@ -31,6 +32,11 @@ static bool is_clear(struct bounds *bounds, struct fp_range hull)
 {
     return locate_range(bounds, hull).standing == FP_ALLOCATED ||
            (!bounds->memory->trace->header.all_allocations && !fp_ever_reserved(bounds->memory, hull));
+}
+
+bool fp_hull_is_in_bounds(const struct fp_memory_map *memory, uint32_t launch, struct fp_range hull)
+{
+    return is_clear(&(struct bounds){.memory = memory, .launch = launch, .recent = FP_NO_BYTES}, hull);
 }
 
 static struct fp_fault describe(const struct bounds *bounds, struct fp_location location, struct fp_range bytes)

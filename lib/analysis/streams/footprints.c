@@ -138,9 +138,8 @@ size_t fp_footprints_run_end(const fp_footprints *footprints, size_t first)
 /* One stream's reads, or its writes, in a run of footprints. */
 struct queue {
     uint32_t stream, last_op;
-    bool writes;
-    uint64_t statement;    /* 0 unless errors are known */
-    FP_VEC(size_t) unkept; /* its footprints that have no rival yet, oldest first */
+    uint64_t statement;     /* 0 unless errors are known */
+    uint32_t newest_unkept; /* of its footprints that have no rival yet, as a position in `by_op` plus 1 */
 };
 
 struct sifter {
@@ -150,9 +149,11 @@ struct sifter {
     struct fp_map statement_numbers; /* by site and kernel */
     FP_VEC(uint64_t) statements;
     bool *kept;
+    /* The run's footprints in the order of their operations. Once one is in a queue, its key is the unkept one before
+     * it. */
     FP_VEC(struct fp_keyed) by_op;
-    FP_VEC(struct queue) queues;
-    size_t queues_made; /* their lists are reused */
+    FP_VEC(struct queue) queues[2]; /* of reads, and of writes */
+    struct fp_map queue_numbers;
 };
 
 static bool concurrent(const struct sifter *sifter, uint32_t a, uint32_t b)
@@ -170,59 +171,60 @@ static uint64_t statement_of(struct sifter *sifter, const struct fp_footprint_ra
                         trace->launches.at[launch].kernel, fp_statement_of(trace, footprint->site, launch));
 }
 
-static void meet_queues(struct sifter *sifter, size_t index)
+static void meet_queue(struct sifter *sifter, struct queue *queue, size_t index, uint64_t statement)
 {
-    const struct fp_footprint_range *footprints = sifter->footprints->at, *footprint = &footprints[index];
+    const struct fp_footprint_range *footprints = sifter->footprints->at;
+    uint32_t op = footprints[index].op;
+    if ((statement && fp_is_known_error(sifter->known, statement, queue->statement, FP_SPACE_GLOBAL)) ||
+        !concurrent(sifter, queue->last_op, op))
+        return;
+    sifter->kept[index] = true;
+    while (queue->newest_unkept) {
+        struct fp_keyed unkept = sifter->by_op.at[queue->newest_unkept - 1];
+        if (!concurrent(sifter, footprints[unkept.value].op, op))
+            break;
+        sifter->kept[unkept.value] = true;
+        queue->newest_unkept = (uint32_t)unkept.key;
+    }
+}
+
+static void meet_queues(struct sifter *sifter, struct fp_keyed *item)
+{
+    const struct fp_footprint_range *footprint = &sifter->footprints->at[item->value];
     uint32_t stream = sifter->order->ops.at[footprint->op].stream;
     uint64_t statement = statement_of(sifter, footprint);
-    struct queue *own = NULL;
-    FP_EACH (queue, sifter->queues) {
-        if (queue->stream == stream && queue->writes == footprint->writes && queue->statement == statement)
-            own = queue;
-        if (queue->stream == stream || !(queue->writes || footprint->writes) ||
-            (sifter->kept[index] && !queue->unkept.count) ||
-            (statement && fp_is_known_error(sifter->known, statement, queue->statement, FP_SPACE_GLOBAL)) ||
-            !concurrent(sifter, queue->last_op, footprint->op))
-            continue;
-        sifter->kept[index] = true;
-        while (queue->unkept.count &&
-               concurrent(sifter, footprints[queue->unkept.at[queue->unkept.count - 1]].op, footprint->op))
-            sifter->kept[queue->unkept.at[--queue->unkept.count]] = true;
-    }
-    if (!own) {
-        own = &FP_PUSH(sifter->queues);
-        if (sifter->queues.count > sifter->queues_made) {
-            *own = (struct queue){0};
-            sifter->queues_made++;
-        }
-        own->stream = stream;
-        own->writes = footprint->writes;
-        own->statement = statement;
-        own->unkept.count = 0;
-    }
+    for (int writes = !footprint->writes; writes < 2; writes++)
+        FP_EACH (queue, sifter->queues[writes])
+            if (queue->stream != stream && (queue->newest_unkept || !sifter->kept[item->value]))
+                meet_queue(sifter, queue, item->value, statement);
+    struct queue *own = FP_ITEM_FOR(sifter->queues[footprint->writes], &sifter->queue_numbers, statement,
+                                    2 * stream + footprint->writes, {.stream = stream, .statement = statement});
     own->last_op = footprint->op;
-    if (!sifter->kept[index])
-        FP_PUSH(own->unkept) = index;
+    if (!sifter->kept[item->value]) {
+        item->key = own->newest_unkept;
+        own->newest_unkept = (uint32_t)(item - sifter->by_op.at) + 1;
+    }
 }
 
 /* Takes all footprints of a run to meet one another. */
-static void sift_run(struct sifter *sifter, size_t first, size_t end)
+static void keep_rivals(struct sifter *sifter, size_t first, size_t end)
 {
-    bool any_write = false;
-    sifter->by_op.count = sifter->queues.count = 0;
-    for (size_t i = first; i < end; i++) {
+    sifter->by_op.count = sifter->queues[0].count = sifter->queues[1].count = 0;
+    fp_map_clear(&sifter->queue_numbers);
+    for (size_t i = first; i < end; i++)
         FP_PUSH(sifter->by_op) = (struct fp_keyed){sifter->footprints->at[i].op, i};
-        any_write |= sifter->footprints->at[i].writes;
-    }
-    if (!any_write || end - first < 2)
-        return;
     fp_sort_keyed(sifter->by_op.at, sifter->by_op.count);
     FP_EACH (item, sifter->by_op)
-        meet_queues(sifter, item->value);
+        meet_queues(sifter, item);
 }
 
 static void sort_footprints(fp_footprints *footprints)
 {
+    bool is_sorted = true;
+    for (size_t i = 1; i < footprints->count && is_sorted; i++)
+        is_sorted = footprints->at[i - 1].bytes.first <= footprints->at[i].bytes.first;
+    if (is_sorted)
+        return;
     struct fp_keyed *order = fp_resize(NULL, footprints->count, sizeof *order);
     struct fp_footprint_range *sorted = fp_resize(NULL, footprints->count, sizeof *sorted);
     for (size_t i = 0; i < footprints->count; i++)
@@ -235,27 +237,98 @@ static void sort_footprints(fp_footprints *footprints)
     *footprints = (fp_footprints){sorted, footprints->count, footprints->count};
 }
 
+/* Whether a footprint conflicts with one of its run that may be concurrent. What is ordered with an operation of a
+ * stream is ordered with those further away in it too. */
+static bool has_rival(struct sifter *sifter, size_t first, size_t end, const struct fp_footprint_range *own)
+{
+    fp_map_clear(&sifter->queue_numbers);
+    for (const struct fp_footprint_range *other = sifter->footprints->at + first; other < sifter->footprints->at + end;
+         other++) {
+        bool is_later = other->op > own->op;
+        uint32_t distance = is_later ? other->op - own->op : own->op - other->op;
+        if (!distance || !(own->writes || other->writes))
+            continue;
+        uint32_t *nearest = fp_map_slot(&sifter->queue_numbers, sifter->order->ops.at[other->op].stream, is_later);
+        if (*nearest && *nearest <= distance)
+            continue;
+        *nearest = distance;
+        if (concurrent(sifter, own->op, other->op))
+            return true;
+    }
+    return false;
+}
+
+static bool may_conflict(const struct sifter *sifter, size_t first, size_t end)
+{
+    const struct fp_footprint_range *footprints = sifter->footprints->at;
+    const struct fp_host_op *ops = sifter->order->ops.at;
+    bool any_write = false, one_stream = true;
+    for (size_t i = first; i < end && (one_stream || !any_write); i++) {
+        any_write |= footprints[i].writes;
+        one_stream = one_stream && ops[footprints[i].op].stream == ops[footprints[first].op].stream;
+    }
+    return any_write && !one_stream;
+}
+
+static uint64_t width_of(const struct fp_footprint_range *footprint)
+{
+    return footprint->bytes.last - footprint->bytes.first;
+}
+
+/* If a long run has a footprint that is far wider than its last and has no rival, keeps all but that and returns true.
+ */
+static bool drop_widest(struct sifter *sifter, size_t first, size_t end)
+{
+    enum { LONG_RUN = 1024 };
+    const struct fp_footprint_range *footprints = sifter->footprints->at, *widest = &footprints[first];
+    if (end - first < LONG_RUN)
+        return false;
+    for (size_t i = first; i < end; i++)
+        if (width_of(&footprints[i]) > width_of(widest))
+            widest = &footprints[i];
+    if (width_of(widest) / 2 <= width_of(&footprints[end - 1]) || has_rival(sifter, first, end, widest))
+        return false;
+    for (size_t i = first; i < end; i++)
+        sifter->kept[i] = &footprints[i] != widest;
+    return true;
+}
+
+/* Moves the footprints that are kept to the front of the range, and returns where they end. A wide one that is dropped,
+ * such as a first memset, lets its run fall apart into smaller ones, which are sifted again. */
+static size_t sift_range(struct sifter *sifter, size_t first, size_t end, unsigned rounds_left)
+{
+    struct fp_footprint_range *footprints = sifter->footprints->at;
+    size_t kept = first;
+    for (size_t run_end; first < end; first = run_end) {
+        run_end = fp_footprints_run_end(&(fp_footprints){footprints, end, end}, first);
+        if (!may_conflict(sifter, first, run_end))
+            continue;
+        memset(sifter->kept + first, 0, (run_end - first) * sizeof *sifter->kept);
+        bool is_sifted = !(rounds_left && drop_widest(sifter, first, run_end));
+        if (is_sifted)
+            keep_rivals(sifter, first, run_end);
+        size_t start = kept;
+        for (size_t i = first; i < run_end; i++)
+            if (sifter->kept[i])
+                footprints[kept++] = footprints[i];
+        if (rounds_left && start < kept &&
+            (!is_sifted || fp_footprints_run_end(&(fp_footprints){footprints, kept, kept}, start) < kept))
+            kept = sift_range(sifter, start, kept, rounds_left - 1);
+    }
+    return kept;
+}
+
 void fp_footprints_sift(fp_footprints *footprints, struct fp_host_order *order, const struct fp_known_errors *known)
 {
-    /* A wide footprint that is dropped, such as a first memset, lets its run fall apart into smaller ones. */
-    enum { ROUNDS = 4 };
+    enum { ROUNDS = 5 };
     struct sifter sifter = {.footprints = footprints, .order = order, .known = known};
     sort_footprints(footprints);
-    size_t before = SIZE_MAX;
-    for (int round = 0; round < ROUNDS && footprints->count < before; round++) {
-        before = footprints->count;
-        FP_NEW(sifter.kept, before);
-        for (size_t first = 0, end; first < before; first = end)
-            sift_run(&sifter, first, end = fp_footprints_run_end(footprints, first));
-        footprints->count = 0;
-        for (size_t i = 0; i < before; i++)
-            if (sifter.kept[i])
-                footprints->at[footprints->count++] = footprints->at[i];
-        free(sifter.kept);
-    }
-    for (size_t i = 0; i < sifter.queues_made; i++)
-        free(sifter.queues.at[i].unkept.at);
-    free(sifter.queues.at);
+    sifter.kept = fp_resize(NULL, footprints->count, sizeof *sifter.kept);
+    footprints->count = sift_range(&sifter, 0, footprints->count, ROUNDS);
+    free(sifter.kept);
+    free(sifter.queues[0].at);
+    free(sifter.queues[1].at);
+    fp_map_free(&sifter.queue_numbers);
     free(sifter.by_op.at);
     free(sifter.statements.at);
     fp_map_free(&sifter.statement_numbers);
