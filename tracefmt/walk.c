@@ -71,7 +71,21 @@ static void finish_block(struct walk *walk, struct progress *block)
         finish_segment(walk, block);
 }
 
-enum { STEP_BITS = 16 };
+/* A turn's value is its segment's index, above its number in the pattern. */
+enum { TURN_BITS = 16, AHEAD = 6 };
+
+/* Turns jump between blocks, so what a visitor will read of them is fetched ahead, each pointer before its target. */
+static void prefetch(const struct fp_segment *const *segments, const struct fp_keyed *turn)
+{
+    const struct fp_keyed *near = turn + AHEAD, *middle = near + AHEAD, *far = middle + AHEAD;
+    __builtin_prefetch(segments[far->value >> TURN_BITS]);
+    const struct fp_segment *segment = segments[middle->value >> TURN_BITS];
+    __builtin_prefetch(&segment->turns[(uint16_t)middle->value]);
+    __builtin_prefetch(&segment->pattern->turn_steps[(uint16_t)middle->value]);
+    segment = segments[near->value >> TURN_BITS];
+    __builtin_prefetch(segment->turns[(uint16_t)near->value].values);
+    __builtin_prefetch(&segment->pattern->steps[segment->pattern->turn_steps[(uint16_t)near->value]]);
+}
 
 void fp_walk(const struct fp_segment *const *segments, size_t count, fp_visit *visit, void *context)
 {
@@ -89,8 +103,7 @@ void fp_walk(const struct fp_segment *const *segments, size_t count, fp_visit *v
              end++) {
             const struct fp_pattern *pattern = segments[end]->pattern;
             for (uint32_t i = 0; i < pattern->turn_count; i++)
-                *turn++ =
-                    (struct fp_keyed){segments[end]->turns[i].sequence, end << STEP_BITS | pattern->turn_steps[i]};
+                *turn++ = (struct fp_keyed){segments[end]->turns[i].sequence, end << TURN_BITS | i};
             block.turns_left += pattern->turn_count;
         }
         block.end = end;
@@ -105,9 +118,11 @@ void fp_walk(const struct fp_segment *const *segments, size_t count, fp_visit *v
 
     fp_sort_keyed(turns, turn_count);
     for (turn = turns; turn < turns + turn_count; turn++) {
-        size_t segment = turn->value >> STEP_BITS;
+        if (turns + turn_count - turn > 3L * AHEAD)
+            prefetch(segments, turn);
+        size_t segment = turn->value >> TURN_BITS;
         struct progress *block = block_of[segment];
-        take_turn(&walk, block, segment, turn->value % (1 << STEP_BITS));
+        take_turn(&walk, block, segment, segments[segment]->pattern->turn_steps[(uint16_t)turn->value]);
         if (--block->turns_left == 0)
             finish_block(&walk, block);
     }

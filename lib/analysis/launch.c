@@ -75,13 +75,11 @@ static bool load(struct analysis *analysis, const fp_block_ranges *blocks)
 }
 
 /* Each sample that finds errors leaves fewer candidates. */
-static void check_loaded(struct analysis *analysis, bool with_shared)
+static void check_loaded(struct analysis *analysis)
 {
     enum { MOST_SAMPLES = 8 };
     struct fp_prefiltered *prefiltered = &analysis->prefiltered;
     bool check_lanes = analysis->job->options->check_lanes;
-    if (with_shared)
-        fp_prefilter_shared(prefiltered);
     fp_prefiltered_set_global(prefiltered, &analysis->candidates);
     for (int i = 0; i < MOST_SAMPLES && fp_sample_candidates(prefiltered, check_lanes, &analysis->known); i++) {
         fp_candidates_free(&analysis->candidates);
@@ -105,8 +103,11 @@ static void check_whole(struct analysis *analysis)
     if (!has_work(analysis))
         return;
     fp_sample_clusters(&analysis->source, job->options->check_lanes, &analysis->known);
-    analysis->candidates = fp_find_candidates(&analysis->source, &analysis->known, FP_BY_BARRIERS_AND_FLAGS, NULL);
-    check_loaded(analysis, true);
+    fp_prefilter_shared(&analysis->prefiltered);
+    if (!fp_launch_is_guarded(&analysis->prefiltered)) {
+        analysis->candidates = fp_find_candidates(&analysis->source, &analysis->known, FP_BY_BARRIERS_AND_FLAGS, NULL);
+        check_loaded(analysis);
+    }
     if (!is_owner(analysis))
         return;
     fp_find_faults(&analysis->prefiltered, job->memory, &job->findings);
@@ -132,15 +133,13 @@ static bool is_best_held(const struct fp_launch_job *job)
     const struct fp_launch_entry *entry = &job->trace->launches.at[job->launch];
     if (fp_fits_whole(entry))
         return true;
-    struct fp_selection selection = {.parts = &(const struct fp_part *){entry->parts}, .part_count = 1};
-    struct fp_run run;
-    struct fp_loaded_launch first;
-    if (!fp_is_worth_holding(entry) || !fp_run_load_selection(job->trace, job->launch, &selection, &run, job->err))
-        return false;
-    fp_launch_digest(&first, &run);
-    bool has_releases = first.contents & FP_HAS_RELEASE;
-    fp_launch_unload(&first);
-    return has_releases;
+    bool has_releases = false;
+    for (size_t i = 0; i < job->trace->sites.count && !has_releases; i++) {
+        const struct fp_site *site = &job->trace->sites.at[i];
+        has_releases = site->traits & FP_RELEASES && site->scope >= FP_SCOPE_GPU &&
+                       strcmp(site->function, entry->launch->kernel) == 0;
+    }
+    return has_releases && fp_is_worth_holding(entry);
 }
 
 static void survey_pieces(struct analysis *analysis)
@@ -210,8 +209,11 @@ static void check_in_pieces(struct analysis *analysis)
     bool needs_all = with_shared || !fp_clusters_stand_alone(analysis->outline.contents);
     fp_block_ranges_normalize(&analysis->candidates.blocks);
     if ((with_shared || !fp_wordset_empty(&analysis->candidates.words)) &&
-        load(analysis, needs_all ? NULL : &analysis->candidates.blocks))
-        check_loaded(analysis, with_shared);
+        load(analysis, needs_all ? NULL : &analysis->candidates.blocks)) {
+        if (with_shared)
+            fp_prefilter_shared(&analysis->prefiltered);
+        check_loaded(analysis);
+    }
     keep_faults_of_pieces(analysis);
 }
 

@@ -28,11 +28,12 @@ bool fp_learn_errors(struct fp_known_errors *known, const struct fp_collector *s
     size_t before = known->races.count;
     FP_EACH (race, sample->result.races) {
         const struct fp_access *a = &race->accesses[0], *b = &race->accesses[1];
-        if (race->severity != FP_ERROR)
+        bool is_volatile = race->severity == FP_WARNING && race->volatile_data && race->space == FP_SPACE_SHARED;
+        if (race->severity != FP_ERROR && !is_volatile)
             continue;
         uint64_t pair = pair_of(fp_statement_of(known->trace, a->site, a->launch),
                                 fp_statement_of(known->trace, b->site, b->launch));
-        *fp_map_slot(&known->pairs, pair, race->space) = 1;
+        *fp_map_slot(is_volatile ? &known->volatile_pairs : &known->pairs, pair, race->space) = 1;
         known->spaces |= 1U << race->space;
         FP_PUSH(known->races) = *race;
         known->races.at[known->races.count - 1].partly_counted = true;
@@ -45,9 +46,16 @@ bool fp_is_known_error(const struct fp_known_errors *known, uint64_t statement, 
     return fp_map_get(&known->pairs, pair_of(statement, other), space);
 }
 
+bool fp_is_known_volatile_race(const struct fp_known_errors *known, uint64_t statement, uint64_t other,
+                               enum fp_space space)
+{
+    return fp_map_get(&known->volatile_pairs, pair_of(statement, other), space);
+}
+
 void fp_known_errors_free(struct fp_known_errors *known)
 {
     free(known->races.at);
     fp_map_free(&known->pairs);
+    fp_map_free(&known->volatile_pairs);
     *known = (struct fp_known_errors){.trace = known->trace};
 }

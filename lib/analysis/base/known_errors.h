@@ -11,10 +11,12 @@ struct fp_known_errors {
     const struct fp_trace *trace;
     fp_races races; /* as the samples found them */
     struct fp_map pairs;
+    /* Those with a warning for volatile data in shared memory, which is the worst that morally strong accesses get. */
+    struct fp_map volatile_pairs;
     unsigned spaces; /* bit S: some pair is in space S */
 };
 
-/* Adds the errors among the findings. Returns whether there were any. */
+/* Adds the errors and those warnings among the findings. Returns whether there were any. */
 bool fp_learn_errors(struct fp_known_errors *known, const struct fp_collector *sample);
 /* Leaves it empty. */
 void fp_known_errors_free(struct fp_known_errors *known);
@@ -22,6 +24,8 @@ void fp_known_errors_free(struct fp_known_errors *known);
 /* A hash that names the statement of a site, as run by a launch. */
 uint64_t fp_statement_of(const struct fp_trace *trace, uint32_t site, uint32_t launch);
 bool fp_is_known_error(const struct fp_known_errors *known, uint64_t statement, uint64_t other, enum fp_space space);
+bool fp_is_known_volatile_race(const struct fp_known_errors *known, uint64_t statement, uint64_t other,
+                               enum fp_space space);
 
 /* Accepts NULL. */
 static inline bool fp_knows_errors_in(const struct fp_known_errors *known, enum fp_space space)

@@ -27,6 +27,7 @@ struct fp_global_prefilter {
     struct fp_wordset candidates;
     bool *risky_patterns; /* false: no step of the pattern touches a candidate word */
     uint8_t *risky_sites; /* likewise, for each of the launch's `global_sites` */
+    bool every_word;      /* that those sites touch counts as a candidate */
 };
 
 /* Takes over the candidates' words. */

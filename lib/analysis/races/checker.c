@@ -33,11 +33,14 @@ static struct fp_recent_race *recent_race(struct fp_checker *checker, const stru
     struct fp_recent_race *recent = &checker->recent[(key.sites[0] * 5 + key.sites[1]) % FP_COUNT(checker->recent)];
     if (memcmp(recent, &key, offsetof(struct fp_recent_race, race)) == 0)
         return recent;
-    key.is_known_error =
-        fp_knows_errors_in(block_set->extent.known_errors, key.space) &&
-        fp_is_known_error(block_set->extent.known_errors,
-                          fp_statement_of(block_set->trace, key.sites[0], blocks[0]->loaded->run.index),
-                          fp_statement_of(block_set->trace, key.sites[1], blocks[1]->loaded->run.index), key.space);
+    const struct fp_known_errors *known = block_set->extent.known_errors;
+    if (fp_knows_errors_in(known, key.space)) {
+        uint64_t statements[2];
+        for (int i = 0; i < 2; i++)
+            statements[i] = fp_statement_of(block_set->trace, key.sites[i], blocks[i]->loaded->run.index);
+        key.is_known_error = fp_is_known_error(known, statements[0], statements[1], key.space);
+        key.is_known_volatile = fp_is_known_volatile_race(known, statements[0], statements[1], key.space);
+    }
     *recent = key;
     return recent;
 }
@@ -120,16 +123,23 @@ static void judge_unordered(struct fp_checker *checker, struct fp_access_group *
         fp_each_unordered(&checker->judge.replay, group, variant, judge_one, checker);
 }
 
+static bool is_known(struct fp_checker *checker, const struct fp_access_group *group)
+{
+    const struct fp_replay *replay = &checker->judge.replay;
+    if (!fp_knows_errors_in(replay->block_set->extent.known_errors, replay->visit.action->step->space))
+        return false;
+    const struct fp_recent_race *recent = recent_race(checker, group);
+    return recent->is_known_error ||
+           (recent->is_known_volatile && fp_morally_strong(replay, group, fp_group_scope(replay, group)));
+}
+
 void fp_check_group(void *context, struct fp_access_group *group)
 {
     struct fp_checker *checker = context;
     struct fp_replay *replay = &checker->judge.replay;
     struct fp_search searches[FP_MAX_SEARCHES];
     unsigned count = fp_searches_for(&checker->judge, group, searches);
-    if (!count)
-        return;
-    if (fp_knows_errors_in(replay->block_set->extent.known_errors, replay->visit.action->step->space) &&
-        recent_race(checker, group)->is_known_error)
+    if (!count || is_known(checker, group))
         return;
     checker->group = group;
     checker->race = 0;

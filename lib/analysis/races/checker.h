@@ -23,7 +23,7 @@ struct fp_checker {
     /* Neighbouring accesses nearly always race at the same pairs of sites. */
     struct fp_recent_race {
         uint32_t sites[2], launches[2], space, race;
-        bool is_known_error;
+        bool is_known_error, is_known_volatile;
     } recent[256];
     /* Of the group being visited. */
     struct fp_access_group *group;

@@ -164,3 +164,36 @@ bool fp_all_guarded(const struct fp_prepass *prepass)
     }
     return guarded;
 }
+
+static bool first_cluster_takes_lock(const struct fp_prefiltered *prefiltered)
+{
+    struct fp_block_set first;
+    struct fp_prepass prepass;
+    fp_prefiltered_start_set(prefiltered, &first);
+    fp_block_set_add_cluster(&first, 0, NULL);
+    fp_prepass_run(&prepass, &first);
+    bool takes_lock = prepass.sections.count;
+    fp_prepass_free(&prepass);
+    fp_block_set_free(&first);
+    return takes_lock;
+}
+
+bool fp_launch_is_guarded(struct fp_prefiltered *prefiltered)
+{
+    const struct fp_loaded_launch *loaded = prefiltered->loaded;
+    if (!(loaded->contents & FP_HAS_GLOBAL_SWAP) || !(loaded->contents & FP_HAS_RELEASE) || loaded->cluster_count < 2)
+        return false;
+    /* What is read under a lock gives order, which a conflict in shared memory might need. */
+    FP_EACH (alike, prefiltered->classes)
+        if (!fp_wordset_empty(&alike->candidates))
+            return false;
+    if (!first_cluster_takes_lock(prefiltered))
+        return false;
+    struct fp_candidates none = {.risks = fp_find_risks(loaded, NULL), .by_flags = true};
+    fp_prefiltered_set_global(prefiltered, &none);
+    fp_candidates_free(&none);
+    prefiltered->global.every_word = true;
+    bool is_guarded = fp_all_guarded(fp_prefiltered_global(prefiltered));
+    prefiltered->global.every_word = false;
+    return is_guarded;
+}

@@ -19,6 +19,9 @@ bool fp_may_order_through_global(unsigned contents, const struct fp_collector *f
 /* Whether each candidate word is only ever touched under one lock that is used properly, so that no replay can find
  * anything. */
 bool fp_all_guarded(const struct fp_prepass *prepass);
+/* The same for every word of global memory that a risky site touches, which spares the sieves. It is tried only if the
+ * launch's first cluster takes a lock, and once its shared memory has been prefiltered. */
+bool fp_launch_is_guarded(struct fp_prefiltered *prefiltered);
 
 /* Names the fences and atomics that are too narrow to order one lane's access before another's, at a later time. */
 void fp_blame(const struct fp_schedule *schedule, const uint32_t times[2], const uint32_t lanes[2],
