@@ -53,7 +53,8 @@ bool blame_is_right(const struct fp_race *race, const struct execution *executio
     bool right = race->blamed_count == FP_MAX_BLAMED;
     for (int b = 0; !right && b < (int)orders->run.steps.count; b++)
         for (int a = 0; !right && a < b; a++)
-            right = is_between(race, &steps[a], &steps[b]) && !precedes(orders, 0, a, b) &&
+            right = is_between(race, &steps[a], &steps[b]) &&
+                    (race->kind == FP_KIND_ATOMIC_SCOPE || !precedes(orders, 0, a, b)) &&
                     (is_least_cure(remedies, race, 0, a, b) || is_least_cure(remedies, race, READS_ACQUIRE, a, b));
     for (uint32_t i = 0; i <= race->blamed_count; i++) {
         orders_free(&remedies[i].orders);

@@ -115,7 +115,10 @@ static void take_link(const struct replay *replay, const struct link *link)
     }
     if (replay->what_if & ONLY_BARRIERS || hands_over_lock(replay, link))
         return;
-    bool observed = link->kind == WRITTEN_BEFORE && reach(replay, link->from, link->to, distance(from, to));
+    /* A write to global memory that a read merely came after does not show that its block had to be running. */
+    bool is_chance = (replay->what_if & EXECUTION) == EXECUTION && from->line->space == FP_SPACE_GLOBAL;
+    bool observed =
+        link->kind == WRITTEN_BEFORE && !is_chance && reach(replay, link->from, link->to, distance(from, to));
     if (observed || link->kind == COMPLETED || link->kind == COMPLETED_ON_MBARRIER ||
         link->kind == COMPLETED_WITH_RELEASE)
         include(replay, replay->after, link->to, link->from);

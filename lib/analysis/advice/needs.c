@@ -25,6 +25,7 @@ struct finder {
     const struct fp_prepass *prepass;
     const struct fp_block_set *block_set;
     const fp_ranges *outside;
+    fp_ranges reduced; /* global memory that bulk reductions may touch */
     struct fp_fence_states fence_states;
     struct fp_map atomic_scopes; /* from a site to the widest scope that it has a clause for */
     struct fp_map own_orders;    /* the sites and signals whose own order has its clauses */
@@ -152,12 +153,28 @@ static void signal_lanes(const struct visit *visit, uint32_t lanes, struct fp_si
                    (struct fp_strength){signal.scope, FP_ORDER_NONE}, FP_FIRM, FP_REASON_ATOMIC, &occasion);
 }
 
-static bool is_outside(const struct visit *visit, unsigned lane)
+static bool is_in(const fp_ranges *memory, const struct visit *visit, unsigned lane)
 {
-    if (visit->step->space != FP_SPACE_GLOBAL || !visit->finder->outside->count)
+    if (visit->step->space != FP_SPACE_GLOBAL || !memory->count)
         return false;
     struct fp_operand addresses = fp_step_address(visit->segment, visit->step);
-    return fp_ranges_hit(visit->finder->outside, fp_range_at(fp_operand_at(&addresses, visit->step->mask, lane), 1));
+    return fp_ranges_hit(memory, fp_range_at(fp_operand_at(&addresses, visit->step->mask, lane), 1));
+}
+
+static bool is_outside(const struct visit *visit, unsigned lane)
+{
+    return is_in(visit->finder->outside, visit, lane);
+}
+
+/* An atomic must also stay morally strong with asynchronous reductions, which its sync variable does not know of. */
+static enum fp_scope scope_of_sharing(const struct visit *visit, const struct fp_sync_var *sync_var, unsigned lane)
+{
+    if (is_outside(visit, lane) || is_in(&visit->finder->reduced, visit, lane))
+        return FP_SCOPE_GPU;
+    if (visit->step->space == FP_SPACE_SHARED && visit->finder->block_set->contents & FP_HAS_SHARED_REDUCTION &&
+        fp_is_atomic(visit->site))
+        return FP_SCOPE_CLUSTER;
+    return fp_shared_at(sync_var);
 }
 
 /* Also notes the sync variable as one that the lane knows of. */
@@ -166,7 +183,7 @@ static struct fp_signal signal_of(const struct visit *visit, const struct fp_acc
 {
     const struct fp_prepass *prepass = visit->finder->prepass;
     const struct fp_sync_var *sync_var = &prepass->sync_vars.at[index];
-    enum fp_scope shared_at = is_outside(visit, lane) ? FP_SCOPE_GPU : fp_shared_at(sync_var);
+    enum fp_scope shared_at = scope_of_sharing(visit, sync_var, lane);
     /* Even a flag within one block may then carry the forced order of another block's fence. */
     bool widened = shared_at == FP_SCOPE_CTA && visit->finder->sc_crosses_blocks;
     shared_at = widened ? FP_SCOPE_CLUSTER : shared_at;
@@ -355,6 +372,11 @@ void fp_find_clauses(const struct fp_prepass *prepass, const fp_ranges *outside,
                             .block_set = block_set,
                             .outside = outside,
                             .fence_states = {.sites = block_set->sites, .clauses = clauses}};
+    FP_EACH (launch, block_set->launches)
+        FP_EACH (site, launch->loaded->global_sites)
+            if (fp_is_async_reduction(&block_set->sites[site->site]) && site->hull.first <= site->hull.last)
+                FP_PUSH(finder.reduced) = site->hull;
+    fp_ranges_normalize(&finder.reduced);
     for (uint32_t first = 0, end = 0; first < block_set->blocks.count; first = end) {
         while (end < block_set->blocks.count &&
                block_set->blocks.at[end].cluster == block_set->blocks.at[first].cluster)
@@ -364,6 +386,7 @@ void fp_find_clauses(const struct fp_prepass *prepass, const fp_ranges *outside,
     fp_fence_states_free(&finder.fence_states);
     fp_map_free(&finder.atomic_scopes);
     fp_map_free(&finder.own_orders);
+    free(finder.reduced.at);
     free(finder.segments.at);
     free(finder.blocks.at);
     free(finder.warps.at);

@@ -31,6 +31,8 @@ static unsigned access_contents(const struct fp_step *step, const struct fp_site
         contents |= FP_HAS_SWAP | (shared ? FP_HAS_SHARED_SWAP : FP_HAS_GLOBAL_SWAP);
     if (shared && traits & FP_STRONG && traits & FP_WRITES && site->rmw <= FP_RMW_EXCH)
         contents |= FP_HAS_SHARED_FLAG;
+    if (shared && fp_is_async_reduction(site))
+        contents |= FP_HAS_SHARED_REDUCTION;
     if (traits & FP_ASYNC && step->turn)
         contents |= FP_HAS_ORDERED_BARRIER;
     if (shared)

@@ -27,7 +27,8 @@ enum fp_content {
     FP_HAS_TRIGGER = 1 << 18,     /* of dependent launches */
     FP_HAS_GLOBAL_SWAP = 1 << 19, /* the space of an FP_HAS_SWAP */
     FP_HAS_SHARED_SWAP = 1 << 20,
-    FP_HAS_RELEASE = 1 << 24, /* a fence, or a write to global memory, that releases at the device's scope */
+    FP_HAS_SHARED_REDUCTION = 1 << 21, /* an asynchronous one */
+    FP_HAS_RELEASE = 1 << 22,          /* a fence, or a write to global memory, that releases at the device's scope */
     FP_HAS_SHARED_STRONG = FP_HAS_SHARED_STRONG_READ | FP_HAS_SHARED_STRONG_WRITE,
     FP_HAS_GLOBAL_STRONG = FP_HAS_GLOBAL_STRONG_READ | FP_HAS_GLOBAL_STRONG_WRITE,
     FP_HAS_STRONG = FP_HAS_SHARED_STRONG | FP_HAS_GLOBAL_STRONG,
@@ -160,6 +161,12 @@ static inline bool fp_is_access(const struct fp_step *step, const struct fp_site
 static inline bool fp_is_atomic(const struct fp_site *site)
 {
     return site->traits & FP_STRONG && site->order != FP_ORDER_VOLATILE;
+}
+
+/* A bulk reduction, or red.async: it is atomic for each of its elements. */
+static inline bool fp_is_async_reduction(const struct fp_site *site)
+{
+    return site->traits & FP_ASYNC && site->rmw != FP_RMW_NONE;
 }
 
 /* A producer gives a scope to an unsupported instruction that synchronizes in a way that it cannot record. */

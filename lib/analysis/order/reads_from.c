@@ -159,8 +159,6 @@ static const struct write *see_result(struct fp_hb *hb, const struct fp_lane_acc
         see_writes_below(hb, sync_var, UINT32_MAX);
         return NULL;
     }
-    if (!sync_var->first_unseen && !hb->schedule->prepass->sync_vars.at[access->sync_var].stored)
-        return NULL;
     uint64_t value = fp_operand_at(access->operand, hb->action->step->mask, access->lane);
     uint32_t number = fp_map_get(&reads_from->source_numbers, value, access->sync_var);
     /* Something outside these blocks wrote it. If that continued a release of theirs, they are checked again with it.

@@ -7,15 +7,9 @@ const struct fp_sync_var *fp_visited_sync_var(const struct fp_replay *replay)
                             fp_memory_tag(&replay->block_set->blocks.at[action->block], action->step->space));
 }
 
-/* A bulk reduction is atomic for each of its elements. */
-static bool is_reduction(const struct fp_site *site)
-{
-    return site->traits & FP_ASYNC && site->rmw != FP_RMW_NONE;
-}
-
 static bool is_atomic_or_reduction(const struct fp_site *site)
 {
-    return fp_is_atomic(site) || is_reduction(site);
+    return fp_is_atomic(site) || fp_is_async_reduction(site);
 }
 
 bool fp_morally_strong(const struct fp_replay *replay, const struct fp_access_group *group, enum fp_scope scope)

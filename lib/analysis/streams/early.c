@@ -4,13 +4,16 @@
 struct pattern_summary {
     bool *early_slots;
     bool waits;
-    bool triggers_first; /* some warp triggers before anything that could tell it of a wait */
+    /* For each warp: the lanes that wait, or do what could tell them of a wait; and those that trigger before that. */
+    uint32_t *informed, *first_triggers;
 };
 
 static void summarize_pattern(const struct fp_loaded_launch *loaded, const struct fp_pattern *pattern,
                               struct pattern_summary *summary, struct fp_arena *arena)
 {
-    uint32_t waited[FP_MAX_WARPS] = {0}, informed[FP_MAX_WARPS] = {0};
+    uint32_t waited[FP_MAX_WARPS] = {0};
+    summary->informed = fp_arena_zeroed(arena, loaded->warps, sizeof(uint32_t));
+    summary->first_triggers = fp_arena_zeroed(arena, loaded->warps, sizeof(uint32_t));
     summary->early_slots = fp_arena_zeroed(arena, pattern->slot_count, sizeof(bool));
     FP_EACH_STEP (step, pattern) {
         const struct fp_site *site = &loaded->sites[step->site];
@@ -18,12 +21,12 @@ static void summarize_pattern(const struct fp_loaded_launch *loaded, const struc
             summary->waits = true;
             waited[step->warp] |= step->mask;
         } else if (site->op == FP_OP_DEPENDENT_TRIGGER) {
-            summary->triggers_first |= (step->mask & ~(waited[step->warp] | informed[step->warp])) != 0;
+            summary->first_triggers[step->warp] |= step->mask & ~summary->informed[step->warp];
         } else if (step->space == FP_SPACE_GLOBAL && step->mask & ~waited[step->warp]) {
             summary->early_slots[step->slot] = true;
         }
-        if (step->turn || site->op == FP_OP_WARP_SYNC)
-            informed[step->warp] |= step->mask;
+        if (step->turn || site->op == FP_OP_WARP_SYNC || site->op == FP_OP_DEPENDENT_WAIT)
+            summary->informed[step->warp] |= step->mask;
     }
 }
 
@@ -45,7 +48,8 @@ static bool summarize_block(const struct fp_loaded_launch *loaded, const struct 
 {
     const struct fp_segment *first = block->segments, *end = first + block->segment_count;
     uint64_t late_reads = fp_late_reads_from(loaded, block);
-    bool any_waited = false, all_waited = false, triggers_first = false;
+    bool any_waited = false, waited_before_phase = false, all_waited = false, triggers_first = false;
+    uint32_t informed[FP_MAX_WARPS] = {0}; /* in this phase, which the end of a chunk may have cut into segments */
     for (const struct fp_segment *segment = first; segment < end; segment++) {
         const struct pattern_summary *pattern = &patterns[segment->pattern->index];
         const struct fp_digest *digest = fp_digest_of(loaded, segment);
@@ -57,8 +61,12 @@ static bool summarize_block(const struct fp_loaded_launch *loaded, const struct 
             if (site->writes || segment->position >= late_reads)
                 site->late = fp_range_hull(site->late, bytes);
         }
-        triggers_first |= !any_waited && pattern->triggers_first;
+        for (unsigned warp = 0; !waited_before_phase && warp < loaded->warps; warp++) {
+            triggers_first |= (pattern->first_triggers[warp] & ~informed[warp]) != 0;
+            informed[warp] = segment->ends_phase ? 0 : informed[warp] | pattern->informed[warp];
+        }
         any_waited |= pattern->waits;
+        waited_before_phase |= any_waited && segment->ends_phase;
         all_waited |= any_waited && segment->ends_phase && digest->all_arrive;
     }
     return triggers_first || !any_waited;
