@@ -106,6 +106,16 @@ def test_adding_zero_releases_nothing(rmw, value, expected):
     assert advice(t) == expected
 
 
+@pytest.mark.parametrize("target, expected", [(DATA, {}), (FLAG, {1: "cta", 2: "cta"})])
+def test_atomics_keep_a_scope_that_reaches_a_bulk_reduction(target, expected):
+    t = Trace(version=2)
+    t.launch(grid=2)
+    t.store(1, DATA, "relaxed", value=0)
+    t.access("reduce", 2, DATA, "relaxed", rmw="add", value=3, warp=1)
+    t.record("bulk_write", 3, target, size=4, scope="gpu", rmw="add", value=32, block=1)
+    assert advice(t) == expected
+
+
 @pytest.mark.parametrize("found, expected", [(1, {3: None}), (0, {})])
 def test_a_failed_compare_and_swap_acquires_nothing(found, expected):
     t = launched()
