@@ -6,6 +6,7 @@
 #include "lib/analysis/launch.h"
 #include "lib/analysis/streams/dependents.h"
 #include "lib/analysis/streams/region.h"
+#include "lib/analysis/streams/untraced.h"
 #include "lib/support/attempt.h"
 #include "lib/support/parallel.h"
 
@@ -317,6 +318,8 @@ bool fp_analyze(const struct fp_trace *trace, const struct fp_analysis_options *
         fp_collector_merge(analysis.findings, &analysis.findings[i], 1);
     *result = fp_collector_take(analysis.findings);
     result->launches = analysis.launches;
+    FP_EACH (race, result->races)
+        fp_doubt_if_cut(trace, &analysis.order, race);
     if (!ok)
         fp_result_free(result);
 

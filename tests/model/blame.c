@@ -6,7 +6,8 @@ struct remedy {
     struct orders orders;
 };
 
-static void apply(struct remedy *remedy, const struct fp_race *race, const struct execution *execution, uint32_t spared)
+static void apply(struct remedy *remedy, const struct fp_race *race, const struct execution *execution,
+                  unsigned sharing, uint32_t spared)
 {
     remedy->execution = *execution;
     FP_NEW(remedy->execution.sites.at, execution->sites.count);
@@ -15,7 +16,7 @@ static void apply(struct remedy *remedy, const struct fp_race *race, const struc
         FP_EACH (site, remedy->execution.sites)
             if (i != spared && site->scope && site->stack == execution->sites.at[race->blamed[i].site].stack)
                 site->scope = FP_MAX(site->scope, race->blamed[i].needs);
-    remedy->orders = orders_of(&remedy->execution, ALL_LAUNCHES);
+    remedy->orders = orders_of(&remedy->execution, sharing);
 }
 
 static bool cures(struct remedy *remedy, enum fp_kind kind, unsigned what_if, int a, int b)
@@ -42,13 +43,11 @@ static bool is_between(const struct fp_race *race, const struct step *a, const s
            ((a->line->site == first && b->line->site == second) || (a->line->site == second && b->line->site == first));
 }
 
-bool blame_is_right(const struct fp_race *race, const struct execution *execution, struct orders *orders)
+static bool cures_some_conflict(const struct fp_race *race, const struct execution *execution, struct orders *orders)
 {
-    if (race->kind != FP_KIND_FENCE_SCOPE && race->kind != FP_KIND_ATOMIC_SCOPE)
-        return !race->blamed_count;
     struct remedy remedies[FP_MAX_BLAMED + 1];
     for (uint32_t i = 0; i <= race->blamed_count; i++)
-        apply(&remedies[i], race, execution, i);
+        apply(&remedies[i], race, execution, orders->run.sharing, i);
     const struct step *steps = orders->run.steps.at;
     bool right = race->blamed_count == FP_MAX_BLAMED;
     for (int b = 0; !right && b < (int)orders->run.steps.count; b++)
@@ -60,5 +59,18 @@ bool blame_is_right(const struct fp_race *race, const struct execution *executio
         orders_free(&remedies[i].orders);
         free(remedies[i].execution.sites.at);
     }
+    return right;
+}
+
+bool blame_is_right(const struct fp_race *race, const struct execution *execution, struct orders *orders)
+{
+    if (race->kind != FP_KIND_FENCE_SCOPE && race->kind != FP_KIND_ATOMIC_SCOPE)
+        return !race->blamed_count;
+    if (cures_some_conflict(race, execution, orders))
+        return true;
+    /* The race may have been found in its launch alone, without what other launches did to its flags. */
+    struct orders alone = orders_of(execution, 0);
+    bool right = cures_some_conflict(race, execution, &alone);
+    orders_free(&alone);
     return right;
 }

@@ -1,5 +1,7 @@
 #include "tests/model/reference.h"
 
+#include "tests/model/seqlocks.h"
+
 /* Two accesses in conflict; `a` stands first in the trace. */
 struct pair {
     struct orders *orders;
@@ -224,7 +226,7 @@ static unsigned judge(struct orders *orders, int first, int second, unsigned dou
         ordered(pair, ALL_SCOPES_WIDE))
         return NO_RACE;
     if (strong)
-        return is_flag_use(pair) ? NO_RACE : GRADE(FP_WARNING, cause(pair));
+        return is_flag_use(pair) || under_one_seqlock(&orders->run, a, b) ? NO_RACE : GRADE(FP_WARNING, cause(pair));
     if (a->line == b->line && a->line->agree == FP_AGREE_YES)
         return NO_RACE;
     if (a->line == b->line ||

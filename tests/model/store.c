@@ -70,7 +70,7 @@ bool write_execution(const struct execution *execution, struct storage storage, 
         if (ok && chance(&storage.random, storage.flushes))
             ok = fp_writer_flush(writer, chance(&storage.random, 50) ? FP_FLUSH_ALL : FP_FLUSH_SETTLED, err);
     }
-    ok = ok && fp_writer_event(writer, &end, err);
+    ok = ok && (storage.cut ? fp_writer_flush(writer, FP_FLUSH_ALL, err) : fp_writer_event(writer, &end, err));
     fp_writer_close(writer);
     return ok;
 }

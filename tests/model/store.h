@@ -14,6 +14,7 @@ struct storage {
      * analyzer down the paths that it keeps for large launches. */
     unsigned clones;
     bool unordered;
+    bool cut; /* it lacks its end event */
     struct random random;
 };
 

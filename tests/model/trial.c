@@ -163,7 +163,7 @@ static bool prefixes_pass(const struct execution *execution, struct random *rand
     for (int i = 0; pass && i < PREFIXES; i++) {
         struct execution prefix = *execution;
         prefix.lines.count = below(random, execution->lines.count);
-        struct fp_trace *trace = store(&prefix, (struct storage){.packers = 1});
+        struct fp_trace *trace = store(&prefix, (struct storage){.packers = 1, .cut = true});
         struct fp_error err;
         struct fp_result result;
         CHECK_OK(fp_analyze(trace, &(struct fp_analysis_options){.no_advice = true}, &result, &err), err);

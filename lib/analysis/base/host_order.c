@@ -210,6 +210,7 @@ void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trac
         else if (event->type >= FP_EVENT_RECORD && event->type <= FP_EVENT_STREAM_SYNC)
             follow_sync(&host, event);
     }
+    order->last_region = host.region_start;
     end_region(&host);
     FP_EACH (stream, host.streams)
         free(stream->awaited.at);

@@ -36,6 +36,7 @@ struct fp_host_order {
     FP_VEC(struct fp_concurrent_region) regions; /* those with more than one stream */
     FP_VEC(struct fp_dependency) dependencies;   /* ascending by launch */
     FP_VEC(struct fp_ordered_free) frees;        /* those that another stream's work may overlap */
+    size_t last_region;                          /* the first of the `ops` that the host never waits for */
 };
 
 void fp_host_order_init(struct fp_host_order *order, const struct fp_trace *trace);

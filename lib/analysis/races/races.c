@@ -186,7 +186,14 @@ void fp_check_after_prepass(const struct fp_prepass *prepass, bool check_lanes, 
 void fp_check_block_set(const struct fp_block_set *block_set, bool check_lanes, struct fp_collector *findings)
 {
     struct fp_prepass prepass;
+    struct fp_block_set widened = *block_set;
     fp_prepass_run(&prepass, block_set);
+    /* What is read under a lock gives order, even if only one of the launches touches it. */
+    if (block_set->between && prepass.sections.count && !fp_all_guarded(&prepass)) {
+        widened.every_global_word = true;
+        fp_prepass_free(&prepass);
+        fp_prepass_run(&prepass, &widened);
+    }
     fp_check_after_prepass(&prepass, check_lanes, findings);
     fp_prepass_free(&prepass);
 }

@@ -82,7 +82,7 @@ uint32_t fp_candidate_lanes(const struct fp_block_set *block_set, const struct f
     if (!block_set->candidates ||
         (prefilter && !prefilter->risky_sites[fp_digest_of(block->loaded, segment)->extents[step->slot].site]))
         return 0;
-    if (prefilter && prefilter->every_word)
+    if (prefilter ? prefilter->every_word : block_set->every_global_word)
         return step->mask;
     return fp_wordset_lanes(prefilter ? &prefilter->candidates : block_set->candidates, segment, step, site);
 }

@@ -40,6 +40,7 @@ struct fp_block_set {
     struct fp_check_extent extent;
     /* NULL leaves global memory out, with the order that passes through it. */
     const struct fp_wordset *candidates;
+    bool every_global_word;    /* counts as a candidate */
     bool without_shared_flags; /* strong accesses to shared memory pass on no order, and show no values */
     /* With more than one launch: their order, and whether the races wanted are those between them. If not, they are
      * those within each launch that has a prefilter. */

@@ -22,6 +22,13 @@ static bool could_order(const struct fp_trace *trace, struct fp_host_order *orde
     return leaves && arrives;
 }
 
+static void make_undecided(struct fp_race *race)
+{
+    race->severity = FP_NOTE;
+    race->kind = FP_KIND_UNDECIDED;
+    race->kinds = 1U << FP_KIND_UNDECIDED;
+}
+
 void fp_doubt_if_untraced(const struct fp_trace *trace, struct fp_host_order *order, struct fp_concurrent_region region,
                           const struct fp_flag_use uses[2], struct fp_race *race)
 {
@@ -32,9 +39,16 @@ void fp_doubt_if_untraced(const struct fp_trace *trace, struct fp_host_order *or
     }
     for (int i = 0; i < 2 && events[0] != events[1]; i++)
         if (could_order(trace, order, region, events[i], uses[i].sets, events[!i], uses[!i].waits)) {
-            race->severity = FP_NOTE;
-            race->kind = FP_KIND_UNDECIDED;
-            race->kinds = 1U << FP_KIND_UNDECIDED;
+            make_undecided(race);
             return;
         }
+}
+
+void fp_doubt_if_cut(const struct fp_trace *trace, const struct fp_host_order *order, struct fp_race *race)
+{
+    if (!trace->cut_short || order->last_region == order->ops.count || race->severity != FP_WARNING ||
+        !race->volatile_data || race->space != FP_SPACE_GLOBAL)
+        return;
+    if (trace->launches.at[race->accesses[0].launch].event >= order->ops.at[order->last_region].event)
+        make_undecided(race);
 }

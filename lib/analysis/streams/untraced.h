@@ -14,5 +14,8 @@ struct fp_flag_use {
  * launches of its two accesses. */
 void fp_doubt_if_untraced(const struct fp_trace *trace, struct fp_host_order *order, struct fp_concurrent_region region,
                           const struct fp_flag_use uses[2], struct fp_race *race);
+/* The same for a warning about volatile data, if the trace is cut where a launch could yet come and poll the address.
+ */
+void fp_doubt_if_cut(const struct fp_trace *trace, const struct fp_host_order *order, struct fp_race *race);
 
 #endif
