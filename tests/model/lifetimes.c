@@ -6,7 +6,7 @@ static bool block_has_step(struct orders *orders, uint32_t block, int step, bool
     const struct step *steps = orders->run.steps.at;
     for (int i = before ? 0 : step + 1; i < (before ? step : (int)orders->run.steps.count); i++)
         if (steps[i].site && steps[i].thread.launch == steps[step].thread.launch && steps[i].thread.block == block &&
-            precedes(orders, EXECUTION, FP_MIN(i, step), FP_MAX(i, step)))
+            precedes(orders, EXECUTION | (before ? NO_OBSERVATION : 0), FP_MIN(i, step), FP_MAX(i, step)))
             return true;
     return false;
 }

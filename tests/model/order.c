@@ -116,7 +116,8 @@ static void take_link(const struct replay *replay, const struct link *link)
     if (replay->what_if & ONLY_BARRIERS || hands_over_lock(replay, link))
         return;
     /* A write to global memory that a read merely came after does not show that its block had to be running. */
-    bool is_chance = (replay->what_if & EXECUTION) == EXECUTION && from->line->space == FP_SPACE_GLOBAL;
+    bool is_chance = replay->what_if & NO_OBSERVATION ||
+                     ((replay->what_if & EXECUTION) == EXECUTION && from->line->space == FP_SPACE_GLOBAL);
     bool observed =
         link->kind == WRITTEN_BEFORE && !is_chance && reach(replay, link->from, link->to, distance(from, to));
     if (observed || link->kind == COMPLETED || link->kind == COMPLETED_ON_MBARRIER ||
@@ -132,7 +133,7 @@ static void take_link(const struct replay *replay, const struct link *link)
 /* Whether the read got its bytes from that write whatever the order of unordered accesses, and no barrier says so. */
 static bool reveals_order(const struct replay *replay, int read, int write)
 {
-    if (precedes(replay->orders, ONLY_BARRIERS, write, read))
+    if (precedes(replay->orders, ONLY_BARRIERS, write, read) || !precedes(replay->orders, READS_ACQUIRE, write, read))
         return false;
     for (int other = 0; other < (int)replay->orders->run.steps.count; other++)
         if (other != write && replay->steps[other].writes && overlap(&replay->steps[other], &replay->steps[read]) &&

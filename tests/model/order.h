@@ -17,8 +17,9 @@ enum what_if {
     MOST_FROM_SECTIONS = 1 << 6,
     NO_CLUSTER_BARRIERS = 1 << 7,
     COPIES_RELEASE = 1 << 8,
-    DONE_AT_ISSUE = 1 << 9, /* an asynchronous access takes its place in program order */
-    WHAT_IFS = 1 << 10,
+    DONE_AT_ISSUE = 1 << 9,   /* an asynchronous access takes its place in program order */
+    NO_OBSERVATION = 1 << 10, /* a read learns only of the writes that it may have read from */
+    WHAT_IFS = 1 << 11,
     /* The order in which instructions must execute, whatever memory shows. */
     EXECUTION = READS_ACQUIRE | WRITES_RELEASE | ALL_SCOPES_WIDE | COLLECTIVES_SYNC | COPIES_RELEASE
 };

@@ -132,7 +132,8 @@ static bool is_flag_use(const struct pair *pair)
 {
     const struct step *a = pair->a, *b = pair->b;
     return publishes_to(pair, a, b) || publishes_to(pair, b, a) ||
-           (is_op(a, FP_OP_STORE) && is_op(b, FP_OP_STORE) && a->value == b->value);
+           (is_op(a, FP_OP_STORE) && is_op(b, FP_OP_STORE) && a->value == b->value) ||
+           under_one_seqlock(&pair->orders->run, a, b);
 }
 
 static bool in_async_proxy(const struct step *step)
@@ -204,7 +205,7 @@ static unsigned judge_ordered(const struct pair *pair, bool strong)
     if (strictly && b->site->order == FP_ORDER_READONLY && a->thread.launch == b->thread.launch)
         return GRADE(FP_WARNING, FP_KIND_STALE_READONLY);
     if (either_in_section(pair) && guarded_at(pair) < (int)distance(a, b) && !is_lock(pair->orders, b) &&
-        !ordered(pair, NO_LOCK_HANDOVERS | READS_ACQUIRE | pair->doubt))
+        !ordered(pair, NO_LOCK_HANDOVERS | READS_ACQUIRE | pair->doubt) && !(strong && is_flag_use(pair)))
         return GRADE(FP_WARNING, FP_KIND_LOCK_DISCIPLINE);
     return strictly || strong ? NO_RACE : GRADE(FP_NOTE, FP_KIND_MISSING_FENCE);
 }
@@ -226,7 +227,7 @@ static unsigned judge(struct orders *orders, int first, int second, unsigned dou
         ordered(pair, ALL_SCOPES_WIDE))
         return NO_RACE;
     if (strong)
-        return is_flag_use(pair) || under_one_seqlock(&orders->run, a, b) ? NO_RACE : GRADE(FP_WARNING, cause(pair));
+        return is_flag_use(pair) ? NO_RACE : GRADE(FP_WARNING, cause(pair));
     if (a->line == b->line && a->line->agree == FP_AGREE_YES)
         return NO_RACE;
     if (a->line == b->line ||

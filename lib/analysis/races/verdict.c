@@ -102,6 +102,14 @@ static struct fp_search proxy_search(const struct fp_replay *replay, const struc
     return shared ? (struct fp_search){FP_PROXY_SHARED, FP_WARNING} : none;
 }
 
+/* Of a morally strong pair: it would be no finding even with no order. */
+static bool is_flag_use(const struct conflict *c)
+{
+    const struct fp_replay *replay = &c->judge->replay;
+    return fp_store_one_value(replay, c->a) || fp_is_publication(replay, c->group) ||
+           fp_under_one_seqlock(&c->judge->seqlocks, replay->schedule, c->a, c->b, c->scope);
+}
+
 static struct fp_verdict judge_ordered(const struct conflict *c, bool strictly, bool morally_strong)
 {
     const struct fp_replay *replay = &c->judge->replay;
@@ -110,7 +118,7 @@ static struct fp_verdict judge_ordered(const struct conflict *c, bool strictly, 
     struct fp_search proxy = proxy_search(replay, c->group);
     if (proxy.worst != FP_SEVERITIES && !ordered(c, proxy.variant))
         return (struct fp_verdict){proxy.worst, FP_KIND_MISSING_PROXY_FENCE, false};
-    if (only_by_lock_luck(c))
+    if (only_by_lock_luck(c) && !(morally_strong && is_flag_use(c)))
         return may_hold_lock(c, c->a_action) || may_hold_lock(c, c->b_action)
                    ? undecided
                    : (struct fp_verdict){FP_WARNING, FP_KIND_LOCK_DISCIPLINE, false};
@@ -119,9 +127,7 @@ static struct fp_verdict judge_ordered(const struct conflict *c, bool strictly, 
 
 static struct fp_verdict judge_volatile(const struct conflict *c)
 {
-    const struct fp_replay *replay = &c->judge->replay;
-    if (fp_store_one_value(replay, c->a) || fp_is_publication(replay, c->group) ||
-        fp_under_one_seqlock(&c->judge->seqlocks, replay->schedule, c->a, c->b, c->scope))
+    if (is_flag_use(c))
         return no_finding;
     /* Later records could have shown that the address is a flag or a lock. */
     if (is_unfinished(c, c->a_action) || is_unfinished(c, c->b_action))
