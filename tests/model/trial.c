@@ -94,12 +94,24 @@ static bool agree_on(struct verdict expected, unsigned found, FILE *complaints)
     return agree;
 }
 
-static bool compare(const struct verdicts *expected, const struct verdicts *found, const struct trial *trial)
+/* A pair that was settled on a sample may have the kind of any of its conflicts of the same severity. */
+static struct verdict allow_for_samples(struct verdict expected, const fp_races *races)
 {
+    FP_EACH (race, *races) {
+        uint32_t a = race->accesses[0].site, b = race->accesses[1].site;
+        if (race->partly_counted && FP_MIN(a, b) == expected.sites[0] && FP_MAX(a, b) == expected.sites[1])
+            expected.certain = GRADE(expected.certain / FP_KINDS, FP_KINDS - 1);
+    }
+    return expected;
+}
+
+static bool compare(const struct verdicts *expected, const struct answer *answer, const struct trial *trial)
+{
+    const struct verdicts *found = &answer->verdicts;
     bool agree = true, exact = true, clean = true;
     FP_EACH (verdict, expected->pairs) {
         unsigned grade = verdict_on(found, verdict->sites).grade;
-        agree &= agree_on(*verdict, grade, trial->complaints);
+        agree &= agree_on(allow_for_samples(*verdict, &answer->races), grade, trial->complaints);
         exact &= grade == verdict->grade;
         clean &= verdict->grade == NO_RACE;
         trial->coverage->grades[verdict->grade]++;
@@ -230,7 +242,7 @@ bool try_plan(const struct plan *plan, const struct trial *trial)
     struct verdicts expected = reference_verdicts(&original, &orders);
     struct answer found = ask_analyzer(trace, trace->launches.count > 1 ? shards : 1, workers, memory_limit,
                                        !has_error(&expected) || chance(&random, 30));
-    bool agree = compare(&expected, &found.verdicts, trial) && !found.depends_on_threads;
+    bool agree = compare(&expected, &found, trial) && !found.depends_on_threads;
     agree &= admits_the_truth(&original, &orders.run, trial->complaints);
     agree &= blames_rightly(&found.races, &original, &orders, trial->complaints);
     agree &= compare_faults(&found.faults, &original, trial);

@@ -69,6 +69,28 @@ def test_a_lock_that_is_held_when_the_trace_stops_is_undecided():
     assert labels.verdicts(analyze("-", stdin=t.text(whole=False).encode())) == ["note undecided 2 2"]
 
 
+@pytest.mark.parametrize("waited, expected", [(False, "note undecided 1 2"), (True, "warning unsynchronized 1 2")])
+def test_a_launch_after_the_cut_could_show_that_volatile_data_is_a_flag(waited, expected):
+    t = launched(stream=1)
+    t.store(1, FLAG, "volatile", value=1)
+    t.load(2, FLAG, "volatile", result=1, block=1)
+    t.end_launch()
+    if waited:
+        t.event("stream_sync", stream=1)
+    assert labels.verdicts(analyze("-", stdin=t.text(whole=False).encode())) == [expected]
+
+
+def test_a_flag_that_needs_no_order_is_not_blamed_for_having_it_by_a_lock():
+    t = launched()
+    for block in 0, 1:
+        t.atomic(1, LOCK, "exch", 1, result=0, order="acquire", block=block)
+        if block == 0:
+            t.store(2, FLAG, "volatile", value=1)
+        t.store(3, LOCK, "release", value=0, block=block)
+    t.store(4, FLAG, "volatile", value=1, block=1)
+    assert races(t) == []
+
+
 @pytest.mark.parametrize("trace", [label["trace"] for label in labels.read_labels(FIXTURES) if not label["race"]])
 def test_no_prefix_of_a_clean_recording_fails(trace, program, tmp_path):
     lines = subprocess.check_output([program("zstd"), "-dc", FIXTURES / trace]).splitlines(keepends=True)

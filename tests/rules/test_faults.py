@@ -166,3 +166,17 @@ def test_malloc_follows_the_free_of_its_block(freed):
     t.record("heap_alloc", 4, value=HEAP, value2=24, block=1)
     t.store(5, HEAP, block=1)
     assert (races(t), faults(t)) == ([] if freed else ["error unsynchronized 2 5"], [])
+
+
+@pytest.mark.parametrize("last_waits", [True, False])
+def test_flags_in_global_memory_keep_a_block_alive_in_each_of_many_clusters(last_waits):
+    clusters = 20
+    t = with_shared(grid=2 * clusters, block=32, cluster=2)
+    for cluster in range(clusters):
+        host, visitor, flag = 2 * cluster, 2 * cluster + 1, DATA + 4 * cluster
+        t.store(1, flag, "release", value=1, block=host)
+        t.load(2, flag, "acquire", result=1, block=visitor)
+        t.store(3, 4 * cluster, space="shared", block=visitor)
+        t.store(4, flag, "release", value=2, block=visitor)
+        t.load(5, flag, "acquire", result=2 if last_waits or cluster < clusters - 1 else 1, block=host)
+    assert faults(t) == ["error block-exited 3"] * (not last_waits)

@@ -60,8 +60,9 @@ bool fp_check_barrier_sites(const struct fp_fault_check *check, const struct fp_
 /* uninitialized.c: for a launch that knows its shared memory. */
 void fp_check_initialized(const struct fp_fault_check *check, size_t cluster);
 
-/* lifetimes.c */
-enum fp_flags_followed { FP_FLAGS_OF_CLUSTER, FP_FLAGS_OF_LAUNCH };
-void fp_check_lifetimes(const struct fp_fault_check *check, size_t cluster, enum fp_flags_followed flags);
+/* lifetimes.c: the first takes a cluster by itself. The second also follows flags in global memory, and checks each
+ * cluster whose entry in `wanted` is true. */
+void fp_check_lifetimes_alone(const struct fp_fault_check *check, size_t cluster);
+void fp_check_lifetimes_in_launch(const struct fp_fault_check *check, const bool *wanted);
 
 #endif

@@ -93,33 +93,6 @@ bool fp_flags_may_clear_faults(unsigned contents, const struct fp_collector *fou
     return needs_order && (contents & FP_HAS_GLOBAL_STRONG) == FP_HAS_GLOBAL_STRONG;
 }
 
-enum { MOST_WHOLE_REPLAYS = 8 };
-
-struct whole_replays {
-    unsigned made;
-    bool found_any;
-};
-
-/* A cluster is tried by itself. If that finds something which flags in global memory could have ordered, the whole
- * launch is replayed around it. That is done for a few clusters only, and if all of those prove clean, so are the
- * others taken to be. */
-static void check_lifetimes(const struct fp_fault_check *check, size_t cluster, struct whole_replays *replays)
-{
-    const struct fp_loaded_launch *loaded = check->loaded;
-    struct fp_collector found = {.trace = loaded->run.trace};
-    struct fp_fault_check tried = {loaded, &found, check->weight};
-    fp_check_lifetimes(&tried, cluster, FP_FLAGS_OF_CLUSTER);
-    if (fp_flags_may_clear_faults(loaded->contents, &found) && replays->made < MOST_WHOLE_REPLAYS) {
-        replays->made++;
-        fp_collector_free(&found);
-        fp_check_lifetimes(&tried, cluster, FP_FLAGS_OF_LAUNCH);
-        replays->found_any |= found.result.races.count || found.result.faults.count;
-    }
-    if (!replays->made || replays->found_any)
-        fp_collector_merge(check->findings, &found, 1);
-    fp_collector_free(&found);
-}
-
 /* The checks of a cluster that need no order. */
 struct cluster_checks {
     const struct fp_prefiltered *prefiltered;
@@ -154,6 +127,35 @@ static void check_some_clusters(void *context, size_t task, unsigned worker)
     fp_map_free(&plain.clear_patterns);
 }
 
+/* A class is tried by itself. Where that finds something which flags in global memory could have ordered, its clusters
+ * are judged in one replay of the whole launch. */
+static void check_lifetimes(const struct cluster_checks *job, struct fp_collector *findings)
+{
+    const struct fp_prefiltered *prefiltered = job->prefiltered;
+    const struct fp_loaded_launch *loaded = prefiltered->loaded;
+    bool *in_doubt = FP_NEW(in_doubt, job->count), any_in_doubt = false;
+    for (size_t i = 0; i < job->count; i++) {
+        if (!job->needs_replay[i])
+            continue;
+        struct fp_cluster_class alike = class_at(prefiltered, i);
+        struct fp_collector found = {.trace = loaded->run.trace};
+        fp_check_lifetimes_alone(&(struct fp_fault_check){loaded, &found, alike.count}, alike.first);
+        in_doubt[i] = fp_flags_may_clear_faults(loaded->contents, &found);
+        any_in_doubt |= in_doubt[i];
+        if (!in_doubt[i])
+            fp_collector_merge(findings, &found, 1);
+        fp_collector_free(&found);
+    }
+    if (any_in_doubt) {
+        bool *wanted = FP_NEW(wanted, loaded->cluster_count);
+        for (size_t cluster = 0; cluster < loaded->cluster_count; cluster++)
+            wanted[cluster] = in_doubt[prefiltered->class_of ? prefiltered->class_of[cluster] : cluster];
+        fp_check_lifetimes_in_launch(&(struct fp_fault_check){loaded, findings, 1}, wanted);
+        free(wanted);
+    }
+    free(in_doubt);
+}
+
 static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_collector *findings)
 {
     const struct fp_loaded_launch *loaded = prefiltered->loaded;
@@ -186,12 +188,7 @@ static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_c
         fp_collector_merge(findings, &job.findings[task], 1);
         fp_collector_free(&job.findings[task]);
     }
-    struct whole_replays replays = {0};
-    for (size_t i = 0; i < job.count; i++) {
-        struct fp_cluster_class alike = class_at(prefiltered, i);
-        if (job.needs_replay[i])
-            check_lifetimes(&(struct fp_fault_check){loaded, findings, alike.count}, alike.first, &replays);
-    }
+    check_lifetimes(&job, findings);
     free(job.findings);
     free(job.needs_replay);
     fp_prefiltered_free(&own);

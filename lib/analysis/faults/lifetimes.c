@@ -1,6 +1,6 @@
 /* Uses of shared memory outside the life of its block, and of an mbarrier outside its own.
  *
- * These depend on the order in which instructions must execute, not on what memory shows to whom. So one cluster is
+ * These depend on the order in which instructions must execute, not on what memory shows to whom. So clusters are
  * replayed with every scope wide and every strong access fenced: a relaxed arrival proves as much as any other. */
 #include "lib/analysis/faults/mbarrier_uses.h"
 
@@ -10,16 +10,23 @@ struct visitor {
     uint32_t host; /* the block whose memory it is, in the block set */
 };
 
+/* Of one cluster. */
 struct lifetimes {
     const struct fp_fault_check *check;
-    struct fp_block_set block_set; /* the cluster, and after it any others that order may pass through */
-    uint32_t blocks;               /* of the cluster */
-    struct fp_wordset watched;     /* the words whose accesses are replayed */
-    uint32_t block_of_rank[FP_MAX_CLUSTER_BLOCKS]; /* plus 1; 0 if it has no records */
-    struct fp_schedule schedule;
+    const struct fp_block_set *block_set;
+    const struct fp_schedule *schedule;
     struct fp_hb *hb;
+    uint32_t first_block, end_block;               /* in the block set */
+    struct fp_wordset watched;                     /* the words whose accesses are replayed */
+    uint32_t block_of_rank[FP_MAX_CLUSTER_BLOCKS]; /* plus 1; 0 if it has no records */
     struct fp_mbarrier_uses mbarriers;
     FP_VEC(struct visitor) visitors;
+};
+
+struct replay {
+    struct fp_block_set block_set;
+    struct fp_schedule schedule;
+    FP_VEC(struct lifetimes *) clusters; /* of the block set; NULL for one that only passes order on */
 };
 
 /* The hardware keeps a warp until its own cp.async and wgmma are done, but knows nothing of these. */
@@ -36,7 +43,7 @@ static void watch_pattern(struct lifetimes *lifetimes, const struct fp_segment *
     if (!remote && !(digest->contents & (FP_HAS_ORDERED_BARRIER | FP_HAS_RANGED)))
         return;
     FP_EACH_STEP (step, pattern) {
-        const struct fp_site *site = &lifetimes->block_set.sites[step->site];
+        const struct fp_site *site = &lifetimes->block_set->sites[step->site];
         bool initializes = site->op == FP_OP_MBARRIER_INIT, always = initializes || may_outlive_block(site);
         struct fp_operand addresses = fp_step_address(segment, step);
         FP_EACH_LANE (lane, step->space == FP_SPACE_SHARED && (always || remote) ? step->mask : 0) {
@@ -52,12 +59,13 @@ static void watch_pattern(struct lifetimes *lifetimes, const struct fp_segment *
 
 static void watch_blocks(struct lifetimes *lifetimes)
 {
-    FP_EACH (member, lifetimes->block_set.blocks) {
+    for (uint32_t i = lifetimes->first_block; i < lifetimes->end_block; i++) {
+        const struct fp_block_member *member = &lifetimes->block_set->blocks.at[i];
         const struct fp_block *block = member->block;
         struct fp_map seen = {0};
         uint32_t rank;
         fp_cluster_of(member->loaded->run.launch, block->index, &rank);
-        lifetimes->block_of_rank[rank] = (uint32_t)(member - lifetimes->block_set.blocks.at) + 1;
+        lifetimes->block_of_rank[rank] = i + 1;
         FP_EACH_SEGMENT (segment, block) {
             uint32_t *known = fp_map_slot(&seen, segment->pattern->index, 0);
             if (!*known)
@@ -70,16 +78,16 @@ static void watch_blocks(struct lifetimes *lifetimes)
 
 static void add_fault(const struct lifetimes *lifetimes, struct visitor visitor, enum fp_fault_kind kind)
 {
-    const struct fp_action *action = fp_action_at(&lifetimes->schedule, visitor.time);
+    const struct fp_action *action = fp_action_at(lifetimes->schedule, visitor.time);
     struct fp_range bytes[32];
-    fp_used_bytes(action->segment, action->step, &lifetimes->block_set.sites[action->step->site], bytes);
+    fp_used_bytes(action->segment, action->step, &lifetimes->block_set->sites[action->step->site], bytes);
     struct fp_range first = bytes[__builtin_ctz(visitor.lanes)];
     fp_add_fault(lifetimes->check, action->segment, action->step, visitor.lanes,
                  (struct fp_fault){.kind = kind,
                                    .severity = FP_ERROR,
                                    .address = first.first,
                                    .size = first.last - first.first + 1,
-                                   .other_block = lifetimes->block_set.blocks.at[visitor.host].block->index});
+                                   .other_block = lifetimes->block_set->blocks.at[visitor.host].block->index});
 }
 
 static void check_start(struct lifetimes *lifetimes, struct visitor visitor)
@@ -102,10 +110,11 @@ static uint32_t host_of(const struct lifetimes *lifetimes, uint64_t address)
 
 static void note_visitors(struct lifetimes *lifetimes, uint32_t time)
 {
-    const struct fp_action *action = fp_action_at(&lifetimes->schedule, time);
+    const struct fp_action *action = fp_action_at(lifetimes->schedule, time);
     const struct fp_step *step = action->step;
-    const struct fp_site *site = &lifetimes->block_set.sites[step->site];
-    if (step->space != FP_SPACE_SHARED || (lifetimes->blocks == 1 && !may_outlive_block(site)))
+    const struct fp_site *site = &lifetimes->block_set->sites[step->site];
+    if (step->space != FP_SPACE_SHARED ||
+        (lifetimes->end_block - lifetimes->first_block == 1 && !may_outlive_block(site)))
         return;
     struct fp_operand addresses = fp_step_address(action->segment, step);
     for (uint32_t left = site->traits & FP_ON_MBARRIER ? step->mask : action->checked, lanes; left; left &= ~lanes) {
@@ -133,54 +142,105 @@ static void check_exit(struct lifetimes *lifetimes, uint32_t host)
         FP_EACH_LANE (lane, visitor->lanes)
             late.lanes &= ~((uint32_t)fp_hb_knows(lifetimes->hb, clock, late.time, lane) << lane);
         const struct fp_site *site =
-            &lifetimes->block_set.sites[fp_action_at(&lifetimes->schedule, late.time)->step->site];
+            &lifetimes->block_set->sites[fp_action_at(lifetimes->schedule, late.time)->step->site];
         if (late.lanes)
             add_fault(lifetimes, late, site->traits & FP_ASYNC ? FP_FAULT_COPY_OUTLIVES_BLOCK : FP_FAULT_BLOCK_EXITED);
     }
 }
 
-static void replay(struct lifetimes *lifetimes)
+static void play(struct replay *replay, bool finished)
 {
     static const struct fp_variant_rules execution_order = {
         .widen = true, .free_acquire = true, .free_release = true, .collectives = true, .execution = true};
     struct fp_prepass prepass;
-    fp_prepass_run(&prepass, &lifetimes->block_set);
-    fp_schedule_build(&lifetimes->schedule, &prepass, FP_CHECK_CANDIDATES);
-    lifetimes->mbarriers.hb = lifetimes->hb = fp_hb_new(&lifetimes->schedule, &execution_order);
-    for (uint32_t time = 1; time <= lifetimes->schedule.actions.count; time++) {
-        fp_hb_enter(lifetimes->hb, time);
-        if (fp_action_at(&lifetimes->schedule, time)->block < lifetimes->blocks) {
+    fp_prepass_run(&prepass, &replay->block_set);
+    fp_schedule_build(&replay->schedule, &prepass, FP_CHECK_CANDIDATES);
+    struct fp_hb *hb = fp_hb_new(&replay->schedule, &execution_order);
+    FP_EACH (cluster, replay->clusters)
+        if (*cluster)
+            (*cluster)->mbarriers.hb = (*cluster)->hb = hb;
+    for (uint32_t time = 1; time <= replay->schedule.actions.count; time++) {
+        uint32_t block = fp_action_at(&replay->schedule, time)->block;
+        struct lifetimes *lifetimes = replay->clusters.at[replay->block_set.blocks.at[block].cluster];
+        fp_hb_enter(hb, time);
+        if (lifetimes) {
             fp_follow_mbarriers(&lifetimes->mbarriers, time);
             note_visitors(lifetimes, time);
         }
-        fp_hb_perform(lifetimes->hb);
+        fp_hb_perform(hb);
     }
-    for (uint32_t block = 0; fp_launch_finished(lifetimes->check->loaded) && block < lifetimes->blocks; block++)
-        check_exit(lifetimes, block);
-    fp_hb_free(lifetimes->hb);
-    fp_schedule_free(&lifetimes->schedule);
+    for (uint32_t block = 0; finished && block < replay->block_set.blocks.count; block++) {
+        struct lifetimes *lifetimes = replay->clusters.at[replay->block_set.blocks.at[block].cluster];
+        if (lifetimes)
+            check_exit(lifetimes, block);
+    }
+    fp_hb_free(hb);
+    fp_schedule_free(&replay->schedule);
     fp_prepass_free(&prepass);
 }
 
-void fp_check_lifetimes(const struct fp_fault_check *check, size_t cluster, enum fp_flags_followed flags)
+/* Returns whether it has anything to check. */
+static bool add_checked_cluster(struct replay *replay, const struct fp_fault_check *check, size_t cluster)
 {
-    const struct fp_loaded_launch *loaded = check->loaded;
-    struct lifetimes lifetimes = {.check = check, .watched.shift = 2, .mbarriers = {.check = check, .words.shift = 2}};
-    lifetimes.mbarriers.schedule = &lifetimes.schedule;
-    /* No global word is checked, but order may pass through flags there. */
+    struct lifetimes *lifetimes = FP_NEW(lifetimes, 1);
+    *lifetimes = (struct lifetimes){.check = check,
+                                    .block_set = &replay->block_set,
+                                    .schedule = &replay->schedule,
+                                    .first_block = (uint32_t)replay->block_set.blocks.count,
+                                    .watched.shift = 2,
+                                    .mbarriers = {.check = check, .schedule = &replay->schedule, .words.shift = 2}};
+    FP_PUSH(replay->clusters) = lifetimes;
+    fp_block_set_add_cluster(&replay->block_set, cluster, &lifetimes->watched);
+    lifetimes->end_block = (uint32_t)replay->block_set.blocks.count;
+    watch_blocks(lifetimes);
+    return !fp_wordset_empty(&lifetimes->watched);
+}
+
+/* `global_words` is NULL to leave out the order that passes through global memory. */
+static void start_replay(struct replay *replay, const struct fp_loaded_launch *loaded,
+                         const struct fp_wordset *global_words)
+{
+    *replay = (struct replay){0};
+    fp_block_set_init(&replay->block_set, loaded->run.trace, global_words);
+    fp_block_set_add_launch(&replay->block_set, (struct fp_launch_member){.loaded = loaded});
+}
+
+static void free_replay(struct replay *replay)
+{
+    FP_EACH (cluster, replay->clusters) {
+        if (!*cluster)
+            continue;
+        fp_mbarrier_uses_free(&(*cluster)->mbarriers);
+        fp_wordset_free(&(*cluster)->watched);
+        free((*cluster)->visitors.at);
+        free(*cluster);
+    }
+    free(replay->clusters.at);
+    fp_block_set_free(&replay->block_set);
+}
+
+void fp_check_lifetimes_alone(const struct fp_fault_check *check, size_t cluster)
+{
+    struct replay replay;
+    start_replay(&replay, check->loaded, NULL);
+    if (add_checked_cluster(&replay, check, cluster))
+        play(&replay, fp_launch_finished(check->loaded));
+    free_replay(&replay);
+}
+
+void fp_check_lifetimes_in_launch(const struct fp_fault_check *check, const bool *wanted)
+{
     const struct fp_wordset no_words = {0};
-    fp_block_set_init(&lifetimes.block_set, loaded->run.trace, flags == FP_FLAGS_OF_LAUNCH ? &no_words : NULL);
-    fp_block_set_add_launch(&lifetimes.block_set, (struct fp_launch_member){.loaded = loaded});
-    fp_block_set_add_cluster(&lifetimes.block_set, cluster, &lifetimes.watched);
-    lifetimes.blocks = (uint32_t)lifetimes.block_set.blocks.count;
-    watch_blocks(&lifetimes);
-    for (size_t other = 0; flags == FP_FLAGS_OF_LAUNCH && other < loaded->cluster_count; other++)
-        if (other != cluster)
-            fp_block_set_add_cluster(&lifetimes.block_set, other, NULL);
-    if (!fp_wordset_empty(&lifetimes.watched))
-        replay(&lifetimes);
-    fp_mbarrier_uses_free(&lifetimes.mbarriers);
-    fp_block_set_free(&lifetimes.block_set);
-    fp_wordset_free(&lifetimes.watched);
-    free(lifetimes.visitors.at);
+    struct replay replay;
+    start_replay(&replay, check->loaded, &no_words);
+    for (size_t cluster = 0; cluster < check->loaded->cluster_count; cluster++) {
+        if (wanted[cluster]) {
+            add_checked_cluster(&replay, check, cluster);
+        } else {
+            FP_PUSH(replay.clusters) = NULL;
+            fp_block_set_add_cluster(&replay.block_set, cluster, NULL);
+        }
+    }
+    play(&replay, fp_launch_finished(check->loaded));
+    free_replay(&replay);
 }
