@@ -66,11 +66,12 @@ bool blame_is_right(const struct fp_race *race, const struct execution *executio
 {
     if (race->kind != FP_KIND_FENCE_SCOPE && race->kind != FP_KIND_ATOMIC_SCOPE)
         return !race->blamed_count;
-    if (cures_some_conflict(race, execution, orders))
-        return true;
-    /* The race may have been found in its launch alone, without what other launches did to its flags. */
-    struct orders alone = orders_of(execution, 0);
-    bool right = cures_some_conflict(race, execution, &alone);
-    orders_free(&alone);
+    bool right = cures_some_conflict(race, execution, orders);
+    /* The race may have been found among fewer launches, without what the others did to its flags. */
+    for (unsigned sharing = 0; !right && sharing + 1 < 1U << execution->launches.count; sharing++) {
+        struct orders fewer = orders_of(execution, sharing);
+        right = cures_some_conflict(race, execution, &fewer);
+        orders_free(&fewer);
+    }
     return right;
 }

@@ -143,6 +143,13 @@ static bool in_async_proxy(const struct step *step)
            (op == FP_OP_BULK_WRITE && !(step->site->modifiers & FP_MOD_GENERIC));
 }
 
+/* An asynchronous access to a cluster's memory, after one that has no write to make visible. */
+static bool needs_no_scope(const struct pair *pair)
+{
+    const struct step *a = pair->a, *b = pair->b;
+    return b->async && b->line->space == FP_SPACE_SHARED && b->clustered && (a->async || !a->writes);
+}
+
 static bool lacks_proxy_fence(const struct pair *pair)
 {
     const struct step *a = pair->a, *b = pair->b;
@@ -150,10 +157,11 @@ static bool lacks_proxy_fence(const struct pair *pair)
         a->thread.launch != b->thread.launch)
         return false;
     unsigned other_space = a->line->space == FP_SPACE_SHARED ? FP_MOD_GLOBAL : FP_MOD_SHARED;
+    unsigned scopes = needs_no_scope(pair) ? ALL_SCOPES_WIDE : 0;
     for (const struct step *fence = a; fence < b; fence++)
         if (is_op(fence, FP_OP_PROXY_FENCE) && !(fence->site->modifiers & (other_space | FP_MOD_TENSORMAP)) &&
-            precedes(pair->orders, 0, number(pair, a), number(pair, fence)) &&
-            precedes(pair->orders, 0, number(pair, fence), number(pair, b)))
+            precedes(pair->orders, scopes, number(pair, a), number(pair, fence)) &&
+            precedes(pair->orders, scopes, number(pair, fence), number(pair, b)))
             return false;
     return true;
 }
@@ -223,9 +231,8 @@ static unsigned judge(struct orders *orders, int first, int second, unsigned dou
         return NO_RACE;
     if (ordered(pair, b->strong ? READS_ACQUIRE : 0))
         return judge_ordered(pair, strong);
-    if (b->async && b->line->space == FP_SPACE_SHARED && b->clustered && (a->async || !a->writes) &&
-        ordered(pair, ALL_SCOPES_WIDE))
-        return NO_RACE;
+    if (needs_no_scope(pair) && ordered(pair, ALL_SCOPES_WIDE))
+        return lacks_proxy_fence(pair) ? GRADE(FP_WARNING, FP_KIND_MISSING_PROXY_FENCE) : NO_RACE;
     if (strong)
         return is_flag_use(pair) ? NO_RACE : GRADE(FP_WARNING, cause(pair));
     if (a->line == b->line && a->line->agree == FP_AGREE_YES)

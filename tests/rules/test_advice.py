@@ -22,6 +22,19 @@ def test_a_scope_narrows_to_what_holds_both_threads(reader, scope):
     assert advice(hand_over(launched(grid=4, cluster=2), "sys", **reader)) == dict.fromkeys(NARROWED, scope)
 
 
+def test_a_later_fence_that_only_acquires_cannot_replace_one_that_passes_order_on():
+    t = launched()
+    t.store(1, DATA)
+    t.store(2, FLAG, "release", value=1)
+    t.load(3, FLAG, "relaxed", result=1, block=1)
+    t.fence(5, order="acq_rel", block=1)
+    t.fence(6, order="acquire", block=1)
+    t.store(7, LOCK, "relaxed", scope="cta", value=1, block=1)
+    t.load(8, LOCK, "acquire", scope="cta", result=1, block=1, warp=1)
+    t.load(9, DATA, block=1, warp=1)
+    assert advice(t) == {6: None}
+
+
 def test_a_poll_that_missed_keeps_its_fences():
     assert advice(hand_over(launched(), seen=0, block=1)) == {}
 

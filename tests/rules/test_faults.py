@@ -180,3 +180,13 @@ def test_flags_in_global_memory_keep_a_block_alive_in_each_of_many_clusters(last
         t.store(4, flag, "release", value=2, block=visitor)
         t.load(5, flag, "acquire", result=2 if last_waits or cluster < clusters - 1 else 1, block=host)
     assert faults(t) == ["error block-exited 3"] * (not last_waits)
+
+
+@pytest.mark.parametrize("last_waits", [True, False])
+def test_clusters_that_differ_only_in_what_a_shared_flag_showed(last_waits):
+    t = with_shared(grid=4, cluster=2)
+    for host, visitor in (0, 1), (2, 3):
+        cluster_sync(t, 1, blocks=(host, visitor))
+        t.store(2, 0, "release", space="shared", value=1, block=visitor)
+        t.load(3, 0, "acquire", space="shared", result=int(last_waits or host == 0), block=host)
+    assert faults(t) == ["error block-exited 2"] * (not last_waits)

@@ -77,13 +77,16 @@ def test_st_async_needs_a_wait_and_no_proxy_fence(waits):
     assert races(t) == ["error async-wait 3 5", "error unsynchronized 2 6"] * (not waits)
 
 
-@pytest.mark.parametrize("use, found", [("load", []), ("store", ["error async-wait 1 4"])])
-def test_an_arrival_of_block_scope_hands_back_what_was_read_but_not_what_was_written(use, found):
+@pytest.mark.parametrize("use, fenced, found", [
+    ("load", True, []), ("load", False, ["warning missing-proxy-fence 1 4"]), ("store", True, ["error async-wait 1 4"])])
+def test_an_arrival_of_block_scope_hands_back_what_was_read_but_not_what_was_written(use, fenced, found):
     t = launched(cluster=2)
     t.record("mbarrier_init", 100, EMPTY, "shared", value=1)
     t.record("mbarrier_init", 100, PEER + FULL, "shared", value=1, block=1)
     cluster_sync(t, 101)
     t.access(use, 1, PEER + TILE, space="shared", block=1)
+    if fenced:
+        t.record("proxy_fence", 5, block=1)
     t.record("mbarrier_arrive", 2, EMPTY, "shared", value=1, order="release", scope="cta", block=1)
     t.record("mbarrier_wait", 3, EMPTY, "shared", result=0, order="acquire", scope="cta")
     fill(t, 4, PEER + TILE, PEER + FULL)

@@ -14,10 +14,10 @@ def launched(**launch: Any) -> Trace:
     return trace
 
 
-def cluster_sync(trace: Trace, line: int, order: str = "release") -> None:
+def cluster_sync(trace: Trace, line: int, order: str = "release", blocks: tuple[int, int] = (0, 1)) -> None:
     """Of two blocks of two warps."""
     for op, its_order in ("cluster_arrive", order), ("cluster_wait", None):
-        for block in 0, 1:
+        for block in blocks:
             for warp in 0, 1:
                 trace.record(op, line, block=block, warp=warp, mask=ALL, **({"order": its_order} if its_order else {}))
 

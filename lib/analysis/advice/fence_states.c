@@ -154,7 +154,9 @@ fp_fence_state fp_after_fence(struct fp_fence_states *fence_states, fp_fence_sta
     for (unsigned i = 0; i < FP_DEVICE_SCOPES; i++) {
         struct level *level = &state.levels[i];
         bool wide_enough = general && site->scope > i, sc = wide_enough && site->order == FP_ORDER_SC;
-        await_fence(fence_states, &level->acquire, any_at(i), index, wide_enough && site->traits & FP_ACQUIRES);
+        /* One that only acquires comes too late for what an earlier one releases. */
+        bool stands_in = site->traits & FP_ACQUIRES && (site->traits & FP_RELEASES || !level->acquire.fences);
+        await_fence(fence_states, &level->acquire, any_at(i), index, wide_enough && stands_in);
         await_fence(fence_states, &level->sc_acquire, sc_at(i), index, sc);
         if (wide_enough && site->traits & FP_RELEASES && state.has_access)
             cover_with(fence_states, &level->release, index);

@@ -62,7 +62,7 @@ void fp_check_initialized(const struct fp_fault_check *check, size_t cluster);
 
 /* lifetimes.c: the first takes a cluster by itself. The second also follows flags in global memory, and checks each
  * cluster whose entry in `wanted` is true. */
-void fp_check_lifetimes_alone(const struct fp_fault_check *check, size_t cluster);
+void fp_check_lifetimes_alone(const struct fp_fault_check *check, size_t cluster, bool with_shared_flags);
 void fp_check_lifetimes_in_launch(const struct fp_fault_check *check, const bool *wanted);
 
 #endif

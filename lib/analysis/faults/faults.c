@@ -127,8 +127,8 @@ static void check_some_clusters(void *context, size_t task, unsigned worker)
     fp_map_free(&plain.clear_patterns);
 }
 
-/* A class is tried by itself. Where that finds something which flags in global memory could have ordered, its clusters
- * are judged in one replay of the whole launch. */
+/* A class is tried by itself. Where that finds something which flags could have ordered, its clusters are judged in one
+ * replay of the whole launch. Those are flags in global memory, and in a rough class those in shared memory too. */
 static void check_lifetimes(const struct cluster_checks *job, struct fp_collector *findings)
 {
     const struct fp_prefiltered *prefiltered = job->prefiltered;
@@ -139,8 +139,10 @@ static void check_lifetimes(const struct cluster_checks *job, struct fp_collecto
             continue;
         struct fp_cluster_class alike = class_at(prefiltered, i);
         struct fp_collector found = {.trace = loaded->run.trace};
-        fp_check_lifetimes_alone(&(struct fp_fault_check){loaded, &found, alike.count}, alike.first);
-        in_doubt[i] = fp_flags_may_clear_faults(loaded->contents, &found);
+        bool is_rough = prefiltered->rough && alike.count > 1;
+        fp_check_lifetimes_alone(&(struct fp_fault_check){loaded, &found, alike.count}, alike.first, !is_rough);
+        in_doubt[i] = fp_flags_may_clear_faults(loaded->contents, &found) ||
+                      (is_rough && (found.result.races.count || found.result.faults.count));
         any_in_doubt |= in_doubt[i];
         if (!in_doubt[i])
             fp_collector_merge(findings, &found, 1);

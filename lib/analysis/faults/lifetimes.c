@@ -198,10 +198,11 @@ static bool add_checked_cluster(struct replay *replay, const struct fp_fault_che
 
 /* `global_words` is NULL to leave out the order that passes through global memory. */
 static void start_replay(struct replay *replay, const struct fp_loaded_launch *loaded,
-                         const struct fp_wordset *global_words)
+                         const struct fp_wordset *global_words, bool with_shared_flags)
 {
     *replay = (struct replay){0};
     fp_block_set_init(&replay->block_set, loaded->run.trace, global_words);
+    replay->block_set.without_shared_flags = !with_shared_flags;
     fp_block_set_add_launch(&replay->block_set, (struct fp_launch_member){.loaded = loaded});
 }
 
@@ -219,10 +220,10 @@ static void free_replay(struct replay *replay)
     fp_block_set_free(&replay->block_set);
 }
 
-void fp_check_lifetimes_alone(const struct fp_fault_check *check, size_t cluster)
+void fp_check_lifetimes_alone(const struct fp_fault_check *check, size_t cluster, bool with_shared_flags)
 {
     struct replay replay;
-    start_replay(&replay, check->loaded, NULL);
+    start_replay(&replay, check->loaded, NULL, with_shared_flags);
     if (add_checked_cluster(&replay, check, cluster))
         play(&replay, fp_launch_finished(check->loaded));
     free_replay(&replay);
@@ -232,7 +233,7 @@ void fp_check_lifetimes_in_launch(const struct fp_fault_check *check, const bool
 {
     const struct fp_wordset no_words = {0};
     struct replay replay;
-    start_replay(&replay, check->loaded, &no_words);
+    start_replay(&replay, check->loaded, &no_words, true);
     for (size_t cluster = 0; cluster < check->loaded->cluster_count; cluster++) {
         if (wanted[cluster]) {
             add_checked_cluster(&replay, check, cluster);

@@ -3,12 +3,15 @@
 struct fp_variant_rules fp_variant_rules_for(const struct fp_schedule *schedule, enum fp_variant variant,
                                              struct fp_hb *const *states, const struct fp_variant_rules *edit)
 {
+    bool has_flags = schedule->scopes & ~(1U << FP_SCOPE_NONE) && !schedule->block_set->trace->header.unordered;
+    bool has_narrow = has_flags && schedule->scopes & (1U << FP_SCOPE_CTA | 1U << FP_SCOPE_CLUSTER);
+    if (variant == FP_WIDE_PROXY_SHARED)
+        return (struct fp_variant_rules){
+            .proxy_of = states[FP_WIDE], .proxy = FP_ASYNC_PROXY_SHARED, .widen = has_narrow};
     if (fp_is_proxy_variant(variant))
         return (struct fp_variant_rules){.proxy_of =
                                              states[variant == FP_PROXY_MAP ? FP_PROXY_MAP_RELEASED : FP_STRICT],
                                          .proxy = FP_ASYNC_PROXY_GLOBAL + (variant - FP_PROXY_GLOBAL)};
-    bool has_flags = schedule->scopes & ~(1U << FP_SCOPE_NONE) && !schedule->block_set->trace->header.unordered;
-    bool has_narrow = has_flags && schedule->scopes & (1U << FP_SCOPE_CTA | 1U << FP_SCOPE_CLUSTER);
     struct fp_variant_rules rules = variant >= FP_EDITED ? *edit : (struct fp_variant_rules){0};
     if (variant >= FP_EDITED)
         variant -= FP_EDITED;

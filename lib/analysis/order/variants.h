@@ -16,7 +16,8 @@ enum fp_variant {
     FP_PROXY_GLOBAL,
     FP_PROXY_SHARED,
     FP_PROXY_MAP_RELEASED,
-    FP_PROXY_MAP, /* a release of the tensormap proxy and then an acquire; it needs the one before */
+    FP_PROXY_MAP,         /* a release of the tensormap proxy and then an acquire; it needs the one before */
+    FP_WIDE_PROXY_SHARED, /* FP_PROXY_SHARED on the order of FP_WIDE, which it needs */
     /* The first three again, with an edit that advice is trying. */
     FP_EDITED,
     FP_EDITED_LENIENT,
@@ -26,7 +27,7 @@ enum fp_variant {
 
 static inline bool fp_is_proxy_variant(enum fp_variant variant)
 {
-    return variant >= FP_PROXY_GLOBAL && variant <= FP_PROXY_MAP;
+    return variant >= FP_PROXY_GLOBAL && variant <= FP_WIDE_PROXY_SHARED;
 }
 
 /* The rules of a variant, less those that cannot matter in this schedule, so that variants which cannot differ have the

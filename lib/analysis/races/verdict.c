@@ -20,7 +20,8 @@ bool fp_judge_has(struct fp_judge *judge, enum fp_variant variant)
 {
     if (judge->replay.hbs[variant])
         return true;
-    judge->missing_variants |= 1U << variant | (variant == FP_PROXY_MAP ? 1U << FP_PROXY_MAP_RELEASED : 0);
+    judge->missing_variants |= 1U << variant | (variant == FP_PROXY_MAP ? 1U << FP_PROXY_MAP_RELEASED : 0) |
+                               (variant == FP_WIDE_PROXY_SHARED ? 1U << FP_WIDE : 0);
     judge->replay.stopped = true;
     return false;
 }
@@ -102,6 +103,17 @@ static struct fp_search proxy_search(const struct fp_replay *replay, const struc
     return shared ? (struct fp_search){FP_PROXY_SHARED, FP_WARNING} : none;
 }
 
+/* For accesses that are ordered. Where their scopes do not matter, neither do those on the path with the fence. */
+static struct fp_verdict judge_proxies(const struct conflict *c)
+{
+    const struct fp_replay *replay = &c->judge->replay;
+    struct fp_search proxy = proxy_search(replay, c->group);
+    if (proxy.worst == FP_SEVERITIES || ordered(c, proxy.variant) ||
+        (fp_needs_no_scope(replay, c->group) && ordered(c, FP_WIDE_PROXY_SHARED)))
+        return no_finding;
+    return (struct fp_verdict){proxy.worst, FP_KIND_MISSING_PROXY_FENCE, false};
+}
+
 /* Of a morally strong pair: it would be no finding even with no order. */
 static bool is_flag_use(const struct conflict *c)
 {
@@ -115,9 +127,9 @@ static struct fp_verdict judge_ordered(const struct conflict *c, bool strictly, 
     const struct fp_replay *replay = &c->judge->replay;
     if (strictly && c->b_site->order == FP_ORDER_READONLY && !replay->block_set->between)
         return (struct fp_verdict){FP_WARNING, FP_KIND_STALE_READONLY, false};
-    struct fp_search proxy = proxy_search(replay, c->group);
-    if (proxy.worst != FP_SEVERITIES && !ordered(c, proxy.variant))
-        return (struct fp_verdict){proxy.worst, FP_KIND_MISSING_PROXY_FENCE, false};
+    struct fp_verdict of_proxies = judge_proxies(c);
+    if (of_proxies.severity != FP_SEVERITIES)
+        return of_proxies;
     if (only_by_lock_luck(c) && !(morally_strong && is_flag_use(c)))
         return may_hold_lock(c, c->a_action) || may_hold_lock(c, c->b_action)
                    ? undecided
@@ -204,7 +216,7 @@ struct fp_verdict fp_judge_conflict(struct fp_judge *judge, const struct fp_acce
     if (strictly || (c.b_site->traits & FP_STRONG && ordered(&c, FP_LENIENT)))
         return judge_ordered(&c, strictly, morally_strong);
     if (fp_needs_no_scope(replay, group) && ordered(&c, FP_WIDE))
-        return no_finding;
+        return judge_proxies(&c);
     struct fp_verdict verdict = morally_strong ? judge_volatile(&c) : judge_unordered(&c);
     return verdict.severity != FP_SEVERITIES && is_undecided(&c) ? undecided : verdict;
 }
