@@ -4,4 +4,4 @@ add_library(reference STATIC steps.c links.c order.c sections.c seqlocks.c refer
 target_link_libraries(reference PUBLIC tracefmt)
 
 fencepost_c_test(model THREADS ARGS 2000 SOURCES main.c trial.c advice.c shrink.c
-                 LIBRARIES random_runs reference analysis report)
+                 LIBRARIES random_runs reference analysis report m)

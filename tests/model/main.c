@@ -8,11 +8,12 @@
 #include "tests/model/trial.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { MOST_SHRUNK = 25, ENOUGH_TO_REACH_EVERYTHING = 2000 };
 /* The ceiling on cases in which the reference excuses another answer than its own. Any change to the generator draws
- * a new sample, so a short run gets two standard deviations on top of the rate. */
-enum { EXCUSED_PER_THOUSAND = 6, EXCUSED_BY_CHANCE = 7 };
+ * a new sample, so a run gets two standard deviations on top of the rate. */
+enum { EXCUSED_PER_THOUSAND = 6 };
 
 static void explain(struct plan *plan, uint64_t seed)
 {
@@ -59,7 +60,8 @@ int main(int argc, char **argv)
            coverage.at_a_limit);
     if (cases < ENOUGH_TO_REACH_EVERYTHING)
         return failures > 0;
-    uint64_t ceiling = cases * EXCUSED_PER_THOUSAND / 1000 + EXCUSED_BY_CHANCE;
+    double expected = (double)cases * EXCUSED_PER_THOUSAND / 1000;
+    uint64_t ceiling = (uint64_t)ceil(expected + 2 * sqrt(expected));
     if (coverage.at_a_limit > ceiling)
         printf("FAILED: at most %" PRIu64 " cases may be at a stated limit\n", ceiling);
     return !reaches_everything(&coverage, cases) || coverage.at_a_limit > ceiling || failures;
