@@ -109,6 +109,11 @@ static struct fp_cluster_class class_at(const struct fp_prefiltered *prefiltered
                                  : (struct fp_cluster_class){.first = (uint32_t)index, .count = 1};
 }
 
+static size_t class_of(const struct fp_prefiltered *prefiltered, size_t cluster)
+{
+    return prefiltered->class_of ? prefiltered->class_of[cluster] : cluster;
+}
+
 static void check_some_clusters(void *context, size_t task, unsigned worker)
 {
     (void)worker;
@@ -127,22 +132,39 @@ static void check_some_clusters(void *context, size_t task, unsigned worker)
     fp_map_free(&plain.clear_patterns);
 }
 
-/* A class is tried by itself. Where that finds something which flags could have ordered, its clusters are judged in one
- * replay of the whole launch. Those are flags in global memory, and in a rough class those in shared memory too. */
-static void check_lifetimes(const struct cluster_checks *job, struct fp_collector *findings)
+/* Clears the rough classes that are clean without their shared flags. Returns whether all of them are. */
+static bool clear_rough_classes(struct cluster_checks *job)
 {
-    const struct fp_prefiltered *prefiltered = job->prefiltered;
-    const struct fp_loaded_launch *loaded = prefiltered->loaded;
-    bool *in_doubt = FP_NEW(in_doubt, job->count), any_in_doubt = false;
-    for (size_t i = 0; i < job->count; i++) {
-        if (!job->needs_replay[i])
+    const struct fp_loaded_launch *loaded = job->prefiltered->loaded;
+    bool all = true;
+    for (size_t i = 0; job->prefiltered->rough && i < job->count; i++) {
+        struct fp_cluster_class alike = class_at(job->prefiltered, i);
+        if (!job->needs_replay[i] || alike.count == 1)
             continue;
-        struct fp_cluster_class alike = class_at(prefiltered, i);
         struct fp_collector found = {.trace = loaded->run.trace};
-        bool is_rough = prefiltered->rough && alike.count > 1;
-        fp_check_lifetimes_alone(&(struct fp_fault_check){loaded, &found, alike.count}, alike.first, !is_rough);
-        in_doubt[i] = fp_flags_may_clear_faults(loaded->contents, &found) ||
-                      (is_rough && (found.result.races.count || found.result.faults.count));
+        fp_check_lifetimes_alone(&(struct fp_fault_check){loaded, &found, 1}, alike.first, false);
+        job->needs_replay[i] = found.result.races.count || found.result.faults.count;
+        all &= !job->needs_replay[i];
+        fp_collector_free(&found);
+    }
+    return all;
+}
+
+/* A class is tried by itself. Where that finds something which flags in global memory could have ordered, its clusters
+ * are judged in one replay of the whole launch. `classes` are the job's, or a refinement of them. */
+static void replay_classes(const struct cluster_checks *job, const struct fp_prefiltered *classes,
+                           struct fp_collector *findings)
+{
+    const struct fp_loaded_launch *loaded = classes->loaded;
+    size_t count = classes->class_of ? classes->classes.count : loaded->cluster_count;
+    bool *in_doubt = FP_NEW(in_doubt, count), any_in_doubt = false;
+    for (size_t i = 0; i < count; i++) {
+        struct fp_cluster_class alike = class_at(classes, i);
+        if (!job->needs_replay[class_of(job->prefiltered, alike.first)])
+            continue;
+        struct fp_collector found = {.trace = loaded->run.trace};
+        fp_check_lifetimes_alone(&(struct fp_fault_check){loaded, &found, alike.count}, alike.first, true);
+        in_doubt[i] = fp_flags_may_clear_faults(loaded->contents, &found);
         any_in_doubt |= in_doubt[i];
         if (!in_doubt[i])
             fp_collector_merge(findings, &found, 1);
@@ -151,11 +173,24 @@ static void check_lifetimes(const struct cluster_checks *job, struct fp_collecto
     if (any_in_doubt) {
         bool *wanted = FP_NEW(wanted, loaded->cluster_count);
         for (size_t cluster = 0; cluster < loaded->cluster_count; cluster++)
-            wanted[cluster] = in_doubt[prefiltered->class_of ? prefiltered->class_of[cluster] : cluster];
+            wanted[cluster] = in_doubt[class_of(classes, cluster)];
         fp_check_lifetimes_in_launch(&(struct fp_fault_check){loaded, findings, 1}, wanted);
         free(wanted);
     }
     free(in_doubt);
+}
+
+static void check_lifetimes(struct cluster_checks *job, struct fp_collector *findings)
+{
+    if (clear_rough_classes(job)) {
+        replay_classes(job, job->prefiltered, findings);
+        return;
+    }
+    struct fp_prefiltered refined;
+    fp_prefiltered_start(&refined, job->prefiltered->loaded, (struct fp_check_extent){0});
+    fp_prefiltered_refine(&refined);
+    replay_classes(job, &refined, findings);
+    fp_prefiltered_free(&refined);
 }
 
 static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_collector *findings)
