@@ -78,7 +78,8 @@ def test_st_async_needs_a_wait_and_no_proxy_fence(waits):
 
 
 @pytest.mark.parametrize("use, fenced, found", [
-    ("load", True, []), ("load", False, ["warning missing-proxy-fence 1 4"]), ("store", True, ["error async-wait 1 4"])])
+    ("load", True, []), ("load", False, ["warning missing-proxy-fence 1 4"]),
+    ("store", True, ["error async-wait 1 4"])])
 def test_an_arrival_of_block_scope_hands_back_what_was_read_but_not_what_was_written(use, fenced, found):
     t = launched(cluster=2)
     t.record("mbarrier_init", 100, EMPTY, "shared", value=1)
