@@ -180,7 +180,7 @@ static bool bare_order_suffices(const struct fp_prepass *prepass, const struct f
     }
     bool suffices = !rules.bare_reads && !writes.count;
     /* Trying an edit does not follow the path of a proxy fence. */
-    if (!suffices && !(prepass->block_set->contents & FP_HAS_RANGED)) {
+    if (!suffices && !(prepass->block_set->contents & (FP_HAS_RANGED | FP_HAS_MAP_READ))) {
         struct fp_schedule schedule;
         fp_schedule_build(&schedule, prepass, FP_CHECK_STRONG_TOO);
         suffices = fp_keeps_order(&schedule, &rules, FP_ANY_LOSS);

@@ -33,6 +33,8 @@ static unsigned access_contents(const struct fp_step *step, const struct fp_site
         contents |= FP_HAS_SHARED_FLAG;
     if (shared && fp_is_async_reduction(site))
         contents |= FP_HAS_SHARED_REDUCTION;
+    if (site->modifiers & FP_MOD_TENSORMAP)
+        contents |= FP_HAS_MAP_READ;
     if (traits & FP_ASYNC && step->turn)
         contents |= FP_HAS_ORDERED_BARRIER;
     if (shared)

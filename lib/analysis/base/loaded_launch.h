@@ -29,6 +29,7 @@ enum fp_content {
     FP_HAS_SHARED_SWAP = 1 << 20,
     FP_HAS_SHARED_REDUCTION = 1 << 21, /* an asynchronous one */
     FP_HAS_RELEASE = 1 << 22,          /* a fence, or a write to global memory, that releases at the device's scope */
+    FP_HAS_MAP_READ = 1 << 23,         /* a tensor copy reads its map */
     FP_HAS_SHARED_STRONG = FP_HAS_SHARED_STRONG_READ | FP_HAS_SHARED_STRONG_WRITE,
     FP_HAS_GLOBAL_STRONG = FP_HAS_GLOBAL_STRONG_READ | FP_HAS_GLOBAL_STRONG_WRITE,
     FP_HAS_STRONG = FP_HAS_SHARED_STRONG | FP_HAS_GLOBAL_STRONG,

@@ -146,8 +146,11 @@ void fp_check_group(void *context, struct fp_access_group *group)
     checker->worst = FP_SEVERITIES;
     for (unsigned i = 0; i < count; i++)
         judge_unordered(checker, group, searches[i].variant, searches[i].worst);
+    if (replay->visit.site->order != FP_ORDER_READONLY)
+        return;
+    /* An ordered write makes the load stale. Beside an error, one is not worth a search. */
     const struct fp_shadow_access *writer =
-        replay->visit.site->order == FP_ORDER_READONLY ? fp_newest_foreign(replay, group) : NULL;
+        checker->worst == FP_ERROR ? fp_newest_foreign(replay, group) : fp_newest_ordered(replay, group);
     if (writer)
         judge_one(checker, writer);
 }

@@ -199,6 +199,15 @@ bool fp_precedes(struct fp_replay *replay, enum fp_variant variant, const struct
            fp_hb_knows(hb, fp_hb_clock(hb, replay->visit.access.lane), earlier->time, earlier->lane);
 }
 
+const struct fp_shadow_access *fp_newest_ordered(struct fp_replay *replay, const struct fp_access_group *group)
+{
+    const struct fp_shadow_access *accesses = replay->history->accesses.at;
+    for (uint32_t i = group->newest; i; i = accesses[i].older)
+        if (!fp_is_own(replay, &accesses[i]) && fp_precedes(replay, FP_STRICT, &accesses[i]))
+            return &accesses[i];
+    return NULL;
+}
+
 /* Threads that are not ordered among themselves, such as all who read after a grid barrier, know of a group through
  * one node that is none of their clocks. Two of their clocks lead to it. */
 static fp_node earlier_cover(struct fp_replay *replay, const struct fp_access_group *group, struct fp_hb *hb,

@@ -83,6 +83,8 @@ void fp_each_unordered(struct fp_replay *replay, struct fp_access_group *group, 
                        bool (*found)(void *context, const struct fp_shadow_access *earlier), void *context);
 /* The newest that is not the visited thread's own, or NULL. */
 const struct fp_shadow_access *fp_newest_foreign(const struct fp_replay *replay, const struct fp_access_group *group);
+/* The same, of those that precede the visited access. */
+const struct fp_shadow_access *fp_newest_ordered(struct fp_replay *replay, const struct fp_access_group *group);
 
 /* The narrowest scope that holds the visited thread and all of the group's. */
 static inline enum fp_scope fp_group_scope(const struct fp_replay *replay, const struct fp_access_group *group)
