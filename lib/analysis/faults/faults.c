@@ -109,6 +109,11 @@ static struct fp_cluster_class class_at(const struct fp_prefiltered *prefiltered
                                  : (struct fp_cluster_class){.first = (uint32_t)index, .count = 1};
 }
 
+static size_t class_count(const struct fp_prefiltered *prefiltered)
+{
+    return prefiltered->class_of ? prefiltered->classes.count : prefiltered->loaded->cluster_count;
+}
+
 static size_t class_of(const struct fp_prefiltered *prefiltered, size_t cluster)
 {
     return prefiltered->class_of ? prefiltered->class_of[cluster] : cluster;
@@ -156,7 +161,7 @@ static void replay_classes(const struct cluster_checks *job, const struct fp_pre
                            struct fp_collector *findings)
 {
     const struct fp_loaded_launch *loaded = classes->loaded;
-    size_t count = classes->class_of ? classes->classes.count : loaded->cluster_count;
+    size_t count = class_count(classes);
     bool *in_doubt = FP_NEW(in_doubt, count), any_in_doubt = false;
     for (size_t i = 0; i < count; i++) {
         struct fp_cluster_class alike = class_at(classes, i);
@@ -214,7 +219,7 @@ static void check_clusters(const struct fp_prefiltered *prefiltered, struct fp_c
         prefiltered = &own;
     }
     job.prefiltered = prefiltered;
-    job.count = prefiltered->class_of ? prefiltered->classes.count : loaded->cluster_count;
+    job.count = class_count(prefiltered);
     job.tasks = fp_task_count(loaded->records / loaded->cluster_count * job.count, FP_MIN(job.count, FP_MAX_WORKERS));
     FP_NEW(job.needs_replay, job.count);
     FP_NEW(job.findings, job.tasks);

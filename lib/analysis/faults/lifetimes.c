@@ -148,7 +148,7 @@ static void check_exit(struct lifetimes *lifetimes, uint32_t host)
     }
 }
 
-static void play(struct replay *replay, bool finished)
+static void play(struct replay *replay)
 {
     static const struct fp_variant_rules execution_order = {
         .widen = true, .free_acquire = true, .free_release = true, .collectives = true, .execution = true};
@@ -169,6 +169,7 @@ static void play(struct replay *replay, bool finished)
         }
         fp_hb_perform(hb);
     }
+    bool finished = fp_launch_finished(replay->block_set.launches.at[0].loaded);
     for (uint32_t block = 0; finished && block < replay->block_set.blocks.count; block++) {
         struct lifetimes *lifetimes = replay->clusters.at[replay->block_set.blocks.at[block].cluster];
         if (lifetimes)
@@ -225,7 +226,7 @@ void fp_check_lifetimes_alone(const struct fp_fault_check *check, size_t cluster
     struct replay replay;
     start_replay(&replay, check->loaded, NULL, with_shared_flags);
     if (add_checked_cluster(&replay, check, cluster))
-        play(&replay, fp_launch_finished(check->loaded));
+        play(&replay);
     free_replay(&replay);
 }
 
@@ -242,6 +243,6 @@ void fp_check_lifetimes_in_launch(const struct fp_fault_check *check, const bool
             fp_block_set_add_cluster(&replay.block_set, cluster, NULL);
         }
     }
-    play(&replay, fp_launch_finished(check->loaded));
+    play(&replay);
     free_replay(&replay);
 }
